@@ -1,0 +1,84 @@
+// Package cli is the `reap` command. It parses arguments and draws; the engine decides and package view words.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/engine/version"
+	"agentreaper/engine/words"
+)
+
+// The sections of `reap help`.
+const (
+	groupLook   = "look"
+	groupAct    = "act"
+	groupAgents = "agents"
+	groupSetUp  = "set-up"
+)
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "reap",
+		Short:         "Find and stop what AI coding agents leave running",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("reap {{.Version}}\n")
+	root.AddGroup(
+		&cobra.Group{ID: groupLook, Title: "Looking:"},
+		&cobra.Group{ID: groupAct, Title: "Acting:"},
+		&cobra.Group{ID: groupAgents, Title: "Agents and commands:"},
+		&cobra.Group{ID: groupSetUp, Title: "Setting up:"},
+	)
+	root.AddCommand(
+		versionCommand(),
+	)
+	return root
+}
+
+// exitStatus is an error that has been reported already, and only sets the exit status.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// usageError is a mistake in the command line that a command finds itself.
+type usageError struct{ error }
+
+// Run carries out one command line, and returns its exit status: 0 done, 1 failed, 2 wrong usage.
+func Run(args []string) int {
+	root := rootCommand()
+	root.SetArgs(args[1:])
+	// Whatever fails before a command starts is a mistake in the command line.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			return err
+		}
+		started = true
+		return nil
+	}
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	for i, line := range strings.Split(strings.TrimSpace(err.Error()), "\n") {
+		if i == 0 {
+			line = "reap: " + line
+		}
+		fmt.Fprintln(os.Stderr, words.Clean(line))
+	}
+	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage || !started {
+		fmt.Fprintf(os.Stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
+		return 2
+	}
+	return 1
+}

@@ -1,0 +1,74 @@
+// Package catalog knows programs: what a command line runs, what kind of thing that is, and which variables each
+// agent leaves on what it starts.
+package catalog
+
+// Kind is what a program is for. The values are public: they appear in JSON output and in settings.
+type Kind string
+
+// The kinds of program.
+const (
+	Unlisted       Kind = ""
+	Agent          Kind = "agent"
+	Supervisor     Kind = "supervisor" // an agent's own daemon, which runs or restarts its sessions
+	MCPServer      Kind = "mcp-server"
+	LanguageServer Kind = "language-server"
+	Worker         Kind = "worker" // a member of a test runner's or compiler's pool
+	DevServer      Kind = "dev-server"
+	Watcher        Kind = "watcher"
+	Browser        Kind = "headless-browser"
+	BrowserHelper  Kind = "browser-helper" // a renderer or zygote: it is whatever the browser above it is
+	Database       Kind = "database"
+	App            Kind = "app"           // a windowed browser, editor, terminal, interactive shell, or a helper of one
+	SharedDaemon   Kind = "shared-daemon" // detached by design, and used by whoever comes next
+	Init           Kind = "init"          // adopts orphans
+	Reaper         Kind = "agent-reaper"  // this product's own programs
+)
+
+// Program is what one command line runs.
+type Program struct {
+	Kind Kind
+	// Name is what the user calls it, such as "vite" or "next dev". It is short and holds no secret.
+	Name string
+	// Key is equal for two copies of one program, and differs between scripts that share an interpreter.
+	Key string
+	// Subject is the literal piece of the command line that names the program or script, for a whitelist entry or a
+	// rule. It is never a bare interpreter or shell, and holds no secret. It is empty if there is no such piece.
+	Subject string
+	// Agent is the agent's type, such as "claude", for the kinds Agent and Supervisor.
+	Agent string
+
+	// Wrapper marks a process that only runs another, such as npm, uvx or `sh -c`. The other fields describe what it
+	// runs, as far as its own command line tells.
+	Wrapper bool
+	// Shell marks a shell that was given its commands with -c.
+	Shell bool
+	// ToolShellOf is the type of the agent that starts its commands with this shell's arguments.
+	ToolShellOf string
+
+	// Channel marks a program that, as it was started, exists only to serve its stdin and stdout.
+	Channel bool
+	// IncidentalPorts marks a program whose listeners are not how it is used.
+	IncidentalPorts bool
+
+	// Profile is the folder that a headless browser was told to keep its profile in.
+	Profile string
+	// Reattachable marks a headless browser with a fixed debugging port or a lasting profile.
+	Reattachable bool
+}
+
+// Mark is what a process's variables say about one agent that it descends from.
+type Mark struct {
+	Agent   string // the agent's type
+	PID     int    // 0 if the variables name no process
+	Run     string // the session or thread
+	Job     string // the background job that the session belongs to
+	Command bool   // it descends from one of the agent's commands, not from one of its servers
+}
+
+// Addition is a catalogue entry from the user's settings. It names a program, or gives a pattern, or both.
+type Addition struct {
+	Kind    Kind
+	Name    string // what to call it; for an agent, its type
+	Program string // the executable, script or package
+	Pattern string // a regular expression over the command line
+}

@@ -1,0 +1,71 @@
+package proc
+
+import (
+	"net/netip"
+	"time"
+)
+
+// FileKind is what a descriptor leads to.
+type FileKind uint8
+
+// The kinds of descriptor.
+const (
+	Other      FileKind = iota // /dev/null, a folder, a pty master, a UDP socket: nothing that a verdict rests on
+	Closed                     // not open
+	Unreadable                 // open, but the system would not say to what
+	Regular
+	Terminal // the side that programs read and write, never the master
+	Pipe
+	Unix // a Unix stream socket
+	TCP
+)
+
+// Link is the state of the far end of a pipe, socket or terminal.
+type Link uint8
+
+// The states of a far end.
+const (
+	LinkUnknown Link = iota
+	Connected        // someone holds it open; for TCP, the connection is established
+	Broken           // there was one, and it has gone for good
+	Listening
+	Unconnected // a socket that has had no peer yet
+)
+
+// Descriptor is one open file of a process.
+type Descriptor struct {
+	FD     int
+	Kind   FileKind
+	Link   Link
+	Writes bool
+
+	// Path is a regular file's or named pipe's path, or a Unix socket's own address. A connection that was accepted
+	// has its listener's address.
+	Path string
+	// PeerPath is the address of a Unix socket's far end.
+	PeerPath string
+	// Handle names this end of a pipe or Unix socket, and Peer the far end: whoever holds that sees it as Handle.
+	Handle, Peer uint64
+
+	// Inode, Size and Modified describe a regular file. Size and Modified are needed only for stdout and stderr.
+	Inode    uint64
+	Size     int64
+	Modified time.Time
+
+	// Device is a terminal's number. It is zero for /dev/tty, which is the process's controlling terminal.
+	Device Device
+
+	Local, Remote netip.AddrPort
+	// Visitors counts a listener's clients that hold no accepted connection: those in its queue, and those that have
+	// just left (TIME_WAIT), where the system shows them.
+	Visitors int
+}
+
+// IsChannel reports whether the descriptor is of a kind that a parent talks to its child through.
+func (d Descriptor) IsChannel() bool { return d.Kind == Pipe || d.Kind == Unix }
+
+// IsDead reports whether the descriptor is a pipe, socket or terminal that nobody can ever use again.
+func (d Descriptor) IsDead() bool { return d.Link == Broken && (d.IsChannel() || d.Kind == Terminal) }
+
+// LastChannelFD is the highest descriptor whose pipe must have a known Link: stdio, and a browser's debugging pipe on 3 and 4.
+const LastChannelFD = 4

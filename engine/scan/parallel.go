@@ -1,0 +1,26 @@
+package scan
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// itemsPerWorker is how much work repays waking another thread.
+const itemsPerWorker = 64
+
+// inParallel calls do for every item, on a few cores if there are enough items.
+func inParallel[T any](items []T, do func(T)) {
+	var next atomic.Int64
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
+			do(items[i])
+		}
+	}
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 4, 1+len(items)/itemsPerWorker) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+}

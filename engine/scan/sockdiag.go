@@ -1,0 +1,149 @@
+package scan
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"strings"
+
+	"agentreaper/engine/proc"
+)
+
+// Linux's numbers, from linux/unix_diag.h, linux/inet_diag.h and net/tcp_states.h.
+const (
+	linuxUnix, linuxInet, linuxTCP = 1, 2, 6
+	linuxDatagram                  = 2
+
+	stateEstablished, stateSynReceived, stateTimeWait, stateListen = 1, 3, 6, 10
+	allStates                                                      = 1<<12 - 1
+
+	showName, showPeer, showQueue = 0x1, 0x4, 0x10
+	unixName, unixPeer, unixQueue = 0, 2, 4
+	unixShutdown                  = 6
+
+	unixHeaderSize, tcpMessageSize = 16, 72
+)
+
+// unixRequest is a unix_diag_req for every socket.
+func unixRequest() []byte {
+	request := make([]byte, 24)
+	request[0] = linuxUnix
+	binary.NativeEndian.PutUint32(request[4:], allStates)
+	binary.NativeEndian.PutUint32(request[12:], showName|showPeer|showQueue)
+	return request
+}
+
+// tcpRequest is an inet_diag_req_v2 for every TCP socket of one family.
+func tcpRequest(family byte) []byte {
+	request := make([]byte, 56)
+	request[0], request[1] = family, linuxTCP
+	binary.NativeEndian.PutUint32(request[4:], allStates)
+	return request
+}
+
+func aligned(size int) int { return (size + 3) &^ 3 }
+
+// socketTable fills in descriptors from the answers of sock_diag.
+type socketTable struct {
+	wanted    map[uint64][]*proc.Descriptor // by inode; an entry leaves once it is found
+	found     []*proc.Descriptor
+	addresses map[uint64]string // of Unix sockets, by inode
+	visitors  map[uint16]int    // by port
+}
+
+func (t *socketTable) place(inode uint64, socket proc.Descriptor) {
+	for _, file := range t.wanted[inode] {
+		socket.FD = file.FD
+		*file = socket
+		t.found = append(t.found, file)
+	}
+	delete(t.wanted, inode)
+}
+
+// addUnix takes a unix_diag_msg and its attributes.
+func (t *socketTable) addUnix(body []byte) {
+	if len(body) < unixHeaderSize {
+		return
+	}
+	order := binary.NativeEndian
+	socket := proc.Descriptor{Kind: proc.Unix, Writes: true, Handle: uint64(order.Uint32(body[4:]))}
+	queued, shutDown := 0, false
+	for rest := body[unixHeaderSize:]; len(rest) >= 4; {
+		size := int(order.Uint16(rest))
+		if size < 4 || size > len(rest) {
+			return
+		}
+		switch kind, value := order.Uint16(rest[2:]), rest[4:size]; {
+		case kind == unixName:
+			socket.Path = strings.ReplaceAll(strings.TrimRight(string(value), "\x00"), "\x00", "@")
+		case kind == unixPeer && len(value) >= 4:
+			socket.Peer = uint64(order.Uint32(value))
+		case kind == unixQueue && len(value) >= 4:
+			queued = int(order.Uint32(value))
+		case kind == unixShutdown && len(value) >= 1:
+			shutDown = value[0] == 3
+		}
+		rest = rest[min(aligned(size), len(rest)):]
+	}
+	if socket.Path != "" {
+		if t.addresses == nil {
+			t.addresses = map[uint64]string{}
+		}
+		t.addresses[socket.Handle] = socket.Path
+	}
+	switch kind, state := body[1], body[2]; {
+	case kind == linuxDatagram:
+		socket.Kind = proc.Other
+	case state == stateListen:
+		socket.Link, socket.Visitors = proc.Listening, queued
+	case state != stateEstablished:
+		socket.Link = proc.Unconnected
+	case socket.Peer == 0 && shutDown: // a connection that waits to be accepted has no peer either
+		socket.Link = proc.Broken
+	default:
+		socket.Link = proc.Connected
+	}
+	t.place(socket.Handle, socket)
+}
+
+// addTCP takes an inet_diag_msg.
+func (t *socketTable) addTCP(body []byte) {
+	if len(body) < tcpMessageSize {
+		return
+	}
+	address := func(portAt, hostAt int) netip.AddrPort {
+		host := netip.AddrFrom16([16]byte(body[hostAt:])).Unmap()
+		if body[0] == linuxInet {
+			host = netip.AddrFrom4([4]byte(body[hostAt:]))
+		}
+		return netip.AddrPortFrom(host, binary.BigEndian.Uint16(body[portAt:]))
+	}
+	socket := proc.Descriptor{Kind: proc.TCP, Writes: true, Link: proc.Broken, Local: address(4, 8), Remote: address(6, 24)}
+	if t.visitors == nil {
+		t.visitors = map[uint16]int{}
+	}
+	switch body[1] {
+	case stateListen:
+		socket.Link, socket.Visitors = proc.Listening, int(binary.NativeEndian.Uint32(body[56:]))
+	case stateEstablished:
+		socket.Link = proc.Connected
+	case stateSynReceived:
+		t.visitors[socket.Local.Port()]++
+	case stateTimeWait:
+		// It stays with the side that closed first, which on this machine may be either.
+		t.visitors[socket.Local.Port()]++
+		if host := socket.Remote.Addr(); host.IsLoopback() || host == socket.Local.Addr() {
+			t.visitors[socket.Remote.Port()]++
+		}
+	}
+	t.place(uint64(binary.NativeEndian.Uint32(body[68:])), socket)
+}
+
+// finish adds what one socket's entry says about another.
+func (t *socketTable) finish() {
+	for _, file := range t.found {
+		file.PeerPath = t.addresses[file.Peer]
+		if file.Kind == proc.TCP && file.Link == proc.Listening {
+			file.Visitors += t.visitors[file.Local.Port()]
+		}
+	}
+}

@@ -1,0 +1,38 @@
+// Package scan reads the machine's processes into a snapshot: a cheap pass over all, then details on demand.
+package scan
+
+import (
+	"errors"
+
+	"agentreaper/engine/proc"
+)
+
+// ErrGone means that a process has ended.
+var ErrGone = errors.New("the process has ended")
+
+// source is what one operating system tells about processes. Each system's file provides it through newSource,
+// along with these functions:
+//
+//	Now() (proc.Moment, error)
+//	Lookup(pid int) (*proc.Process, error)    one row of the table, or ErrGone
+//	OSBuild() string                          changes when the system is updated
+//
+// A method that fills in a detail returns an error rather than a guess. It may be called for several processes at once.
+type source interface {
+	// table returns a new row for every process, with no detail that the caller has not been told of in Known. Unless
+	// fresh is set, a row may repeat an earlier reading of a process that shows no sign of change.
+	table(fresh bool) ([]*proc.Process, error)
+
+	// command fills in Exe and Args.
+	command(p *proc.Process) error
+	// environment fills in EnvHidden, and Env with the variables that wanted accepts.
+	environment(p *proc.Process, wanted func(name []byte) bool) error
+	usage(p *proc.Process) error
+	folder(p *proc.Process) error
+	// launcher fills in Launch. The environment has been read by then.
+	launcher(p *proc.Process) error
+	// descriptors fills in Files, but may leave the state of sockets to connections.
+	descriptors(p *proc.Process) error
+	// connections completes the sockets of processes whose descriptors were just read, from the system's own tables.
+	connections(processes []*proc.Process) error
+}

@@ -1,0 +1,74 @@
+package scan
+
+import (
+	"bytes"
+	"errors"
+	"time"
+
+	"agentreaper/engine/proc"
+)
+
+// tick is the unit of times in /proc. It is part of the kernel's interface, and the same on amd64 and arm64.
+const tick = 10 * time.Millisecond
+
+var errBadStat = errors.New("malformed /proc/PID/stat")
+
+// stat is what is used of Linux's /proc/PID/stat.
+type stat struct {
+	pid, parent, group, session int
+	name                        string
+	state                       byte
+	tty                         proc.Device
+	kernel                      bool
+	threads                     uint64
+	ticks, start, pages         uint64
+}
+
+// zombie is false for a process whose first thread has ended while others run, which the kernel also shows as Z.
+func (s *stat) zombie() bool { return (s.state == 'Z' || s.state == 'X') && s.threads <= 1 }
+
+func (s *stat) parse(line []byte) error {
+	// The name may hold spaces and brackets, so it ends at the last bracket.
+	opening, closing := bytes.IndexByte(line, '('), bytes.LastIndexByte(line, ')')
+	if opening < 1 || closing < opening || closing+4 > len(line) {
+		return errBadStat
+	}
+	// The fields are numbered as in proc(5). Those that can be negative are not used, and come out as 0.
+	const state, lastUsed, kernelThread = 3, 24, 0x00200000
+	var field [lastUsed + 1]uint64
+	number := state
+	for text := range bytes.SplitSeq(line[closing+2:], []byte{' '}) {
+		field[number], _ = decimal(text)
+		if number++; number > lastUsed {
+			break
+		}
+	}
+	pid, ok := decimal(line[:opening-1])
+	if !ok || number <= lastUsed {
+		return errBadStat
+	}
+	name := s.name
+	if name != string(line[opening+1:closing]) {
+		name = string(line[opening+1 : closing])
+	}
+	*s = stat{
+		pid: int(pid), name: name, state: line[closing+2],
+		parent: int(field[4]), group: int(field[5]), session: int(field[6]), tty: proc.Device(field[7]),
+		kernel: field[9]&kernelThread != 0, threads: field[20], start: field[22], pages: field[24],
+		// The time of children that it has waited for counts too, or a loop of short commands would look idle.
+		ticks: field[14] + field[15] + field[16] + field[17],
+	}
+	return nil
+}
+
+// decimal is strconv.ParseUint for bytes, without the allocation that its errors cost.
+func decimal(text []byte) (uint64, bool) {
+	var n uint64
+	for _, digit := range text {
+		if digit < '0' || digit > '9' {
+			return 0, false
+		}
+		n = 10*n + uint64(digit-'0')
+	}
+	return n, len(text) > 0
+}

@@ -1,0 +1,240 @@
+package scan
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/proc"
+)
+
+// refreshEvery is the number of scans in which every row is read again, whether or not it showed a sign of change.
+const refreshEvery = 16
+
+// procfs reads processes from /proc.
+type procfs struct {
+	scans int
+	rows  map[int]*row
+}
+
+// row is the last reading of one process.
+type row struct {
+	stat
+	uid int
+	// inode is that of /proc/PID. The listing gives it for free, and a reused PID never keeps it.
+	inode uint64
+	// readAt is the scan that last read the row, and the next scans up to hotUntil read it again.
+	readAt, hotUntil int
+	err              error
+}
+
+func newSource() (source, error) { return &procfs{}, nil }
+
+// procFolder is /proc, opened once: paths relative to it are a quarter cheaper to resolve.
+var procFolder = sync.OnceValues(func() (int, error) {
+	return unix.Open("/proc", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+})
+
+var bootID = sync.OnceValues(func() (string, error) {
+	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id)), err
+})
+
+// Now returns the present moment.
+func Now() (proc.Moment, error) {
+	boot, err := bootID()
+	return proc.Moment{Boot: boot, Now: time.Now(), Awake: clock(unix.CLOCK_MONOTONIC)}, err
+}
+
+func clock(id int32) time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(id, &now) // fails only for a clock that does not exist
+	return time.Duration(now.Nano())
+}
+
+func bootTime() time.Time { return time.Now().Round(0).Add(-clock(unix.CLOCK_BOOTTIME)) }
+
+// OSBuild names the running kernel.
+func OSBuild() string {
+	var name unix.Utsname
+	_ = unix.Uname(&name) // fails only for a bad pointer
+	return "Linux " + unix.ByteSliceToString(name.Release[:]) + " " + unix.ByteSliceToString(name.Version[:])
+}
+
+// Lookup reads one row of the table.
+func Lookup(pid int) (*proc.Process, error) {
+	var r row
+	if r.read(pid); r.err != nil {
+		return nil, r.err
+	}
+	p := new(proc.Process)
+	r.fill(p, bootTime())
+	r.fillUsage(p)
+	return p, nil
+}
+
+func (f *procfs) table(fresh bool) ([]*proc.Process, error) {
+	f.scans++
+	listed, err := listProcesses()
+	if err != nil {
+		return nil, fmt.Errorf("list /proc: %w", err)
+	}
+	before := f.rows
+	f.rows = make(map[int]*row, len(listed))
+	var due []int
+	for _, entry := range listed {
+		r := before[entry.pid]
+		if r == nil || r.inode != entry.inode {
+			r = &row{inode: entry.inode}
+			if before != nil {
+				r.hotUntil = f.scans + 1 // a newborn has yet to call exec or setsid
+			}
+		}
+		f.rows[entry.pid] = r
+		if fresh || r.readAt == 0 || r.err != nil || r.hotUntil >= f.scans || entry.pid%refreshEvery == f.scans%refreshEvery {
+			due = append(due, entry.pid)
+		}
+	}
+	f.read(due)
+	f.read(f.orphaned(before))
+
+	boot := bootTime()
+	table, all := make([]*proc.Process, 0, len(listed)), make([]proc.Process, len(listed))
+	for i, entry := range listed {
+		// A row that cannot be read is left out. Its children then have no parent to be seen, which protects them.
+		if r := f.rows[entry.pid]; r.err == nil {
+			r.fill(&all[i], boot)
+			table = append(table, &all[i])
+		}
+	}
+	return table, nil
+}
+
+// orphaned lists the rows not read in this scan whose parent has ended since the last.
+func (f *procfs) orphaned(before map[int]*row) []int {
+	var pids []int
+	for pid, r := range f.rows {
+		if r.readAt == f.scans || r.parent == 0 {
+			continue
+		}
+		if parent := f.rows[r.parent]; parent == nil || parent != before[r.parent] || parent.err != nil || parent.zombie() {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func (f *procfs) read(pids []int) {
+	inParallel(pids, func(pid int) {
+		r := f.rows[pid]
+		r.read(pid)
+		r.readAt = f.scans
+	})
+}
+
+func (f *procfs) usage(p *proc.Process) error {
+	r := f.rows[p.PID]
+	r.hotUntil = f.scans + 1
+	if r.readAt != f.scans {
+		r.read(p.PID)
+	}
+	if r.err == nil && r.start != p.Start {
+		return ErrGone
+	}
+	r.fillUsage(p)
+	return r.err
+}
+
+func (r *row) read(pid int) {
+	fd, err := openIn(pid, "stat")
+	if err != nil {
+		r.err = err
+		return
+	}
+	defer unix.Close(fd)
+	var buffer [1024]byte
+	n, err := unix.Read(fd, buffer[:])
+	// The file belongs to the effective user, or to root if the process forbids looking into it.
+	var info unix.Stat_t
+	if err == nil {
+		err = unix.Fstat(fd, &info)
+	}
+	if r.err = goneOr(err); r.err == nil {
+		r.uid = int(info.Uid)
+		r.err = r.parse(buffer[:n])
+	}
+}
+
+func (r *row) fill(p *proc.Process, boot time.Time) {
+	p.ID = proc.ID{PID: r.pid, Start: r.start}
+	p.Parent, p.Group, p.Session, p.UID = r.parent, r.group, r.session, r.uid
+	p.Name, p.TTY = r.name, r.tty
+	p.Started = boot.Add(time.Duration(r.start) * tick)
+	p.Stopped, p.Zombie, p.System = r.state == 'T' || r.state == 't', r.zombie(), r.kernel
+}
+
+func (r *row) fillUsage(p *proc.Process) {
+	p.CPU = time.Duration(r.ticks) * tick
+	p.Memory = r.pages * uint64(os.Getpagesize())
+}
+
+type listing struct {
+	pid   int
+	inode uint64
+}
+
+func listProcesses() ([]listing, error) {
+	fd, err := unix.Open("/proc", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	listed := make([]listing, 0, 1024)
+	err = eachNumbered(fd, func(pid int, inode uint64) { listed = append(listed, listing{pid, inode}) })
+	return listed, err
+}
+
+// eachNumbered visits the entries of a folder whose names are numbers. Package os does not give their inodes.
+func eachNumbered(folder int, visit func(number int, inode uint64)) error {
+	const sizeAt, nameAt = unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
+	var buffer [8 << 10]byte
+	for {
+		n, err := unix.Getdents(folder, buffer[:])
+		if n <= 0 {
+			return err
+		}
+		for rest := buffer[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[sizeAt:]):] {
+			name, _, _ := bytes.Cut(rest[nameAt:], []byte{0})
+			if number, ok := decimal(name); ok {
+				visit(int(number), binary.NativeEndian.Uint64(rest))
+			}
+		}
+	}
+}
+
+func pathIn(pid int, name string) string { return strconv.Itoa(pid) + "/" + name }
+
+func openIn(pid int, name string) (int, error) {
+	folder, err := procFolder()
+	if err != nil {
+		return -1, err
+	}
+	fd, err := unix.Openat(folder, pathIn(pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	return fd, goneOr(err)
+}
+
+func goneOr(err error) error {
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) {
+		return ErrGone
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package stop
+
+import (
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+)
+
+// Offspring returns the newcomers function for trees that were found in before. It names each process born since then
+// whose parent is in a tree, or, as the parent may have ended already, whose process group held nothing but that tree.
+func Offspring(before *proc.Snapshot, trees [][]proc.ID) func() [][]proc.ID {
+	treeOf := map[proc.ID]int{}
+	for i, tree := range trees {
+		for _, id := range tree {
+			treeOf[id] = i
+		}
+	}
+	groups := ownGroups(before, treeOf)
+	return func() [][]proc.ID {
+		now, err := scan.Table()
+		if err != nil {
+			return nil
+		}
+		// The number of a group that has emptied can be given to a stranger, who would then be its leader.
+		for group := range groups {
+			if leader := now.ByPID(group); leader != nil && before.Find(leader.ID) == nil {
+				delete(groups, group)
+			}
+		}
+		born, inUse := make([][]proc.ID, len(trees)), map[int]int{}
+		for _, p := range now.Processes {
+			tree, ours := groups[p.Group]
+			if ours {
+				inUse[p.Group] = tree
+			}
+			if parent := now.ParentOf(p); parent != nil {
+				if parents, known := treeOf[parent.ID]; known {
+					tree, ours = parents, true
+				}
+			}
+			if ours && p.UID == before.UID && before.Find(p.ID) == nil {
+				treeOf[p.ID] = tree
+				born[tree] = append(born[tree], p.ID)
+			}
+		}
+		groups = inUse
+		return born
+	}
+}
+
+// ownGroups maps each process group whose members are all being stopped to the tree of one of them.
+func ownGroups(snapshot *proc.Snapshot, treeOf map[proc.ID]int) map[int]int {
+	groups := map[int]int{}
+	for id, tree := range treeOf {
+		if p := snapshot.Find(id); p != nil {
+			groups[p.Group] = tree
+		}
+	}
+	for _, p := range snapshot.Processes {
+		if _, stopping := treeOf[p.ID]; !stopping {
+			delete(groups, p.Group)
+		}
+	}
+	return groups
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"time"
+
+	"agentreaper/engine/proc"
+)
+
+// Record is the history of one stopped tree. It is written before the first signal and completed afterwards, and holds
+// no secret. Its JSON is both how it is stored and what `reap logs --json` prints.
+type Record struct {
+	ID   int64     `json:"id"`
+	Time time.Time `json:"time"`
+	Boot string    `json:"boot"`
+	// DecidedBy says who asked: "sweep", "menu", "notification", "reap kill", "guard" and so on.
+	DecidedBy string `json:"decided_by"`
+
+	Name       string   `json:"name"`
+	Kind       string   `json:"kind"`
+	Agent      string   `json:"agent"`
+	Project    string   `json:"project"`
+	Basis      string   `json:"basis"`
+	Reason     string   `json:"reason"`
+	Evidence   []string `json:"evidence"`
+	Ports      []int    `json:"ports"`
+	Memory     uint64   `json:"memory_bytes"`
+	CPUPercent float64  `json:"cpu_percent"`
+
+	Processes []Process `json:"processes"`
+
+	// Finished is false while the stop is under way, and stays so if the program was killed in the middle of it.
+	Finished bool     `json:"finished"`
+	Removed  []string `json:"removed"` // what was cleaned up, a phrase each
+	Dumps    []string `json:"dumps"`   // the paths of stack or core dumps
+}
+
+// Process is one member of a stopped tree.
+type Process struct {
+	proc.ID
+	Parent      int               `json:"parent"`
+	Command     string            `json:"command"` // masked
+	Folder      string            `json:"folder"`
+	Markers     map[string]string `json:"markers"`
+	Connections []string          `json:"connections"`
+	Started     time.Time         `json:"started"`
+	Memory      uint64            `json:"memory_bytes"`
+	CPUSeconds  float64           `json:"cpu_seconds"`
+	// EndedBy is "TERM" or "KILL", or empty if it ended by itself or survived.
+	EndedBy  string `json:"ended_by"`
+	Survived bool   `json:"survived"`
+}
