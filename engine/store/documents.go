@@ -1,0 +1,80 @@
+package store
+
+import (
+	"bytes"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Key names a small document of type T, which is kept as JSON.
+type Key[T any] string
+
+// Get returns a document, or the zero value if there is none.
+func Get[T any](s *Store, key Key[T]) (T, error) {
+	var value T
+	err := s.read(func(c *connection) (err error) {
+		value, _, err = load(c, key)
+		return err
+	})
+	return value, err
+}
+
+// Put replaces a document. If it is unchanged, nothing is written.
+func Put[T any](s *Store, key Key[T], value T) error {
+	return s.write(func(c *connection) error {
+		stored, err := c.document(string(key))
+		if err != nil {
+			return err
+		}
+		return save(c, key, value, stored)
+	})
+}
+
+// Update changes a document in one transaction. If change fails, its error is returned and nothing is written. It must
+// not use the store, and is called again, on the zero value, if the database proves damaged.
+func Update[T any](s *Store, key Key[T], change func(*T) error) error {
+	var refusal error
+	err := s.write(func(c *connection) error {
+		value, stored, err := load(c, key)
+		if err != nil {
+			return err
+		}
+		if refusal = change(&value); refusal != nil {
+			return nil
+		}
+		return save(c, key, value, stored)
+	})
+	if refusal != nil {
+		return refusal
+	}
+	return err
+}
+
+// document returns nil if there is none.
+func (c *connection) document(key string) ([]byte, error) {
+	var stored []byte
+	if err := c.row("SELECT value FROM documents WHERE key = ?", key).Scan(&stored); !errors.Is(err, sql.ErrNoRows) {
+		return stored, err
+	}
+	return nil, nil
+}
+
+func load[T any](c *connection, key Key[T]) (value T, stored []byte, err error) {
+	if stored, err = c.document(string(key)); err != nil || stored == nil {
+		return value, nil, err
+	}
+	if err := json.Unmarshal(stored, &value); err != nil {
+		return *new(T), nil, fmt.Errorf("%w: %s: %w", errDamaged, key, err)
+	}
+	return value, stored, nil
+}
+
+func save[T any](c *connection, key Key[T], value T, stored []byte) error {
+	encoded, err := json.Marshal(value)
+	if err != nil || bytes.Equal(encoded, stored) {
+		return err
+	}
+	return c.exec("INSERT INTO documents VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value", string(key), encoded)
+}

@@ -1,0 +1,125 @@
+// Package store keeps state and history in one SQLite database, which the app and any number of commands share.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+const databaseName = "state.db"
+
+// Store is the user's database. It is safe for concurrent use.
+type Store struct {
+	folder string
+
+	mu     sync.Mutex
+	conn   *connection // nil after a failure to connect, which the next use tries again
+	closed bool
+}
+
+// Open opens the database in folder, and creates both if need be. A damaged database is set aside and a new one begun.
+func Open(folder string) (*Store, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{folder: folder}
+	if err := s.use(func(*connection) error { return nil }); err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close releases the database.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	return s.disconnect()
+}
+
+// Path is the database's file.
+func (s *Store) Path() string { return filepath.Join(s.folder, databaseName) }
+
+// Changed reports whether another Store has written since the last call. It is true on the first call, and when in doubt.
+func (s *Store) Changed() bool {
+	changed := true
+	err := s.use(func(c *connection) error {
+		var version int64
+		if err := c.row("PRAGMA data_version").Scan(&version); err != nil {
+			return err
+		}
+		changed, c.dataVersion = version != c.dataVersion, version
+		return nil
+	})
+	return changed || err != nil
+}
+
+// Check reads the whole database. If it is damaged, it is set aside, and the error says what was wrong.
+func (s *Store) Check() error {
+	var found error
+	err := s.read(func(c *connection) error {
+		var result string
+		err := c.row("PRAGMA integrity_check(1)").Scan(&result)
+		if err == nil && result != "ok" {
+			err = fmt.Errorf("%w: %s", errDamaged, strings.Join(strings.Fields(result), " "))
+		}
+		if isDamage(err) {
+			found = fmt.Errorf("%s has been set aside: %w", s.Path(), err)
+		}
+		return err
+	})
+	return errors.Join(found, err)
+}
+
+// read runs work on one consistent view of the database.
+func (s *Store) read(work func(*connection) error) error {
+	return s.use(func(c *connection) error { return c.transact("BEGIN", work) })
+}
+
+// write runs work as one transaction, which outlives this program but perhaps not a power cut.
+func (s *Store) write(work func(*connection) error) error {
+	return s.use(func(c *connection) error { return c.write(work) })
+}
+
+// use runs work on the file that is now at the database's path. If that proves damaged, work runs again on a new one.
+func (s *Store) use(work func(*connection) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return fmt.Errorf("%s: %w", s.Path(), os.ErrClosed)
+	}
+	err := s.attempt(work)
+	if isDamage(err) && s.conn != nil {
+		if err = s.withFolderLocked(s.setAside); err == nil {
+			err = s.attempt(work)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.Path(), err)
+	}
+	return nil
+}
+
+func (s *Store) attempt(work func(*connection) error) error {
+	if s.conn == nil || !isAt(s.conn.file, s.Path()) {
+		if err := s.withFolderLocked(s.connect); err != nil {
+			return err
+		}
+	}
+	return work(s.conn)
+}
+
+func (s *Store) disconnect() error {
+	if s.conn == nil {
+		return nil
+	}
+	c := s.conn
+	s.conn = nil
+	return c.close()
+}
