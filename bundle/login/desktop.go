@@ -1,0 +1,33 @@
+package login
+
+import "strings"
+
+// DesktopFile is the name of the desktop entry, in the applications menu and in the autostart folder.
+const DesktopFile = "agent-reaper.desktop"
+
+// DesktopEntry is the text of the desktop entry that starts executable.
+func DesktopEntry(executable string) string {
+	// An argument is escaped twice: once inside its quotes, and once as a value of the file.
+	quoted := strings.NewReplacer(`\`, `\\\\`, `"`, `\\"`, "`", "\\\\`", `$`, `\\$`, `%`, `%%`).Replace(executable)
+	return `[Desktop Entry]
+Type=Application
+Name=Agent Reaper
+Comment=Stop what AI coding agents leave running
+Exec="` + quoted + `"
+Icon=agent-reaper
+Terminal=false
+StartupNotify=false
+Categories=System;Monitor;
+` + mark + "=true\n"
+}
+
+// switchedOff reports whether a desktop's own settings have disabled an autostart entry, which they do by editing it.
+func switchedOff(entry string) bool {
+	for line := range strings.Lines(entry) {
+		switch strings.Join(strings.Fields(line), "") {
+		case "Hidden=true", "X-GNOME-Autostart-enabled=false", "X-MATE-Autostart-enabled=false":
+			return true
+		}
+	}
+	return false
+}
