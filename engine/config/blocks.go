@@ -1,0 +1,106 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/verdict"
+)
+
+// require checks that the block has at least one of the keys.
+func (b *block) require(keys ...string) *Problem {
+	if slices.ContainsFunc(keys, func(key string) bool { return b.index(key) >= 0 }) {
+		return nil
+	}
+	return &Problem{Line: b.line, Cause: fmt.Errorf("this [[%s]] has no %s", b.name, strings.Join(keys, " or "))}
+}
+
+func (l *loader) addRule(b block) *Problem {
+	var rule verdict.Rule
+	problem := b.each(func(f field) (err error) {
+		switch f.key {
+		case "tier":
+			rule.Tier, err = oneOf(f, verdict.AlwaysKill, verdict.OrphanOnly, verdict.OldProcess, verdict.HeavyMemory,
+				verdict.HighCPU, verdict.Dedupe)
+		case "pattern":
+			rule.Pattern, err = f.narrowPattern()
+		case "project":
+			rule.Project, err = f.folder(l.home)
+		}
+		return err
+	})
+	if problem = cmp.Or(problem, b.require("tier"), b.require("pattern")); problem != nil {
+		return problem
+	}
+	problem = b.each(func(f field) error {
+		if f.key == "tier" || f.key == "pattern" || f.key == "project" {
+			return nil
+		}
+		// Ignoring it would kill sooner than its author expects.
+		tier, err := setThreshold(&rule, f)
+		if err == nil && tier != rule.Tier {
+			return fmt.Errorf("only the tier %s uses it, and this rule's is %s. To set it for all rules, "+
+				"move it above the first [[section]]", tier, rule.Tier)
+		}
+		return err
+	})
+	l.settings.Rules = append(l.settings.Rules, rule)
+	return problem
+}
+
+func (l *loader) addExemption(b block, path string) *Problem {
+	var exemption verdict.Exemption
+	entry := Entry{File: path, Line: b.line}
+	problem := b.each(func(f field) (err error) {
+		switch f.key {
+		case "pattern":
+			entry.Pattern = f.value
+			exemption.Pattern, err = f.pattern()
+		case "project":
+			exemption.Project, err = f.folder(l.home)
+		case "until":
+			exemption.Until, err = f.moment()
+		}
+		return err
+	})
+	entry.Project, entry.Until = exemption.Project, exemption.Until
+	l.settings.Whitelist, l.entries = append(l.settings.Whitelist, exemption), append(l.entries, entry)
+	return cmp.Or(problem, b.require("pattern", "project"))
+}
+
+func (l *loader) addProgram(b block) *Problem {
+	var addition catalog.Addition
+	var untyped *Problem
+	compile := field.narrowPattern
+	switch b.name {
+	case agentBlock:
+		addition.Kind, untyped = catalog.Agent, b.require("type")
+	case serverBlock:
+		addition.Kind = catalog.MCPServer
+	default:
+		addition.Kind, compile = catalog.SharedDaemon, field.pattern // it only protects, so it may be broad
+	}
+	problem := b.each(func(f field) (err error) {
+		switch f.key {
+		case "type", "name":
+			addition.Name, err = f.name()
+		case "program":
+			addition.Program, err = f.name()
+		case "pattern":
+			addition.Pattern = f.value
+			_, err = compile(f)
+		case "kind":
+			addition.Kind, err = oneOf(f, catalog.MCPServer, catalog.LanguageServer, catalog.Worker, catalog.DevServer,
+				catalog.Watcher, catalog.Database)
+		}
+		return err
+	})
+	if addition.Kind == catalog.Agent {
+		addition.Name = strings.ToLower(addition.Name)
+	}
+	l.settings.Programs = append(l.settings.Programs, addition)
+	return cmp.Or(problem, untyped, b.require("program", "pattern"))
+}

@@ -1,0 +1,127 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/verdict"
+)
+
+const choicesComment = `# Written by Agent Reaper's menu and commands, and read after config.toml.
+# You can remove entries here. Comments are lost at the next change.
+`
+
+// lockWait is far longer than any write, so it only ends the wait for a writer that was suspended.
+const lockWait = 15 * time.Second
+
+// Switch is a setting that the menu turns on and off.
+type Switch string
+
+// The switches.
+const (
+	IconOnly        Switch = "icon_only"
+	NotifyApprovals Switch = "notify_approvals"
+	NotifyReaped    Switch = "notify_reaped"
+	NotifyAgents    Switch = "notify_agents"
+)
+
+// SetSwitch records the state of a switch in choices.toml.
+func SetSwitch(paths Paths, which Switch, on bool) error {
+	return choose(paths, field{key: string(which), value: strconv.FormatBool(on)})
+}
+
+// SetAutomation records reap_automatically in choices.toml.
+func SetAutomation(paths Paths, automation verdict.Automation) error {
+	return choose(paths, text("reap_automatically", string(automation)))
+}
+
+func choose(paths Paths, f field) error {
+	return editChoices(paths, func(doc *document) error {
+		doc.top.set(f)
+		return nil
+	})
+}
+
+// AlwaysReap adds an always-kill rule to choices.toml, unless it is there. The project may be empty.
+func AlwaysReap(paths Paths, pattern, project string) error {
+	rule := block{name: ruleBlock, fields: []field{text("tier", string(verdict.AlwaysKill)), text("pattern", pattern)}}
+	if err := rule.setProject(paths.Home, project); err != nil {
+		return err
+	}
+	return editChoices(paths, func(doc *document) error {
+		if !slices.ContainsFunc(doc.blocks, rule.equal) {
+			doc.blocks = append(doc.blocks, rule)
+		}
+		return nil
+	})
+}
+
+func (b *block) equal(other block) bool {
+	return b.name == other.name &&
+		slices.EqualFunc(b.fields, other.fields, func(x, y field) bool { return x.key == y.key && x.value == y.value })
+}
+
+// editChoices changes choices.toml under the lock. It writes only what loads, and only over what loads.
+func editChoices(paths Paths, edit func(*document) error) error {
+	return locked(paths, func() error {
+		doc, err := readDocument(paths.ChoicesFile())
+		if err != nil {
+			return err
+		}
+		if err := doc.dropEntries(paths.Home, Entry.expired); err != nil {
+			return err
+		}
+		if err := edit(&doc); err != nil {
+			return err
+		}
+		source, err := doc.render(choicesComment)
+		if err != nil {
+			return err
+		}
+		if problem, ok := errors.AsType[*Problem](checkSource(paths.Home, doc.path, source)); ok {
+			return fmt.Errorf("not saved: %w", problem.Cause) // its line is in no file
+		}
+		return replaceFile(doc.path, source)
+	})
+}
+
+// checkSource says whether a file with this text would load.
+func checkSource(home, path string, source []byte) error {
+	if len(source) > maxFileBytes {
+		return &Problem{Path: path, Cause: fmt.Errorf("%s would be over the limit of %d KB", filepath.Base(path), maxFileBytes>>10)}
+	}
+	doc, err := parseDocument(path, source)
+	if err != nil {
+		return err
+	}
+	return newLoader(home).add(doc)
+}
+
+// locked runs write while no other writer does. Readers need no lock, because files are replaced in one step.
+func locked(paths Paths, write func() error) error {
+	if err := os.MkdirAll(paths.Settings, 0o700); err != nil {
+		return err
+	}
+	lock, err := os.OpenFile(filepath.Join(paths.Settings, ".lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		switch err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
+		case err == nil:
+			return write()
+		case !errors.Is(err, unix.EWOULDBLOCK):
+			return fmt.Errorf("lock %s: %w", lock.Name(), err)
+		case time.Since(start) > lockWait:
+			return fmt.Errorf("another Agent Reaper program still holds %s", lock.Name())
+		}
+	}
+}

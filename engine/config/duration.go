@@ -1,0 +1,77 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"agentreaper/engine/words"
+)
+
+const day = 24 * time.Hour
+
+// ParseDuration reads a length of time: "90s", "1h30m", "15 min", "2 hours", "1d". It has no negative ones.
+func ParseDuration(given string) (time.Duration, error) {
+	shown, rest := words.Clip(given, 40), strings.ToLower(strings.TrimSpace(given))
+	if rest != "" && strings.Trim(rest, "0123456789.") == "" {
+		return 0, fmt.Errorf("%q has no unit: write \"%[2]ss\", \"%[2]sm\" or \"%[2]sh\"", shown, words.Clip(rest, 40))
+	}
+	var total time.Duration
+	for more := true; more; more = rest != "" {
+		var number, name string
+		number, rest = cutWhile(rest, func(r rune) bool { return r == '.' || '0' <= r && r <= '9' })
+		name, rest = cutWhile(rest, unicode.IsLetter)
+		amount, err := strconv.ParseFloat(number, 64)
+		if err != nil || unitOf(name) == 0 {
+			return 0, fmt.Errorf(`%q is not a length of time, such as "30s", "15 min", "2h" or "1d"`, shown)
+		}
+		part := math.Round(amount * float64(unitOf(name)))
+		if float64(total)+part > float64(100*365*day) {
+			return 0, fmt.Errorf("%q is more than 100 years", shown)
+		}
+		total += time.Duration(part)
+	}
+	return total, nil
+}
+
+// cutWhile splits off the leading characters that belong, and drops the spaces after them.
+func cutWhile(s string, belongs func(rune) bool) (head, rest string) {
+	rest = strings.TrimLeftFunc(s, belongs)
+	return s[:len(s)-len(rest)], strings.TrimSpace(rest)
+}
+
+func unitOf(name string) time.Duration {
+	switch name {
+	case "ns":
+		return time.Nanosecond
+	case "us", "µs", "μs":
+		return time.Microsecond
+	case "ms":
+		return time.Millisecond
+	case "s", "sec", "secs", "second", "seconds":
+		return time.Second
+	case "m", "min", "mins", "minute", "minutes":
+		return time.Minute
+	case "h", "hr", "hrs", "hour", "hours":
+		return time.Hour
+	case "d", "day", "days":
+		return day
+	case "w", "week", "weeks":
+		return 7 * day
+	default:
+		return 0
+	}
+}
+
+// FormatDuration writes a length of time as a settings file would, in the largest unit that keeps it exact.
+func FormatDuration(d time.Duration) string {
+	for _, name := range []string{"d", "h", "m", "s", "ms"} {
+		if unit := unitOf(name); d >= unit && d%unit == 0 {
+			return fmt.Sprintf("%d%s", d/unit, name)
+		}
+	}
+	return d.String()
+}

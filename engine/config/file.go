@@ -1,0 +1,121 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxFileBytes = 256 << 10
+
+// Problem is a fault in a file.
+type Problem struct {
+	Path  string
+	Line  int // 0 if the fault is not on one line
+	Cause error
+}
+
+func (p *Problem) Error() string {
+	if p.Line == 0 {
+		return fmt.Sprintf("%s: %v", p.Path, p.Cause)
+	}
+	return fmt.Sprintf("%s:%d: %v", p.Path, p.Line, p.Cause)
+}
+
+func (p *Problem) Unwrap() error { return p.Cause }
+
+// ReadText returns a settings file as UTF-8. It never waits on a FIFO, and refuses a file past the size limit.
+func ReadText(path string) ([]byte, error) {
+	text, err := readText(path)
+	if err == nil {
+		return text, nil
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	return nil, &Problem{Path: path, Cause: err}
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		// Taking a broken link for an absent file would silently drop the user's whitelist.
+		if target, err := os.Readlink(path); err == nil {
+			return nil, fmt.Errorf("it is a link to %s, which does not exist", target)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is a folder, pipe or device, not a file")
+	}
+	raw, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(raw) > maxFileBytes {
+		return nil, errTooLarge()
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	return text, err
+}
+
+func errTooLarge() error { return fmt.Errorf("it is over the limit of %d KB", maxFileBytes>>10) }
+
+// Version identifies the state of both files. Compare two with ==.
+type Version [2]fileVersion
+
+type fileVersion struct {
+	failure error
+	inode   uint64
+	size    int64
+	changed unix.Timespec // unlike the time of modification, it also moves on chmod, and `cp -p` cannot keep it
+}
+
+// Stamp returns a value that changes when either file does. Take it before Load, so that no change is missed.
+func Stamp(paths Paths) Version {
+	var version Version
+	for i, path := range paths.files() {
+		var stat unix.Stat_t
+		err := unix.Stat(path, &stat)
+		version[i] = fileVersion{failure: err, inode: stat.Ino, size: stat.Size, changed: stat.Ctim}
+	}
+	return version
+}
+
+// files are the two settings files, in the order in which they are read.
+func (p Paths) files() [2]string { return [2]string{p.ConfigFile(), p.ChoicesFile()} }
+
+// replaceFile gives path its new text in one step. The caller holds the lock. A link, as dotfile managers make, is kept.
+func replaceFile(path string, text []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	// The name is fixed, so that a writer that is killed leaves one file at most, which the next takes over.
+	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
+}

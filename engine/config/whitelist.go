@@ -1,0 +1,129 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Entry is one [[whitelist]] section.
+type Entry struct {
+	Pattern string
+	Project string
+	Until   time.Time // zero for no end
+
+	// Where it is written. Entries fills these in, and the functions that take an Entry ignore them.
+	File string
+	Line int
+}
+
+func (e Entry) expired() bool { return !e.Until.IsZero() && e.Until.Before(time.Now()) }
+
+// covers says whether two entries, both with absolute folders, spare the same processes.
+func (e Entry) covers(other Entry) bool {
+	var folders resolver
+	return e.Pattern == other.Pattern &&
+		(e.Project == other.Project || folders.resolve(e.Project) == folders.resolve(other.Project))
+}
+
+// Entries returns the whitelist of both files, without the entries that have expired.
+func Entries(paths Paths) ([]Entry, error) {
+	l, err := loadFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(l.entries, Entry.expired), nil
+}
+
+// Whitelist adds an entry to choices.toml, in place of any there with the same pattern and project.
+// The project may be relative to the working folder.
+func Whitelist(paths Paths, entry Entry) (err error) {
+	if entry.Project, err = absolute(paths.Home, entry.Project); err != nil {
+		return err
+	}
+	added := block{name: whitelistBlock}
+	if entry.Pattern != "" {
+		added.set(text("pattern", entry.Pattern))
+	}
+	if err := added.setProject(paths.Home, entry.Project); err != nil {
+		return err
+	}
+	if !entry.Until.IsZero() {
+		// The file holds whole seconds, and rounding down would end the entry early.
+		until := entry.Until.Add(time.Second - 1).Truncate(time.Second)
+		added.set(field{key: "until", value: until.Format(time.RFC3339)})
+	}
+	return editChoices(paths, func(doc *document) error {
+		err := doc.dropEntries(paths.Home, entry.covers)
+		doc.blocks = append(doc.blocks, added)
+		return err
+	})
+}
+
+// Unwhitelist removes the entry with this pattern and project from choices.toml. If config.toml has it, the error
+// says where.
+func Unwhitelist(paths Paths, entry Entry) (err error) {
+	if entry.Project, err = absolute(paths.Home, entry.Project); err != nil {
+		return err
+	}
+	entries, err := Entries(paths)
+	if err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(other Entry) bool { return !entry.covers(other) })
+	if len(entries) == 0 {
+		return errors.New("the whitelist has no such entry")
+	}
+	if entries[len(entries)-1].File == paths.ChoicesFile() {
+		if err := editChoices(paths, func(doc *document) error { return doc.dropEntries(paths.Home, entry.covers) }); err != nil {
+			return err
+		}
+	}
+	if first := entries[0]; first.File == paths.ConfigFile() {
+		return &Problem{first.File, first.Line, errors.New("this entry is in your own settings: remove it with `reap config`")}
+	}
+	return nil
+}
+
+// dropEntries removes the whitelist sections that drop picks. It fails if the document does not load.
+func (d *document) dropEntries(home string, drop func(Entry) bool) error {
+	l := newLoader(home)
+	if err := l.add(*d); err != nil {
+		return err
+	}
+	d.blocks = slices.DeleteFunc(d.blocks, func(b block) bool {
+		return slices.ContainsFunc(l.entries, func(e Entry) bool { return e.Line == b.line && drop(e) })
+	})
+	return nil
+}
+
+// absolute completes a folder that was typed in a command or read from a process. An empty one stays empty.
+func absolute(home, folder string) (string, error) {
+	if folder == "" {
+		return "", nil
+	}
+	if folder == "~" || strings.HasPrefix(folder, "~/") {
+		folder = home + folder[1:]
+	}
+	full, err := filepath.Abs(folder)
+	if err != nil {
+		return "", fmt.Errorf("find the folder %s: %w", folder, err)
+	}
+	return full, nil
+}
+
+func (b *block) setProject(home, project string) error {
+	folder, err := absolute(home, project)
+	if folder == "" {
+		return err
+	}
+	// A final slash keeps the end of an odd name from being read as a stray space or a wildcard.
+	if strings.TrimSpace(folder) != folder || strings.HasSuffix(folder, "*") {
+		folder += "/"
+	}
+	b.set(text("project", folder))
+	return nil
+}
