@@ -1,8 +1,6 @@
 package stop
 
 import (
-	"errors"
-	"fmt"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -27,15 +25,4 @@ func Signal(id proc.ID, signal syscall.Signal) error {
 		return scan.ErrGone
 	}
 	return signalError(id, unix.PidfdSendSignal(pidfd, signal, nil, 0))
-}
-
-func signalError(id proc.ID, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, unix.ESRCH):
-		return scan.ErrGone
-	default:
-		return fmt.Errorf("signal process %d: %w", id.PID, err)
-	}
 }

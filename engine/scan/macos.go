@@ -1,0 +1,33 @@
+package scan
+
+import (
+	"errors"
+	"syscall"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan/xnu"
+)
+
+// macOS reads processes from a Mac's kernel, or in tests from a constructed one.
+type macOS struct{ reader *xnu.Reader }
+
+func (m macOS) table(fresh bool) ([]*proc.Process, error) { return m.reader.Table(fresh) }
+func (m macOS) command(p *proc.Process) error             { return endedOr(m.reader.Command(p)) }
+func (m macOS) usage(p *proc.Process) error               { return endedOr(m.reader.Usage(p)) }
+func (m macOS) folder(p *proc.Process) error              { return endedOr(m.reader.Folder(p)) }
+func (m macOS) launcher(p *proc.Process) error            { return endedOr(m.reader.Launcher(p)) }
+func (m macOS) descriptors(p *proc.Process) error         { return endedOr(m.reader.Descriptors(p)) }
+func (macOS) connections([]*proc.Process) error           { return nil }
+
+func (m macOS) environment(p *proc.Process, wanted func([]byte) bool) error {
+	return endedOr(m.reader.Environment(p, func(variables []byte) {
+		p.Env, p.EnvHidden = pickVariables(variables, wanted)
+	}))
+}
+
+func endedOr(err error) error {
+	if errors.Is(err, syscall.ESRCH) {
+		return ErrGone
+	}
+	return err
+}

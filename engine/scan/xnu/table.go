@@ -1,0 +1,166 @@
+package xnu
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"agentreaper/engine/proc"
+)
+
+// The names of sysctl values.
+const (
+	ctlKern, kernProc, kernProcArgs2 = 1, 14, 49
+	kernProcAll, kernProcPID         = 0, 1
+)
+
+// struct kinfo_proc.
+const (
+	rowSize = 648
+
+	rowSeconds, rowMicroseconds, rowFlags, rowState, rowPID, rowName = 0, 8, 32, 36, 40, 243
+	rowUID, rowParent, rowGroup, rowTerminal, rowSessionFlags        = 420, 560, 564, 572, 612
+
+	nameSize = 16
+
+	hadTerminal, partOfKernel = 0x2, 0x200 // P_CONTROLT, P_SYSTEM
+	leadsSession              = 0x2        // EPROC_SLEADER
+	stopped, zombie           = 4, 5       // SSTOP, SZOMB
+)
+
+// noDevice is NODEV.
+const noDevice = 1<<32 - 1
+
+// terminalDevice keeps a terminal's number, except the console's: that is zero, which would mean no terminal.
+func terminalDevice(number uint32) proc.Device {
+	switch number {
+	case noDevice:
+		return 0
+	case 0:
+		return 1 << 32
+	}
+	return proc.Device(number)
+}
+
+func microseconds(seconds, fraction uint64) uint64 { return seconds*1e6 + fraction }
+
+// decodeRow leaves Session at zero unless the process leads one. The kernel's flag for having a terminal outlasts the
+// terminal, which is how hungUp is known.
+func decodeRow(row record, p *proc.Process) (hungUp bool) {
+	p.ID = proc.ID{PID: row.i32(rowPID), Start: microseconds(row.u64(rowSeconds), uint64(row.u32(rowMicroseconds)))}
+	p.Parent, p.Group, p.UID = row.i32(rowParent), row.i32(rowGroup), int(row.u32(rowUID))
+	p.Name, p.TTY = row.text(rowName, nameSize), terminalDevice(row.u32(rowTerminal))
+	p.Started = time.UnixMicro(int64(p.Start))
+	p.Stopped, p.Zombie = row[rowState] == stopped, row[rowState] == zombie
+	p.System = row.u32(rowFlags)&partOfKernel != 0
+	if row.u32(rowSessionFlags)&leadsSession != 0 {
+		p.Session = p.PID
+	}
+	return row.u32(rowFlags)&hadTerminal != 0 && p.TTY == 0 && !p.Zombie
+}
+
+// Table returns a row for every process. That takes one call, and one more for each process group whose session is
+// not yet known: the table does not show sessions, but a group lies within one, and a process changes its session
+// only by coming to lead one. With fresh, nothing is taken from the last table.
+func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
+	rows, err := r.readRows()
+	if err != nil {
+		return nil, fmt.Errorf("read the process table: %w", err)
+	}
+	all := make([]proc.Process, len(rows)/rowSize)
+	table, sessionOf := make([]*proc.Process, 0, len(all)), map[int]int{}
+	var hungUp []*proc.Process
+	for i := range all {
+		p := &all[i]
+		if decodeRow(rows[i*rowSize:], p) {
+			hungUp = append(hungUp, p)
+		}
+		if p.PID <= 0 {
+			continue // the kernel itself, whose number means "the caller" to getsid
+		}
+		if p.Session == 0 && !fresh {
+			p.Session = r.sessions[p.ID]
+		}
+		if p.Session != 0 {
+			sessionOf[p.Group] = p.Session
+		}
+		table = append(table, p)
+	}
+	sessions := make(map[proc.ID]int, len(r.sessions))
+	for _, p := range table {
+		if p.Session == 0 {
+			p.Session = sessionOf[p.Group]
+		}
+		if err := r.askSession(p); err != nil {
+			return nil, err
+		}
+		// One that leads a session may have called setsid since its row was read, and then speaks for no group.
+		if p.Session != 0 && !p.LeadsSession() {
+			sessions[p.ID], sessionOf[p.Group] = p.Session, p.Session
+		}
+	}
+	r.sessions, r.hungUp = sessions, map[int]bool{}
+	for _, p := range hungUp {
+		r.hungUp[p.Session] = true
+	}
+	return table, nil
+}
+
+// askSession fills in a Session that is not yet known. A process that has ended meanwhile becomes a zombie.
+func (r *Reader) askSession(p *proc.Process) error {
+	if p.Session != 0 || p.Zombie {
+		return nil
+	}
+	session, err := r.kernel.Getsid(p.PID)
+	switch {
+	case err == nil:
+		p.Session = session
+	case errors.Is(err, syscall.ESRCH):
+		p.Zombie = true
+	default:
+		return fmt.Errorf("read the session of process %d: %w", p.PID, err)
+	}
+	return nil
+}
+
+// readRows keeps its buffer, because asking for the size first makes the kernel walk every process twice.
+func (r *Reader) readRows() (record, error) {
+	const firstGuess, mostRows = 1024, 1 << 17 // PIDs stop at 99999
+	for size := max(len(r.table), firstGuess*rowSize); ; size *= 2 {
+		if len(r.table) < size {
+			r.table = make([]byte, size)
+		}
+		n, err := r.kernel.Sysctl([]int32{ctlKern, kernProc, kernProcAll}, r.table)
+		switch {
+		case errors.Is(err, syscall.ENOMEM) && size < mostRows*rowSize:
+			continue
+		case err != nil:
+			return nil, err
+		case n == 0 || n%rowSize != 0:
+			return nil, fmt.Errorf("%d bytes are no whole number of rows", n)
+		}
+		return r.table[:n], nil
+	}
+}
+
+// Lookup returns one row, with the usage if this user may read it.
+func (r *Reader) Lookup(pid int) (*proc.Process, error) {
+	if pid <= 0 || pid != int(int32(pid)) {
+		return nil, syscall.ESRCH
+	}
+	row, err := exact(rowSize, func(into []byte) (int, error) {
+		n, err := r.kernel.Sysctl([]int32{ctlKern, kernProc, kernProcPID, int32(pid)}, into)
+		if err == nil && n == 0 {
+			err = syscall.ESRCH
+		}
+		return n, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := new(proc.Process)
+	decodeRow(row, p)
+	_ = r.Usage(p) // refused for another user's process, whose row is still wanted
+	return p, r.askSession(p)
+}
