@@ -1,0 +1,3 @@
+package stage
+
+func inNamespace() bool { return false }
