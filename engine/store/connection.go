@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"syscall"
 	"time"
 
 	"modernc.org/sqlite"
@@ -34,18 +35,44 @@ func newConnection(path string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{file: file, dataVersion: -1}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_busy_timeout=%d", busyTimeout.Milliseconds())}
-	if c.pool, err = sql.Open("sqlite", address.String()); err != nil {
+	c, err := dial(path, fmt.Sprintf("_busy_timeout=%d", busyTimeout.Milliseconds()))
+	if err != nil {
 		return nil, err
 	}
-	if c.sql, err = c.pool.Conn(context.Background()); err != nil {
-		return nil, errors.Join(err, c.pool.Close())
+	c.file = file
+	c.log, _ = os.Stat(path + logSuffix) // with no log there is none to recognise later
+	return c, nil
+}
+
+// readWithoutWriting is for a disk that has no room for the log and its index, which even a reader must create.
+func readWithoutWriting(path string, work func(*connection) error) error {
+	if !isEmpty(path + logSuffix) {
+		return errors.New("the latest writes are only in the log")
+	}
+	options := "mode=ro&immutable=1"
+	if isEmpty(path) {
+		options = "mode=memory"
+	}
+	c, err := dial(path, options)
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(c), c.close())
+}
+
+func dial(path, options string) (*connection, error) {
+	address := url.URL{Scheme: "file", Path: path, RawQuery: options}
+	pool, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{pool: pool, dataVersion: -1}
+	if c.sql, err = pool.Conn(context.Background()); err != nil {
+		return nil, errors.Join(err, pool.Close())
 	}
 	if err = c.prepare(); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
-	c.log, _ = os.Stat(path + logSuffix) // with no log there is none to recognise later
 	return c, nil
 }
 
@@ -69,7 +96,7 @@ func (c *connection) row(query string, args ...any) *sql.Row {
 	return c.sql.QueryRowContext(context.Background(), query, args...)
 }
 
-// each calls visit on every row of a query's result.
+// each calls visit on every row of a query's result. A row that visit cannot decode is damage.
 func (c *connection) each(visit func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := c.sql.QueryContext(context.Background(), query, args...)
 	if err != nil {
@@ -78,7 +105,7 @@ func (c *connection) each(visit func(*sql.Rows) error, query string, args ...any
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		if err := visit(rows); err != nil {
-			return err
+			return fmt.Errorf("%w: %w", errDamaged, err)
 		}
 	}
 	return rows.Err()
@@ -127,6 +154,22 @@ func resultCode(err error) int {
 }
 
 func isDamage(err error) bool {
-	code := resultCode(err)
-	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, errDamaged)
+	switch resultCode(err) {
+	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+		return true
+	case sqlite3.SQLITE_ERROR: // the statements are fixed, so it is the tables that are not what they were
+		return true
+	default:
+		return errors.Is(err, errDamaged)
+	}
+}
+
+func isUnwritable(err error) bool {
+	switch resultCode(err) {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR:
+		return true
+	default:
+		return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) ||
+			errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	}
 }

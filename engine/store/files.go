@@ -35,6 +35,9 @@ func (s *Store) withFolderLocked(work func() error) error {
 	if err := os.MkdirAll(s.folder, 0o700); err != nil {
 		return err
 	}
+	if info, err := os.Stat(s.folder); err == nil && info.Mode()&0o077 != 0 {
+		_ = os.Chmod(s.folder, info.Mode()&0o700) // the files are private even where this is refused
+	}
 	unlock, err := lock(s.folder, os.O_RDONLY, busyTimeout)
 	if err != nil {
 		return err
@@ -99,6 +102,11 @@ func createPrivate(path string) (fs.FileInfo, error) {
 func isAt(file fs.FileInfo, path string) bool {
 	now, err := os.Stat(path)
 	return err == nil && os.SameFile(file, now)
+}
+
+func isEmpty(path string) bool {
+	info, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
 }
 
 func removeIfThere(path string) error {

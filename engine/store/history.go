@@ -171,7 +171,7 @@ func (s *Store) records(clause string, args ...any) ([]Record, error) {
 				return err
 			}
 			if err := json.Unmarshal(encoded, &r); err != nil {
-				return fmt.Errorf("%w: record %d: %w", errDamaged, id, err)
+				return fmt.Errorf("record %d: %w", id, err)
 			}
 			r.ID = id
 			records = append(records, r)

@@ -32,6 +32,8 @@ type Record struct {
 	Finished bool     `json:"finished"`
 	Removed  []string `json:"removed"` // what was cleaned up, a phrase each
 	Dumps    []string `json:"dumps"`   // the paths of stack or core dumps
+	// DumpNotes say why a dump that the settings ask for is missing or incomplete.
+	DumpNotes []string `json:"dump_notes"`
 }
 
 // Process is one member of a stopped tree.

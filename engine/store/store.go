@@ -2,7 +2,7 @@
 package store
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,13 +22,14 @@ type Store struct {
 }
 
 // Open opens the database in folder, and creates both if need be. A damaged database is set aside and a new one begun.
+// On a full or read-only disk it can still be read, and writes fail until the disk takes them again.
 func Open(folder string) (*Store, error) {
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{folder: folder}
-	if err := s.use(func(*connection) error { return nil }); err != nil {
+	if err := s.read(func(*connection) error { return nil }); err != nil {
 		_ = s.Close()
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (s *Store) Changed() bool {
 // Check reads the whole database. If it is damaged, it is set aside, and the error says what was wrong.
 func (s *Store) Check() error {
 	var found error
-	err := s.read(func(c *connection) error {
+	err := s.use(func(c *connection) error {
 		var result string
 		err := c.row("PRAGMA integrity_check(1)").Scan(&result)
 		if err == nil && result != "ok" {
@@ -74,12 +75,16 @@ func (s *Store) Check() error {
 		}
 		return err
 	})
-	return errors.Join(found, err)
+	return cmp.Or(err, found)
 }
 
 // read runs work on one consistent view of the database.
 func (s *Store) read(work func(*connection) error) error {
-	return s.use(func(c *connection) error { return c.transact("BEGIN", work) })
+	err := s.use(func(c *connection) error { return c.transact("BEGIN", work) })
+	if isUnwritable(err) && readWithoutWriting(s.Path(), work) == nil {
+		return nil
+	}
+	return err
 }
 
 // write runs work as one transaction, which outlives this program but perhaps not a power cut.
@@ -100,10 +105,15 @@ func (s *Store) use(work func(*connection) error) error {
 			err = s.attempt(work)
 		}
 	}
-	if err != nil {
+	switch {
+	case isUnwritable(err):
+		_ = s.disconnect() // a connection that SQLite has made read-only stays so
+		return fmt.Errorf("%s cannot be written (is the disk full, or read-only?): %w", s.Path(), err)
+	case err != nil:
 		return fmt.Errorf("%s: %w", s.Path(), err)
+	default:
+		return nil
 	}
-	return nil
 }
 
 func (s *Store) attempt(work func(*connection) error) error {
