@@ -1,0 +1,284 @@
+package catalog
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+//go:embed programs.txt
+var programs string
+
+// The sections of the table that are not kinds.
+const (
+	alias Kind = "alias" // another name of a program
+	tool  Kind = "tool"  // its arguments are data, so they say nothing of what it is
+	plain Kind = "plain" // an exception to another entry or to a naming convention
+)
+
+// entry is one line of the table. It is parsed only when its program is met, which keeps New cheap.
+type entry struct {
+	kind  Kind
+	terms string // what follows the program's name
+	next  int32  // the previous entry for the same program, or 0
+}
+
+// family is a set of programs that is known by a part of their name or path.
+type family struct{ part, name string }
+
+type addition struct {
+	Addition
+	pattern *regexp.Regexp
+}
+
+// Catalog identifies programs. It never changes once made, so it is safe for concurrent use.
+type Catalog struct {
+	entries   []entry
+	latest    map[string]int32
+	prefixes  []family
+	folders   []family
+	additions []addition
+}
+
+// New returns the built-in catalogue with the user's additions.
+func New(additions []Addition) (*Catalog, error) {
+	lines := strings.Count(programs, "\n")
+	c := &Catalog{entries: make([]entry, 1, lines), latest: make(map[string]int32, lines)}
+	var section Kind
+	for line := range strings.Lines(programs) {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line[0] == '[':
+			section = Kind(line[1 : len(line)-1])
+		default:
+			c.index(section, line)
+		}
+	}
+	for i, given := range additions {
+		added, err := compile(given)
+		if err != nil {
+			return nil, fmt.Errorf("catalogue addition %d (%q): %w", i+1, added.Name, err)
+		}
+		c.additions = append(c.additions, added)
+	}
+	return c, nil
+}
+
+func (c *Catalog) index(kind Kind, line string) {
+	name, terms, _ := strings.Cut(line, " ")
+	switch {
+	case name[0] == '/':
+		c.folders = append(c.folders, family{name, terms})
+		return
+	case name[len(name)-1] == '*':
+		c.prefixes = append(c.prefixes, family{name[:len(name)-1], name})
+	}
+	c.entries = append(c.entries, entry{kind, terms, c.latest[name]})
+	c.latest[name] = int32(len(c.entries) - 1)
+}
+
+func compile(given Addition) (addition, error) {
+	added := addition{Addition: given}
+	added.Program = strings.TrimSpace(given.Program)
+	if added.Name = strings.TrimSpace(given.Name); added.Name == "" && added.Program != "" {
+		added.Name = base(added.Program)
+	}
+	if !slices.Contains([]Kind{Agent, MCPServer, LanguageServer, Worker, DevServer, Watcher, Database, App, SharedDaemon}, added.Kind) {
+		return added, fmt.Errorf("the kind %q is not one of agent, mcp-server, language-server, worker, dev-server, watcher, database, app and shared-daemon", added.Kind)
+	}
+	switch {
+	case added.Program == "" && added.Pattern == "":
+		return added, errors.New("it needs a program or a pattern")
+	case added.Pattern == "" && isRuntime(normal(base(added.Program))):
+		return added, fmt.Errorf("%s runs other programs: name the script or package, or add a pattern", added.Program)
+	case added.Pattern == "":
+		return added, nil
+	case added.Kind == Agent && added.Name == "":
+		return added, errors.New("an agent needs a name")
+	}
+	var err error
+	if added.pattern, err = regexp.Compile(added.Pattern); err != nil {
+		return added, fmt.Errorf("its pattern is not a regular expression: %w", err)
+	}
+	if added.pattern.MatchString("") {
+		return added, fmt.Errorf("its pattern %q matches every command line", added.Pattern)
+	}
+	return added, nil
+}
+
+// canonical is the name under which the table lists a program, or "" if it does not.
+func (c *Catalog) canonical(name string) string {
+	at := c.latest[name]
+	if at == 0 {
+		// postgres-16, clangd-19, php-fpm8.3.
+		if bare := unversioned(name); bare != name && c.latest[bare] != 0 {
+			return c.canonical(bare)
+		}
+		for _, f := range c.prefixes {
+			if strings.HasPrefix(name, f.part) {
+				return f.name
+			}
+		}
+		return ""
+	}
+	if c.entries[at].kind == alias {
+		return c.entries[at].terms
+	}
+	return name
+}
+
+// installedAt is the program whose own folder holds path, for those whose file has no telling name.
+func (c *Catalog) installedAt(path string) string {
+	for _, f := range c.folders {
+		if strings.Contains(path, f.part) {
+			return f.name
+		}
+	}
+	return ""
+}
+
+// match is what the table says of a program with certain arguments.
+type match struct {
+	kind       Kind
+	program    string
+	subcommand string
+	agent      string
+	conditions int
+
+	channel, incidental, wrapper, headless, launcher bool
+}
+
+// lookup returns the entry with the most conditions that args meet; of equals, the first in the table.
+func (c *Catalog) lookup(program string, args []string) (best match, found bool) {
+	for at := c.latest[program]; at != 0; at = c.entries[at].next {
+		if m, ok := c.entries[at].match(args); ok && m.conditions >= best.conditions {
+			best, found = m, true
+		}
+	}
+	best.program = program
+	return best, found
+}
+
+func (e entry) match(args []string) (match, bool) {
+	m, rest, ok := match{kind: e.kind}, args, true
+	for term := range strings.FieldsSeq(e.terms) {
+		switch {
+		case term[0] == '+':
+			m.set(term)
+			continue
+		case term[0] == '-':
+			ok = hasFlag(args, term)
+		case term[0] == '~':
+			ok = slices.Contains(args, term[1:])
+		default:
+			if rest, ok = cutSubcommand(rest, term); ok {
+				m.subcommand += " " + term
+			}
+		}
+		if !ok {
+			return m, false
+		}
+		m.conditions++
+	}
+	return m, true
+}
+
+func (m *match) set(trait string) {
+	switch trait {
+	case "+channel":
+		m.channel = true
+	case "+incidental":
+		m.incidental = true
+	case "+wrapper":
+		m.wrapper = true
+	case "+headless":
+		m.headless = true
+	case "+launcher":
+		m.launcher = true
+	default:
+		m.agent = strings.TrimPrefix(trait, "+agent=")
+	}
+}
+
+// protects reports whether being of this kind keeps a process from being stopped.
+func (k Kind) protects() bool {
+	return k == App || k == SharedDaemon || k == Supervisor || k == Database || k == Init || k == Reaper
+}
+
+// amend applies the first of the user's additions that matches. A protection is never exchanged for a lesser one.
+func (c *Catalog) amend(p Program, run target, args []string) Program {
+	if len(c.additions) == 0 || p.ToolShellOf != "" || p.Kind.protects() && p.Kind != Database {
+		return p
+	}
+	for _, added := range c.additions {
+		if p.Kind == Database && !added.Kind.protects() || !added.matches(run, args) {
+			continue
+		}
+		p.Kind, p.Agent, p.IncidentalPorts = added.Kind, "", added.Kind == Agent
+		p.Channel = isChannel(match{kind: added.Kind}, run.args)
+		if added.Name != "" {
+			p.Name = shortName(added.Name)
+		}
+		if added.Kind == Agent {
+			p.Agent = added.Name
+		}
+		break
+	}
+	return p
+}
+
+func (a addition) matches(run target, args []string) bool {
+	if a.Program != "" && !run.isCalled(a.Program) {
+		return false
+	}
+	if a.pattern == nil {
+		return true
+	}
+	var line strings.Builder
+	for i, arg := range args {
+		if i > 0 {
+			line.WriteByte(' ')
+		}
+		if line.WriteString(head(arg, longestScript)); line.Len() > longestScript {
+			break
+		}
+	}
+	return a.pattern.MatchString(line.String())
+}
+
+// kernelNameLimit is the length at which Linux cuts a name. macOS keeps one byte more.
+const kernelNameLimit = 15
+
+// Notable reports whether a process with this kernel name may be worth reading the command line of, although it is
+// not detached. A name that may have been cut always is, since its lost end could be "-mcp".
+func (c *Catalog) Notable(kernelName string) bool {
+	if len(kernelName) >= kernelNameLimit {
+		return true
+	}
+	whole := normal(kernelName)
+	first, _, _ := strings.Cut(kernelName, " ")
+	first = normal(first)
+	for _, added := range c.additions {
+		if added.pattern != nil || withoutExtension(normal(base(added.Program))) == withoutExtension(first) || normal(base(added.Program)) == whole {
+			return true
+		}
+	}
+	switch first {
+	case "mainthread", "node-mainthread", "exe", "main", "reap", "agent-reaper", "janitor", "wooster":
+		return true
+	}
+	return isVersion(first) || isRuntime(first) || withoutExtension(first) != first || conventionalKind(first) != Unlisted ||
+		c.hasNotableEntry(whole) || c.hasNotableEntry(first)
+}
+
+func (c *Catalog) hasNotableEntry(name string) bool {
+	for at := c.latest[c.canonical(name)]; at != 0; at = c.entries[at].next {
+		if kind := c.entries[at].kind; kind != tool && kind != App && kind != SharedDaemon {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,245 @@
+package catalog
+
+import (
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"agentreaper/engine/mask"
+)
+
+const longestName = 48
+
+// Identify says what a process runs. exe is the path of its executable, and may be empty.
+func (c *Catalog) Identify(exe string, args []string) Program {
+	args, titled := words(exe, args)
+	if args[0] == "" && exe == "" {
+		return Program{}
+	}
+	if isReaper(exe, args[0]) {
+		name := base(args[0])
+		return Program{Kind: Reaper, Name: shortName(name), Key: "agent-reaper"}
+	}
+	run := target{path: head(args[0], longestPath), args: args[1:]}
+	if run.path == "" || run.path == "/proc/self/exe" && exe != "" {
+		run.path = exe
+	}
+	if titled && len(args) > 1 && strings.HasPrefix(args[1], "(vitest") {
+		return vitestTitle(args)
+	}
+	p, run := c.describe(exe, run, 0)
+	if p.Kind == Browser {
+		p.Profile, p.Reattachable = browserProfile(run, titled)
+	}
+	p = c.amend(p, run, args)
+	if mask.Text(p.Subject) != p.Subject {
+		p.Subject = ""
+	}
+	if mask.Text(p.Key) != p.Key {
+		p.Key = digest(p.Key)
+	}
+	return p
+}
+
+func isReaper(exe, called string) bool {
+	if exe != "" && among(base(exe), "reap", "agent-reaper") {
+		return true
+	}
+	return among(base(called), "reap", "agent-reaper")
+}
+
+// vitestTitle reads `node (vitest)`, the runner, and `node (vitest 3)`, one of its pool.
+func vitestTitle(args []string) Program {
+	if args[1] == "(vitest)" {
+		return Program{Name: "vitest", Key: "vitest", Subject: "(vitest)"}
+	}
+	return Program{Kind: Worker, Name: "vitest worker", Key: "vitest worker", Subject: "(vitest ", Channel: true}
+}
+
+// describe identifies a command, and also returns the target that it comes down to. depth counts the shells around it.
+func (c *Catalog) describe(exe string, started target, depth int) (Program, target) {
+	run := resolve(started)
+	if run.form == executable && isShell(normal(base(run.path))) {
+		return c.describeShell(run, depth)
+	}
+	if run.wrapper {
+		exe = ""
+	}
+	p := Program{Wrapper: run.wrapper, Key: run.path, Subject: run.path}
+	m, name := c.classify(exe, run)
+	switch {
+	case run.form == inline:
+		p.Name = shortName(append([]string{base(run.path)}, run.args...)...)
+		p.Key, p.Subject = base(run.path)+" "+digest(run.args...), ""
+	case m.kind != Unlisted && m.kind != tool && m.kind != plain:
+		p.Name = shortName(name + m.subcommand)
+		p.Key = name + m.subcommand
+	default:
+		p.Name = shortName(withOperand(name, run)...)
+	}
+	if run.form == script && isGeneric(withoutExtension(base(run.path))) || run.form == script && name == base(run.path) && withoutExtension(name) != name {
+		p.Key = run.path
+	}
+	if isRuntime(run.runtimeName()) {
+		p.Subject = ""
+	}
+	if m.launcher {
+		p.Key += " " + digest(run.args...)
+	}
+	if run.watched && !m.kind.protects() && m.kind != MCPServer && m.kind != Agent {
+		m.kind = Watcher
+	}
+	p.Channel = run.form != inline && isChannel(m, run.args)
+	p.Wrapper = p.Wrapper || m.wrapper
+	if m.kind != tool && m.kind != plain {
+		p.Kind = m.kind
+	}
+	if p.Kind == Agent || p.Kind == Supervisor {
+		if p.Agent = m.agent; p.Agent == "" {
+			p.Agent = m.program
+		}
+	}
+	p.IncidentalPorts = m.incidental || p.Kind == Agent || p.Kind == Browser || p.Kind == BrowserHelper
+	return p, run
+}
+
+// classify finds a target's kind, and the name that the user knows it by.
+func (c *Catalog) classify(exe string, run target) (match, string) {
+	name := run.name()
+	if run.form == inline || run.form == task && run.wrapper {
+		return match{}, name
+	}
+	program := c.programOf(exe, run)
+	m, found := c.lookup(program, run.args)
+	if found && !strings.ContainsAny(program, "*/") && (run.form != executable || normal(name) != program) {
+		name = program
+	}
+	if m.kind == Browser {
+		return browserKind(m, run.args), run.name()
+	}
+	if !found {
+		m = byConvention(run)
+	}
+	if bundle := appBundle(exe, run); bundle != "" && (m.kind == Unlisted || m.kind == BrowserHelper && !found || m.kind == Agent && isAppItself(run.path)) {
+		return match{kind: App}, bundle
+	}
+	if m.kind != tool && m.kind != plain && !m.kind.protects() && m.kind != MCPServer && run.hasMCPSubcommand() {
+		m = match{kind: MCPServer, subcommand: " mcp"}
+	}
+	return m, name
+}
+
+// programOf is the table's name for a target, or "".
+func (c *Catalog) programOf(exe string, run target) string {
+	file := normal(base(run.path))
+	stem, pkg := withoutExtension(file), npmPackage(run.path)
+	if run.form == module {
+		return c.canonical(normal(packageName(run.path)))
+	}
+	if pkg != "" {
+		if program := c.canonical(pkg + "/" + stem); program != "" {
+			return program
+		}
+	}
+	// The user's own serve.js or codex.py is not the program of that name, so only an installed file loses its extension.
+	if pkg != "" || strings.HasSuffix(file, ".jar") || strings.HasSuffix(file, ".dll") {
+		file = stem
+	}
+	if browser, _, isHelper := strings.Cut(file, "-helper"); isHelper && hasFlag(run.args, "--type") {
+		file = browser
+	}
+	if program := c.canonical(file); program != "" && !(pkg != "" && isGeneric(stem)) {
+		return program
+	}
+	if program := c.canonical(pkg); program != "" && isGeneric(stem) {
+		return program
+	}
+	if program := c.installedAt(run.path); program != "" {
+		return program
+	}
+	if run.form != executable || exe == "" {
+		return ""
+	}
+	if program := c.canonical(normal(base(exe))); program != "" && !isRuntime(program) {
+		return program
+	}
+	return c.installedAt(exe)
+}
+
+// name is what the user would call the target.
+func (t target) name() string {
+	switch t.form {
+	case task:
+		return t.path
+	case module:
+		if strings.Contains(t.path, ":") {
+			return base(packageName(base(t.path)))
+		}
+		return packageName(t.path)
+	}
+	file := strings.TrimSuffix(strings.TrimSuffix(base(strings.TrimRight(t.path, "/")), ":"), ".exe")
+	if owner := t.owner(); owner != "" && (npmPackage(t.path) != "" || conventionalKind(normal(owner)) != Unlisted) {
+		return owner
+	}
+	return file
+}
+
+// owner is the package or folder that gives its name to a file such as dist/index.js.
+func (t target) owner() string {
+	if t.form != script && t.form != executable || !isGeneric(withoutExtension(base(t.path))) {
+		return ""
+	}
+	if pkg := npmPackage(t.path); pkg != "" {
+		return pkg
+	}
+	folder := parent(t.path)
+	for among(base(folder), "dist", "build", "src", "lib", "bin", "out", "esm", "cjs") {
+		folder = parent(folder)
+	}
+	return base(folder)
+}
+
+func isGeneric(stem string) bool {
+	return among(stem, "index", "main", "__main__", "cli", "bin", "server", "stdio", "run", "start", "entry", "bundle", "proxy")
+}
+
+// isCalled reports whether the user's word for a program names the target.
+func (t target) isCalled(program string) bool {
+	if t.form == inline {
+		return strings.EqualFold(program, base(t.path))
+	}
+	file := base(t.path)
+	for _, name := range [...]string{t.path, file, withoutExtension(file), t.name(), t.owner()} {
+		if strings.EqualFold(name, program) {
+			return true
+		}
+	}
+	return strings.Contains(program, "/") && strings.HasSuffix(t.path, "/"+strings.TrimPrefix(program, "~/"))
+}
+
+// withOperand adds a short first operand to the name of an unlisted program: `sleep 1004`, `cargo build`.
+func withOperand(name string, run target) []string {
+	if run.form != task && len(run.args) > 0 {
+		if word := run.args[0]; word != "" && len(word) <= 16 && !isFlag(word) && !strings.ContainsAny(word, "/=:@ \n(") {
+			return []string{name, word}
+		}
+	}
+	return []string{name}
+}
+
+func shortName(words ...string) string {
+	name := mask.Clipped(words, longestName)
+	if strings.ContainsAny(name, "\n\t") {
+		return strings.Join(strings.Fields(name), " ")
+	}
+	return name
+}
+
+// digest stands in a key for text that may be long or hold a secret.
+func digest(texts ...string) string {
+	var sum uint32
+	for _, text := range texts {
+		sum = crc32.Update(sum, crc32.IEEETable, []byte(head(text, longestPath)))
+	}
+	return strconv.FormatUint(uint64(sum), 16)
+}

@@ -1,0 +1,146 @@
+package catalog
+
+import "strings"
+
+func isShell(name string) bool {
+	switch unversioned(name) {
+	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "elvish", "xonsh", "pwsh":
+		return true
+	}
+	return false
+}
+
+// describeShell identifies a shell that is interactive, runs a script, or was given its commands.
+func (c *Catalog) describeShell(run target, depth int) (Program, target) {
+	shell := normal(base(run.path))
+	rest := operands(run.args, " -o -O --rcfile --init-file --init-command -C ")
+	for len(rest) > 1 && (rest[0] == "+o" || rest[0] == "+O") {
+		rest = operands(rest[2:], " -o -O ")
+	}
+	flags := run.args[:len(run.args)-len(rest)]
+	switch {
+	case len(rest) > 0 && (hasLetter(flags, 'c') || hasFlag(flags, "--command")):
+		return c.describeCommands(run, rest, depth)
+	case hasLetter(flags, 's') && !hasLetter(flags, 'i'), len(rest) == 0 && run.wrapper:
+		return Program{Name: shell, Key: shell, Wrapper: run.wrapper}, run
+	case len(rest) == 0:
+		return Program{Kind: App, Name: shell, Key: shell}, run
+	}
+	p, inner := c.describe("", target{path: head(rest[0], longestPath), args: rest[1:], form: script, wrapper: run.wrapper}, depth)
+	p.Wrapper = p.Wrapper || p.Kind == Agent || p.Kind == Browser
+	return p, inner
+}
+
+// hasLetter finds a one-letter flag, alone or in a cluster such as -lc.
+func hasLetter(flags []string, letter byte) bool {
+	for _, flag := range flags {
+		if isFlag(flag) && flag[1] != '-' && len(flag) <= 6 && strings.IndexByte(flag, letter) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// describeCommands identifies `sh -c`. rest is the script, and the arguments for it.
+func (c *Catalog) describeCommands(shell target, rest []string, depth int) (Program, target) {
+	const deepest = 3
+	agent, commands := toolCommand(head(rest[0], longestScript), rest[len(rest)-1])
+	var p Program
+	run := target{path: shell.path, form: inline}
+	if command := simpleCommand(commands); len(command) > 0 && depth < deepest {
+		p, run = c.describe("", target{path: command[0], args: command[1:], wrapper: true}, depth+1)
+		if !strings.Contains(head(rest[0], longestScript), p.Subject) {
+			p.Subject = ""
+		}
+	} else {
+		p = Program{Name: shortName(commands), Key: "sh " + digest(commands)}
+	}
+	if agent != "" {
+		p = Program{Name: shortName(commands), Key: p.Key, Subject: p.Subject, ToolShellOf: agent}
+	}
+	if p.Name == "" {
+		p.Name = normal(base(shell.path))
+	}
+	p.Wrapper, p.Shell = true, true
+	return p, run
+}
+
+// toolCommand recognises the scripts that agents put around a command, and returns the command.
+func toolCommand(script, lastArgument string) (agent, command string) {
+	start := head(script, longestPath)
+	switch {
+	case strings.Contains(start, "/shell-snapshots/snapshot-") && (strings.HasPrefix(start, "source ") || strings.HasPrefix(start, ". ")),
+		strings.Contains(script, "&& pwd -P >| ") && strings.HasSuffix(strings.TrimRight(script, "'"), "-cwd"):
+		_, quoted, _ := strings.Cut(script, " eval ")
+		command, _ = shellWord(quoted)
+		return "claude", strings.TrimSpace(command)
+	case strings.HasPrefix(start, "shopt -u promptvars"), strings.HasPrefix(start, "_bgpids_file="):
+		return "gemini", geminiCommand(script)
+	case strings.Contains(start, "snap=$(command cat <&3)"):
+		if lastArgument == script {
+			return "cursor", ""
+		}
+		return "cursor", head(lastArgument, longestScript)
+	}
+	return "", script
+}
+
+// geminiCommand finds the command in the subshell or braces that follow Gemini's preamble.
+func geminiCommand(script string) string {
+	for _, pair := range [...][2]string{{"(\n", "\n)"}, {"{\n", "\n}"}, {"{ ", " }"}, {"( ", " )"}} {
+		if _, inside, ok := strings.Cut(script, pair[0]); ok {
+			if end := strings.LastIndex(inside, pair[1]); end >= 0 {
+				inside = inside[:end]
+			}
+			return strings.Trim(inside, " \n;")
+		}
+	}
+	_, command, _ := strings.Cut(script, ";")
+	return strings.TrimSpace(command)
+}
+
+// simpleCommand splits a script that is one command into its words, less assignments and redirections. It returns
+// nil for a list, a pipeline or anything else that runs more than one program.
+func simpleCommand(script string) []string {
+	var command []string
+	for script = strings.TrimSpace(script); script != "" && len(command) < mostArguments; script = strings.TrimLeft(script, " \t") {
+		redirection := strings.TrimLeft(strings.TrimPrefix(script, "&"), "0123456789")
+		redirects := strings.HasPrefix(redirection, ">") || strings.HasPrefix(redirection, "<")
+		if redirects {
+			script = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(redirection, "<>"), "&"), " ")
+		}
+		word, rest := shellWord(script)
+		if len(rest) == len(script) {
+			return nil
+		}
+		if script = rest; !redirects && (len(command) > 0 || !isAssignment(word)) {
+			command = append(command, word)
+		}
+	}
+	if len(command) > 0 && (command[0] == "" || command[0][0] == '$') {
+		return nil
+	}
+	return command
+}
+
+// shellWord removes the quoting from the word that text begins with. It expands nothing.
+func shellWord(text string) (word, rest string) {
+	var out strings.Builder
+	var quote byte
+	for i := 0; i < len(text); i++ {
+		switch b := text[i]; {
+		case b == quote && quote != 0:
+			quote = 0
+		case quote == 0 && (b == '\'' || b == '"'):
+			quote = b
+		case b == '\\' && i+1 < len(text) && (quote == 0 || quote == '"' && strings.IndexByte("\"\\$`", text[i+1]) >= 0):
+			i++
+			out.WriteByte(text[i])
+		case quote == 0 && strings.IndexByte(" \t\n;&|()<>`", b) >= 0:
+			return out.String(), text[i:]
+		default:
+			out.WriteByte(b)
+		}
+	}
+	return out.String(), ""
+}
