@@ -17,7 +17,11 @@ func (m macOS) usage(p *proc.Process) error               { return endedOr(m.rea
 func (m macOS) folder(p *proc.Process) error              { return endedOr(m.reader.Folder(p)) }
 func (m macOS) launcher(p *proc.Process) error            { return endedOr(m.reader.Launcher(p)) }
 func (m macOS) descriptors(p *proc.Process) error         { return endedOr(m.reader.Descriptors(p)) }
-func (macOS) connections([]*proc.Process) error           { return nil }
+
+func (m macOS) connections(processes []*proc.Process) error {
+	m.reader.Visitors(processes)
+	return nil
+}
 
 func (m macOS) environment(p *proc.Process, wanted func([]byte) bool) error {
 	return endedOr(m.reader.Environment(p, func(variables []byte) {

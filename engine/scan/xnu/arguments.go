@@ -35,7 +35,7 @@ func decodeStartup(data record) (startup, error) {
 		return startup{}, errBadArguments
 	}
 	s := startup{path: rest[:end]}
-	rest = rest[min((end+8)&^7, len(rest)):]
+	rest = rest[min(padded(end+1), len(rest)):]
 	after := rest
 	for ; count > 0 && len(after) > 0; count-- {
 		_, after, _ = bytes.Cut(after, []byte{0})

@@ -8,8 +8,10 @@ package xnu
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"sync"
+	"syscall"
 	"time"
 
 	"agentreaper/engine/proc"
@@ -20,6 +22,7 @@ import (
 type Kernel interface {
 	// Sysctl with no buffer returns the size that is needed.
 	Sysctl(name []int32, into []byte) (int, error)
+	SysctlByName(name string, into []byte) (int, error)
 	PIDInfo(pid, flavor int, into []byte) (int, error)
 	PIDFDInfo(pid, fd, flavor int, into []byte) (int, error)
 	PIDPath(pid int, into []byte) (int, error)
@@ -35,15 +38,15 @@ func (t Timebase) duration(ticks uint64) time.Duration {
 	return time.Duration(ticks/denom*numer + ticks%denom*numer/denom)
 }
 
-// Reader reads one machine. Table must not overlap another call; the other methods may overlap each other.
+// Reader reads one machine. Table and Visitors must not overlap another call; the other methods may overlap each other.
 type Reader struct {
 	kernel  Kernel
 	tick    Timebase
 	launchd func() (lineage, error)
 
-	table    []byte
-	sessions map[proc.ID]int // of the last table's processes that lead none
-	hungUp   map[int]bool    // the last table's sessions that have lost their terminal
+	rows, sockets listing
+	sessions      map[proc.ID]int // of the last table's processes that lead none
+	hungUp        map[int]bool    // the last table's sessions that have lost their terminal
 }
 
 // NewReader returns a Reader that has made no call yet.
@@ -64,6 +67,31 @@ func (r record) i32(at int) int    { return int(int32(r.u32(at))) }
 func (r record) text(at, size int) string {
 	text, _, _ := bytes.Cut(r[at:at+size], []byte{0})
 	return string(text)
+}
+
+// padded rounds a size up to a multiple of 8.
+func padded(size int) int { return (size + 7) &^ 7 }
+
+// listing is the buffer for one of the kernel's tables. It is kept, because asking for the size first would make the
+// kernel walk the table twice.
+type listing []byte
+
+// fill returns what is valid until the next fill.
+func (l *listing) fill(call func(into []byte) (int, error)) (record, error) {
+	const firstGuess, most = 768 << 10, 128 << 20 // enough for 1,200 processes, and for every PID
+	if *l == nil {
+		*l = make(listing, firstGuess)
+	}
+	for {
+		n, err := call(*l)
+		switch {
+		case err == nil:
+			return record((*l)[:n]), nil
+		case !errors.Is(err, syscall.ENOMEM) || len(*l) >= most:
+			return nil, err
+		}
+		*l = make(listing, 2*len(*l))
+	}
 }
 
 // exact refuses an answer of another size than expected: its layout has changed, and its fields would be misread.

@@ -26,8 +26,8 @@ func Function(name string) (uintptr, error) {
 
 // libSystem is the running kernel.
 type libSystem struct {
-	sysctl, pidInfo, pidFDInfo, pidPath, pidRusage uintptr
-	tick                                           Timebase
+	sysctl, sysctlByName, pidInfo, pidFDInfo, pidPath, pidRusage uintptr
+	tick                                                         Timebase
 }
 
 var bound = sync.OnceValues(func() (*libSystem, error) {
@@ -38,8 +38,8 @@ var bound = sync.OnceValues(func() (*libSystem, error) {
 		return address
 	}
 	l := &libSystem{
-		sysctl: find("sysctl"), pidInfo: find("proc_pidinfo"), pidFDInfo: find("proc_pidfdinfo"),
-		pidPath: find("proc_pidpath"), pidRusage: find("proc_pid_rusage"),
+		sysctl: find("sysctl"), sysctlByName: find("sysctlbyname"), pidInfo: find("proc_pidinfo"),
+		pidFDInfo: find("proc_pidfdinfo"), pidPath: find("proc_pidpath"), pidRusage: find("proc_pid_rusage"),
 	}
 	timebase := find("mach_timebase_info")
 	if failures != nil {
@@ -88,6 +88,12 @@ func failure(result, _, errno uintptr) error {
 func (l *libSystem) Sysctl(name []int32, into []byte) (int, error) {
 	size := uintptr(len(into))
 	err := failure(purego.SyscallN(l.sysctl, uintptr(start(name)), uintptr(len(name)), uintptr(start(into)), uintptr(unsafe.Pointer(&size)), 0, 0))
+	return int(size), err
+}
+
+func (l *libSystem) SysctlByName(name string, into []byte) (int, error) {
+	text, size := []byte(name+"\x00"), uintptr(len(into))
+	err := failure(purego.SyscallN(l.sysctlByName, uintptr(start(text)), uintptr(start(into)), uintptr(unsafe.Pointer(&size)), 0, 0))
 	return int(size), err
 }
 

@@ -64,7 +64,12 @@ func decodeRow(row record, p *proc.Process) (hungUp bool) {
 // not yet known: the table does not show sessions, but a group lies within one, and a process changes its session
 // only by coming to lead one. With fresh, nothing is taken from the last table.
 func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
-	rows, err := r.readRows()
+	rows, err := r.rows.fill(func(into []byte) (int, error) {
+		return r.kernel.Sysctl([]int32{ctlKern, kernProc, kernProcAll}, into)
+	})
+	if err == nil && (len(rows) == 0 || len(rows)%rowSize != 0) {
+		err = fmt.Errorf("%d bytes are no whole number of rows", len(rows))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read the process table: %w", err)
 	}
@@ -122,26 +127,6 @@ func (r *Reader) askSession(p *proc.Process) error {
 		return fmt.Errorf("read the session of process %d: %w", p.PID, err)
 	}
 	return nil
-}
-
-// readRows keeps its buffer, because asking for the size first makes the kernel walk every process twice.
-func (r *Reader) readRows() (record, error) {
-	const firstGuess, mostRows = 1024, 1 << 17 // PIDs stop at 99999
-	for size := max(len(r.table), firstGuess*rowSize); ; size *= 2 {
-		if len(r.table) < size {
-			r.table = make([]byte, size)
-		}
-		n, err := r.kernel.Sysctl([]int32{ctlKern, kernProc, kernProcAll}, r.table)
-		switch {
-		case errors.Is(err, syscall.ENOMEM) && size < mostRows*rowSize:
-			continue
-		case err != nil:
-			return nil, err
-		case n == 0 || n%rowSize != 0:
-			return nil, fmt.Errorf("%d bytes are no whole number of rows", n)
-		}
-		return r.table[:n], nil
-	}
 }
 
 // Lookup returns one row, with the usage if this user may read it.
