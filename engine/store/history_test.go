@@ -143,7 +143,9 @@ func TestOldRecordsArePrunedAndTotalsStay(t *testing.T) {
 	if mentions != 20 {
 		t.Errorf("the index has %d entries for 20 records", mentions)
 	}
-	wantTally(t, s, Tally{25, 25, 2500})
+	if all, err := s.Lifetime(); all != (Share{"2026-03-02", Tally{25, 25, 2500}}) {
+		t.Errorf("the lifetime total is %+v (%v)", all, err)
+	}
 }
 
 func TestHistoryIsPrunedBySize(t *testing.T) {

@@ -107,6 +107,17 @@ func (s *Store) Totals(since time.Time) (Totals, error) {
 	return totals, nil
 }
 
+// Lifetime is all that was ever reaped, named by the first day on which anything was.
+func (s *Store) Lifetime() (Share, error) {
+	var all Share
+	err := s.read(func(c *connection) error {
+		all = Share{}
+		return c.each(func(rows *sql.Rows) error { return rows.Scan(&all.Name, &all.Trees, &all.Processes, &all.Memory) },
+			"SELECT min(day), sum(trees), sum(processes), sum(memory) FROM totals HAVING count(*) > 0")
+	})
+	return all, err
+}
+
 type tallies map[string]Tally
 
 func (t tallies) add(name string, amount Tally) {
