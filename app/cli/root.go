@@ -37,6 +37,8 @@ func rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupSetUp, Title: "Setting up:"},
 	)
 	root.AddCommand(
+		installCommand(),
+		uninstallCommand(),
 		versionCommand(),
 	)
 	return root

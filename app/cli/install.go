@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/bundle/install"
+	"agentreaper/engine/version"
+)
+
+func installCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Install or upgrade Agent Reaper, and start it now and at login",
+		Long: `Install Agent Reaper in your home folder from this build or release, and start it now and at login.
+Installing again upgrades the running app. A file that is in the way is never replaced unasked.`,
+		GroupID: groupSetUp,
+		Args:    cobra.NoArgs,
+	}
+	wishes := []string{string(install.LoginAuto), string(install.LoginOff)}
+	if runtime.GOOS != "darwin" {
+		wishes = append(wishes, string(install.LoginAutostart), string(install.LoginSystemd))
+	}
+	wish := cmd.Flags().String("login", wishes[0], "how to start at login: "+strings.Join(wishes, ", "))
+	yes := cmd.Flags().BoolP("yes", "y", false, "set aside files that are in the way, and unload the old shell tool, without asking")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !slices.Contains(wishes, *wish) {
+			return usageError{fmt.Errorf("--login is one of %s, not %q", strings.Join(wishes, ", "), *wish)}
+		}
+		machine, err := usersMachine()
+		if err != nil {
+			return err
+		}
+		reap, err := os.Executable()
+		if err == nil {
+			reap, err = filepath.EvalSymlinks(reap)
+		}
+		if err != nil {
+			return fmt.Errorf("find this program: %w", err)
+		}
+		request := install.Request{Reap: reap, Version: version.Number, Login: install.Login(*wish), Extras: shellFiles(machine)}
+		return install.Install(machine, request, installDialogue{cmd: cmd, yes: *yes})
+	}
+	return cmd
+}
+
+// usersMachine refuses root, who would leave files in the user's home that the user cannot change.
+func usersMachine() (install.Machine, error) {
+	if os.Geteuid() == 0 {
+		return install.Machine{}, errors.New("each user installs Agent Reaper for themselves, and it does not run as root: run this without sudo")
+	}
+	return install.ThisMachine()
+}
+
+// shellFiles returns the completions and the man page, as this program prints them.
+func shellFiles(machine install.Machine) (files []install.Item) {
+	for _, file := range []struct{ command, path string }{
+		{"completion bash", "bash-completion/completions/reap"},
+		{"completion zsh", "zsh/site-functions/_reap"},
+		{"completion fish", "fish/vendor_completions.d/reap.fish"},
+		{"man", "man/man1/reap.1"},
+	} {
+		var printed bytes.Buffer
+		root := rootCommand()
+		root.SetArgs(strings.Fields(file.command))
+		root.SetOut(&printed)
+		root.SetErr(io.Discard)
+		if root.Execute() == nil {
+			files = append(files, install.Item{Path: machine.InShare(file.path), Content: printed.Bytes(), Optional: true})
+		}
+	}
+	return files
+}
+
+// installDialogue shows each step of an install or uninstall as it happens.
+type installDialogue struct {
+	cmd *cobra.Command
+	yes bool
+}
+
+func (d installDialogue) Did(what string)  { d.say(green, "✓", what) }
+func (d installDialogue) Warn(what string) { d.say(yellow, "!", what) }
+
+func (d installDialogue) say(s style, sign, what string) {
+	out := newPage(d.cmd)
+	out.write(out.paint(s, sign) + " " + out.paint(plain, what))
+	_ = out.flush() // lost output is no reason to stop halfway
+}
+
+func (d installDialogue) Confirm(question string) (bool, error) {
+	if d.yes {
+		return true, nil
+	}
+	return confirm(d.cmd, question)
+}

@@ -1,0 +1,117 @@
+package install
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Uninstall quits the app and removes what Install put in place. With purge it also removes settings and history.
+func Uninstall(m Machine, purge bool, user User) error {
+	return m.during(user, func(s *session) error {
+		if len(s.manifest.Items) == 0 {
+			user.Warn("`reap install` has put no files in " + s.Paths.Home + ".")
+		} else if s.Mac {
+			s.unregisterLoginItem()
+		}
+		steps := []func() error{s.quitApp, s.removeEntries, s.removeItems, s.removeTraces}
+		if purge {
+			steps = append(steps, s.purge)
+		}
+		for _, step := range steps {
+			if err := step(); err != nil {
+				return err
+			}
+		}
+		s.removeEmptyFolders()
+		for _, folder := range []string{s.Paths.Settings, s.Paths.Data} {
+			if !purge && exists(folder) {
+				user.Did("Kept " + s.Short(folder))
+			}
+		}
+		return nil
+	})
+}
+
+func (s *session) removeEntries() (err error) {
+	for _, entry := range s.entries() {
+		err = errors.Join(err, s.removeEntry(entry))
+	}
+	return err
+}
+
+// removeItems goes on past a failure. The manifest then stays, so that another run can finish.
+func (s *session) removeItems() (err error) {
+	for _, path := range slices.Sorted(maps.Keys(s.manifest.Items)) {
+		err = errors.Join(err, s.removeItem(path, s.manifest.Items[path]))
+	}
+	return err
+}
+
+func (s *session) removeItem(path string, installed record) error {
+	if exists(path) {
+		if !matches(path, installed.Fingerprint) {
+			s.user.Warn("Left " + s.Short(path) + ", which has changed since it was installed.")
+			return nil
+		}
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+		s.user.Did("Removed " + s.Short(path))
+	}
+	if !exists(installed.Displaced) {
+		return nil
+	}
+	if err := os.Rename(installed.Displaced, path); err != nil {
+		return err
+	}
+	s.user.Did("Put back the earlier " + s.Short(path))
+	return nil
+}
+
+// removeTraces removes what is neither settings nor history.
+func (s *session) removeTraces() error {
+	return removeFiles(s.Paths.Socket(), s.logFile(), s.manifestFile())
+}
+
+// purge names the files in the settings folder one by one, because the old shell tool and the user keep files there.
+func (s *session) purge() error {
+	if exists(s.Paths.Data) {
+		if err := os.RemoveAll(s.Paths.Data); err != nil {
+			return err
+		}
+		s.user.Did("Removed " + s.Short(s.Paths.Data))
+	}
+	if !exists(s.Paths.Settings) {
+		return nil
+	}
+	if err := removeFiles(s.Paths.ConfigFile(), s.Paths.ChoicesFile(), filepath.Join(s.Paths.Settings, ".lock")); err != nil {
+		return err
+	}
+	_ = unix.Rmdir(s.Paths.Settings) // what keeps it is named below
+	s.user.Did("Removed the settings in " + s.Short(s.Paths.Settings))
+	others, _ := os.ReadDir(s.Paths.Settings)
+	var names []string
+	for _, other := range others {
+		names = append(names, other.Name())
+	}
+	if len(names) > 0 {
+		s.user.Warn("Left what Agent Reaper did not write there: " + strings.Join(names, ", "))
+	}
+	return nil
+}
+
+func removeFiles(paths ...string) (err error) {
+	for _, path := range paths {
+		if failure := os.Remove(path); !errors.Is(failure, fs.ErrNotExist) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
