@@ -63,11 +63,6 @@ func AlwaysReap(paths Paths, pattern, project string) error {
 	})
 }
 
-func (b *block) equal(other block) bool {
-	return b.name == other.name &&
-		slices.EqualFunc(b.fields, other.fields, func(x, y field) bool { return x.key == y.key && x.value == y.value })
-}
-
 // editChoices changes choices.toml under the lock. It writes only what loads, and only over what loads.
 func editChoices(paths Paths, edit func(*document) error) error {
 	return locked(paths, func() error {
@@ -81,27 +76,28 @@ func editChoices(paths Paths, edit func(*document) error) error {
 		if err := edit(&doc); err != nil {
 			return err
 		}
-		source, err := doc.render(choicesComment)
+		source, err := doc.checked(paths.Home, choicesComment)
 		if err != nil {
-			return err
-		}
-		if problem, ok := errors.AsType[*Problem](checkSource(paths.Home, doc.path, source)); ok {
-			return fmt.Errorf("not saved: %w", problem.Cause) // its line is in no file
+			return fmt.Errorf("not saved to %s: %w", filepath.Base(doc.path), err)
 		}
 		return replaceFile(doc.path, source)
 	})
 }
 
-// checkSource says whether a file with this text would load.
-func checkSource(home, path string, source []byte) error {
-	if len(source) > maxFileBytes {
-		return &Problem{Path: path, Cause: fmt.Errorf("%s would be over the limit of %d KB", filepath.Base(path), maxFileBytes>>10)}
-	}
-	doc, err := parseDocument(path, source)
+// checked renders the document, or says why it would not load. The error has no line, as the text is in no file yet.
+func (d document) checked(home, comment string) ([]byte, error) {
+	source, err := d.render(comment)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return newLoader(home).add(doc)
+	if len(source) > maxFileBytes {
+		return nil, fmt.Errorf("the file would be over the limit of %d KB", maxFileBytes>>10)
+	}
+	written, err := parseDocument(d.path, source)
+	if err == nil {
+		err = newLoader(home).add(written)
+	}
+	return source, errors.Unwrap(err)
 }
 
 // locked runs write while no other writer does. Readers need no lock, because files are replaced in one step.

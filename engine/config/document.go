@@ -48,6 +48,11 @@ func (b *block) set(f field) {
 	}
 }
 
+func (b *block) equal(other block) bool {
+	return b.name == other.name &&
+		slices.EqualFunc(b.fields, other.fields, func(x, y field) bool { return x.key == y.key && x.value == y.value })
+}
+
 func (b *block) index(key string) int {
 	return slices.IndexFunc(b.fields, func(f field) bool { return f.key == key })
 }
@@ -126,28 +131,32 @@ func syntaxProblem(path string, source []byte, err error) error {
 		number = 1 + bytes.Count(source[:offset], []byte("\n"))
 		line = strings.Split(string(source), "\n")[number-1]
 	}
+	line, _, _ = strings.Cut(line, " #")
 	_, value, isField := strings.Cut(line, "=")
-	value = strings.TrimSpace(value)
-	var hint string
-	switch {
-	case strings.Contains(line, "\x00"):
-		hint = "this is not UTF-8 text: save the file as UTF-8"
-	case strings.Contains(strings.TrimSuffix(line, "\r"), "\r"):
-		hint = "a line ends in CR alone: save the file with LF or CRLF line ends"
-	case strings.ToValidUTF8(line, "") != line:
-		hint = "this line is not UTF-8 text: save the file as UTF-8"
-	case strings.ContainsAny(line, "“”„‘’"):
-		hint = `this line has curly quotes: use straight ones, " or '`
-	case strings.ContainsFunc(line, isOddSpace):
-		hint = "this line has a non-breaking or invisible space: type it again"
+	switch value = strings.TrimSpace(value); {
+	case CheckTyping(line) != nil:
+		err = CheckTyping(line)
 	case strings.HasPrefix(value, `"`) && strings.Contains(value, `\`):
-		hint = singleQuoteAdvice
+		err = errors.New(singleQuoteAdvice)
 	case isField && !strings.ContainsAny(value, `"'`):
-		hint = `put text and lengths of time in quotes, as in "15m", and write true and false in lower case`
+		err = errors.New(`not a value: put text and lengths of time in quotes, as in "15m", ` +
+			`and write numbers as 2000 or 2.5, and true and false in lower case`)
 	default:
-		return &Problem{path, number, fmt.Errorf("not valid TOML: %s", words.Clean(err.Error()))}
+		err = fmt.Errorf("not valid TOML: %s", words.Clean(err.Error()))
 	}
-	return &Problem{path, number, errors.New(hint)}
+	return &Problem{path, number, err}
+}
+
+// CheckTyping names a character that a word processor or a web page put in place of the one that was meant.
+func CheckTyping(line string) error {
+	switch {
+	case strings.ContainsAny(line, "“”„‘’"):
+		return errors.New("it has curly quotes: use straight ones")
+	case strings.ContainsFunc(line, isOddSpace):
+		return errors.New("it has a non-breaking or invisible space: type it again")
+	default:
+		return nil
+	}
 }
 
 const singleQuoteAdvice = `a backslash has a meaning of its own inside double quotes: use single ones, as in '\bvite\d'`

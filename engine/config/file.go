@@ -1,12 +1,14 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
@@ -35,12 +37,27 @@ func (p *Problem) Unwrap() error { return p.Cause }
 func ReadText(path string) ([]byte, error) {
 	text, err := readText(path)
 	if err == nil {
-		return text, nil
+		return text, checkText(path, text)
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
 	return nil, &Problem{Path: path, Cause: err}
+}
+
+// checkText refuses what a parser would pass over or guess at, such as a whole file that reads as one comment.
+func checkText(path string, text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return &Problem{path, number, errors.New("this is not UTF-8 text: save the file as UTF-8")}
+		}
+		if bytes.IndexByte(bytes.TrimSuffix(line, []byte("\r\n")), '\r') >= 0 {
+			return &Problem{path, number, errors.New("a line ends in CR alone: save the file with LF or CRLF line ends")}
+		}
+	}
+	return nil
 }
 
 func readText(path string) ([]byte, error) {
@@ -67,13 +84,11 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	if len(raw) > maxFileBytes {
-		return nil, errTooLarge()
+		return nil, fmt.Errorf("it is over the limit of %d KB", maxFileBytes>>10)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return text, err
 }
-
-func errTooLarge() error { return fmt.Errorf("it is over the limit of %d KB", maxFileBytes>>10) }
 
 // Version identifies the state of both files. Compare two with ==.
 type Version [2]fileVersion
@@ -91,6 +106,9 @@ func Stamp(paths Paths) Version {
 	for i, path := range paths.files() {
 		var stat unix.Stat_t
 		err := unix.Stat(path, &stat)
+		if err != nil {
+			_ = unix.Lstat(path, &stat) // a broken link is an error, and no file is not
+		}
 		version[i] = fileVersion{failure: err, inode: stat.Ino, size: stat.Size, changed: stat.Ctim}
 	}
 	return version

@@ -74,19 +74,20 @@ func (b *block) each(read func(field) error) *Problem {
 
 // finish comes after both files, because the second may change a threshold that the first one's rules rely on.
 func (l *loader) finish() Settings {
-	var folders resolver
+	var folders []*string
 	for i := range l.settings.Whitelist {
-		l.settings.Whitelist[i].Project = folders.resolve(l.settings.Whitelist[i].Project)
+		folders = append(folders, &l.settings.Whitelist[i].Project)
 	}
 	for i := range l.settings.Rules {
 		rule := &l.settings.Rules[i]
-		rule.Project = folders.resolve(rule.Project)
+		folders = append(folders, &rule.Project)
 		rule.OldAfter = cmp.Or(rule.OldAfter, l.thresholds.OldAfter)
 		rule.HeavyMemory = cmp.Or(rule.HeavyMemory, l.thresholds.HeavyMemory)
 		rule.CPUPercent = cmp.Or(rule.CPUPercent, l.thresholds.CPUPercent)
 		rule.CPUSample = cmp.Or(rule.CPUSample, l.thresholds.CPUSample)
 		rule.Keep = cmp.Or(rule.Keep, l.thresholds.Keep)
 	}
+	resolve(folders...)
 	return l.settings
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -92,7 +93,9 @@ func unknown[T ~string](what, given string, known []T) error {
 		}
 		return distance(given, string(name))
 	}
-	nearest := slices.MinFunc(known, func(a, b T) int { return score(a) - score(b) })
+	nearest := slices.MinFunc(known, func(a, b T) int {
+		return cmp.Or(score(a)-score(b), distance(given, string(a))-distance(given, string(b)))
+	})
 	if score(nearest) <= max(2, len(nearest)/2) && score(nearest) < len(given) {
 		return fmt.Errorf("unknown %s %q: did you mean %q?", what, given, nearest)
 	}

@@ -24,7 +24,7 @@ func PatternFor(subject string) string {
 	var literal strings.Builder
 	for _, r := range subject {
 		// A regular expression sees each invalid byte as U+FFFD, as this loop does.
-		if unicode.IsPrint(r) && r != utf8.RuneError {
+		if unicode.IsPrint(r) && r != utf8.RuneError && CheckTyping(string(r)) == nil {
 			literal.WriteString(regexp.QuoteMeta(string(r)))
 		} else {
 			fmt.Fprintf(&literal, `\x{%x}`, r)
@@ -44,21 +44,36 @@ func (f field) pattern() (*regexp.Regexp, error) {
 		return nil, fmt.Errorf("it is over the limit of %d characters", maxPattern)
 	case strings.ContainsFunc(f.value, unicode.IsControl):
 		return nil, errors.New("it holds a control character, perhaps because " + singleQuoteAdvice)
-	case strings.ContainsFunc(f.value, isOddSpace):
-		return nil, errors.New("it holds a non-breaking or invisible space: type it again")
+	case CheckTyping(f.value) != nil:
+		return nil, CheckTyping(f.value)
 	case f.trimmed() != f.value:
 		return nil, errors.New("it starts or ends with a space: remove it, or write [ ] if it must match one")
 	case strings.HasPrefix(f.value, "~/"):
 		return nil, errors.New("command lines hold no ~: start the pattern after it, or write the folder in full")
 	}
-	compiled, err := regexp.Compile(f.value)
+	parsed, err := syntax.Parse(f.value, syntax.Perl)
 	if failed, ok := errors.AsType[*syntax.Error](err); ok {
 		if failed.Code == syntax.ErrMissingRepeatArgument {
 			return nil, errors.New("it is not a regular expression: nothing comes before a *, + or ?. For any text, write .*")
 		}
 		return nil, fmt.Errorf("it is not a regular expression: %s", failed.Code)
 	}
-	return compiled, err
+	if err == nil && expandedLength(parsed) > 2*maxPattern {
+		return nil, errors.New("its counted repeats, such as {1000}, make it too large")
+	}
+	return regexp.Compile(f.value)
+}
+
+// expandedLength is about how long a pattern would be with its repeats written out, which is what it costs to use.
+func expandedLength(parsed *syntax.Regexp) int {
+	length := 1
+	if parsed.Op == syntax.OpLiteral {
+		length = len(parsed.Rune)
+	}
+	for _, part := range parsed.Sub {
+		length += expandedLength(part)
+	}
+	return length * max(1, parsed.Min, parsed.Max)
 }
 
 // narrowPattern compiles a pattern that can lead to a kill.

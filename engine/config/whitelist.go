@@ -24,9 +24,11 @@ func (e Entry) expired() bool { return !e.Until.IsZero() && e.Until.Before(time.
 
 // covers says whether two entries, both with absolute folders, spare the same processes.
 func (e Entry) covers(other Entry) bool {
-	var folders resolver
-	return e.Pattern == other.Pattern &&
-		(e.Project == other.Project || folders.resolve(e.Project) == folders.resolve(other.Project))
+	if e.Pattern != other.Pattern {
+		return false
+	}
+	resolve(&e.Project, &other.Project)
+	return e.Project == other.Project
 }
 
 // Entries returns the whitelist of both files, without the entries that have expired.
@@ -39,10 +41,15 @@ func Entries(paths Paths) ([]Entry, error) {
 }
 
 // Whitelist adds an entry to choices.toml, in place of any there with the same pattern and project.
-// The project may be relative to the working folder.
+// One that config.toml has for good is not added again. The project may be relative to the working folder.
 func Whitelist(paths Paths, entry Entry) (err error) {
 	if entry.Project, err = absolute(paths.Home, entry.Project); err != nil {
 		return err
+	}
+	// Settings that do not load are no reason to refuse: sparing something is always safe.
+	known, _ := Entries(paths)
+	if slices.ContainsFunc(known, func(e Entry) bool { return e.File == paths.ConfigFile() && e.Until.IsZero() && entry.covers(e) }) {
+		return nil
 	}
 	added := block{name: whitelistBlock}
 	if entry.Pattern != "" {
@@ -105,10 +112,7 @@ func absolute(home, folder string) (string, error) {
 	if folder == "" {
 		return "", nil
 	}
-	if folder == "~" || strings.HasPrefix(folder, "~/") {
-		folder = home + folder[1:]
-	}
-	full, err := filepath.Abs(folder)
+	full, err := filepath.Abs(expandHome(home, folder))
 	if err != nil {
 		return "", fmt.Errorf("find the folder %s: %w", folder, err)
 	}
