@@ -65,6 +65,8 @@ type Process struct {
 
 	// Known are the details that were read, and Failed those that could not be. The rest were not asked for.
 	Known, Failed Fact
+	// Gone says that it ended before a detail could be read.
+	Gone bool
 
 	Exe     string // empty if the file has gone
 	Args    []string

@@ -17,7 +17,9 @@ const (
 type Record struct {
 	// Runs are the sessions or threads whose work it owns: its own, and those that it has taken over.
 	Runs []string
-	Job  string
+	// ListsAllRuns says that a run that is not listed has ended. An agent that only lists its latest cannot say so.
+	ListsAllRuns bool
+	Job          string
 
 	Name       string
 	Status     Status // empty if the agent records none

@@ -1,28 +1,169 @@
 package scan
 
 import (
+	"errors"
 	"os"
+	"time"
 
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
 
-// Table returns a fresh snapshot with no details.
-func Table() (*proc.Snapshot, error) {
+const (
+	// lasting are the details that change only when a process calls exec or rewrites its title.
+	lasting = proc.Command | proc.Environment | proc.Launcher
+	// settlingTime is how old a process must be before those are trusted to last.
+	settlingTime = 5 * time.Second
+)
+
+// Scanner takes snapshots. From its second on, the cost is in proportion to what has changed. It is for one goroutine.
+type Scanner struct {
+	system  source
+	home    string
+	catalog *catalog.Catalog
+	// settled holds the last reading of each process whose lasting details are known.
+	settled map[proc.ID]*proc.Process
+}
+
+// New returns a scanner for the user whose home folder is home.
+func New(home string, c *catalog.Catalog) (*Scanner, error) {
 	system, err := newSource()
 	if err != nil {
 		return nil, err
 	}
-	return take(system, true)
+	return &Scanner{system: system, home: home, catalog: c}, nil
 }
 
-func take(system source, fresh bool) (*proc.Snapshot, error) {
+// Table returns a fresh snapshot with no details.
+func Table() (*proc.Snapshot, error) {
+	scanner, err := New("", nil)
+	if err != nil {
+		return nil, err
+	}
+	return scanner.Snapshot(true)
+}
+
+// Snapshot reads the process table. Unless fresh is set, it trusts what earlier ones read of processes that show no
+// sign of change. That is good enough to look, but whatever leads to a signal starts from a fresh one.
+func (s *Scanner) Snapshot(fresh bool) (*proc.Snapshot, error) {
 	at, err := Now()
 	if err != nil {
 		return nil, err
 	}
-	table, err := system.table(fresh)
+	table, err := s.system.table(fresh)
 	if err != nil {
 		return nil, err
 	}
-	return proc.NewSnapshot(at, os.Geteuid(), os.Getpid(), table), nil
+	before := s.settled
+	s.settled = make(map[proc.ID]*proc.Process, len(before))
+	for _, p := range table {
+		if old := before[p.ID]; old != nil && !fresh && old.Name == p.Name {
+			p.Exe, p.Args, p.Program = old.Exe, old.Args, old.Program
+			p.Env, p.EnvHidden, p.Launch = old.Env, old.EnvHidden, old.Launch
+			if p.Known |= old.Known & lasting; old.Parent != p.Parent {
+				p.Known, p.Launch = p.Known&^proc.Launcher, proc.Ordinary
+			}
+			s.settled[p.ID] = p
+		}
+	}
+	snapshot := proc.NewSnapshot(at, os.Geteuid(), os.Getpid(), table)
+	for _, p := range s.settled {
+		checkWitness(snapshot, p)
+	}
+	return snapshot, nil
+}
+
+// Read fills in details of the latest snapshot. What cannot be read is marked as failed.
+func (s *Scanner) Read(snapshot *proc.Snapshot, needs []proc.Need) {
+	// A process may be named more than once, and must be read by one thread.
+	merged, position := make([]proc.Need, 0, len(needs)), make(map[*proc.Process]int, len(needs))
+	for _, need := range needs {
+		if need.Facts&proc.OwnRecord != 0 {
+			need.Facts |= proc.Command | proc.Environment | proc.Folder
+		}
+		if need.Facts&proc.Launcher != 0 {
+			need.Facts |= proc.Environment
+		}
+		need.Facts &^= need.Process.Known | need.Process.Failed
+		if i, named := position[need.Process]; named {
+			merged[i].Facts |= need.Facts
+		} else if need.Facts != 0 {
+			position[need.Process] = len(merged)
+			merged = append(merged, need)
+		}
+	}
+	inParallel(merged, s.read)
+
+	var opened []*proc.Process
+	for _, need := range merged {
+		p := need.Process
+		if need.Facts&p.Known&proc.Descriptors != 0 {
+			opened = append(opened, p)
+		}
+		if p.Known&lasting != 0 && snapshot.Now.Sub(p.Started) > settlingTime {
+			s.settled[p.ID] = p
+		}
+		checkWitness(snapshot, p)
+	}
+	if len(opened) > 0 && s.system.connections(opened) != nil {
+		for _, p := range opened {
+			p.Known, p.Failed = p.Known&^proc.Descriptors, p.Failed|proc.Descriptors
+		}
+	}
+}
+
+// ReadAll reads facts of each of processes.
+func (s *Scanner) ReadAll(snapshot *proc.Snapshot, facts proc.Fact, processes []*proc.Process) {
+	needs := make([]proc.Need, len(processes))
+	for i, p := range processes {
+		needs[i] = proc.Need{Process: p, Facts: facts}
+	}
+	s.Read(snapshot, needs)
+}
+
+func (s *Scanner) read(need proc.Need) {
+	p := need.Process
+	for fact := proc.Command; fact <= proc.OwnRecord; fact <<= 1 {
+		if need.Facts&fact == 0 {
+			continue
+		}
+		if s.readOne(p, fact) == nil {
+			p.Known |= fact
+			continue
+		}
+		p.Failed |= fact
+		now, err := Lookup(p.PID)
+		p.Gone = errors.Is(err, ErrGone) || err == nil && (now.ID != p.ID || now.Zombie)
+	}
+}
+
+func (s *Scanner) readOne(p *proc.Process, fact proc.Fact) error {
+	switch fact {
+	case proc.Command:
+		if err := s.system.command(p); err != nil {
+			return err
+		}
+		p.Program = s.catalog.Identify(p.Exe, p.Args)
+		return nil
+	case proc.Environment:
+		return s.system.environment(p, s.catalog.IsMarker)
+	case proc.Usage:
+		return s.system.usage(p)
+	case proc.Folder:
+		return s.system.folder(p)
+	case proc.Launcher:
+		return s.system.launcher(p)
+	case proc.Descriptors:
+		return s.system.descriptors(p)
+	default:
+		return s.record(p)
+	}
+}
+
+func checkWitness(snapshot *proc.Snapshot, p *proc.Process) {
+	witness := p.Env[proc.GuardVariable]
+	if _, checked := snapshot.Witnesses[witness]; witness != "" && !checked {
+		info, err := os.Lstat(witness)
+		snapshot.Witnesses[witness] = err == nil && info.Mode().IsRegular()
+	}
 }

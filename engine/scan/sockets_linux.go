@@ -62,8 +62,7 @@ func dismissOtherSockets(p *proc.Process) {
 		if network == "" {
 			network, _ = linkIn(p.PID, "ns/net")
 		}
-		// Chromium cuts its renderers off from the network, so nobody can be their client.
-		if _, ours := ownNamespaces(); network == ours || p.Program.IncidentalPorts {
+		if _, ours := ownNamespaces(); network == ours {
 			file.Kind = proc.Other
 		}
 	}

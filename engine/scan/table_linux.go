@@ -44,6 +44,8 @@ var procFolder = sync.OnceValues(func() (int, error) {
 	return unix.Open("/proc", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 })
 
+var ownUID = sync.OnceValue(os.Geteuid)
+
 var bootID = sync.OnceValues(func() (string, error) {
 	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return strings.TrimSpace(string(id)), err
@@ -163,15 +165,18 @@ func (r *row) read(pid int) {
 	defer unix.Close(fd)
 	var buffer [1024]byte
 	n, err := unix.Read(fd, buffer[:])
-	// The file belongs to the effective user, or to root if the process forbids looking into it.
+	if err == nil {
+		err = r.parse(buffer[:n])
+	}
 	var info unix.Stat_t
 	if err == nil {
 		err = unix.Fstat(fd, &info)
 	}
-	if r.err = goneOr(err); r.err == nil {
-		r.uid = int(info.Uid)
-		r.err = r.parse(buffer[:n])
+	// The file belongs to root if the process forbids looking into it. Its folder, which costs more to ask, never does.
+	if folder, _ := procFolder(); err == nil && int(info.Uid) != ownUID() && !r.kernel {
+		err = unix.Fstatat(folder, strconv.Itoa(pid), &info, 0)
 	}
+	r.uid, r.err = int(info.Uid), goneOr(err)
 }
 
 func (r *row) fill(p *proc.Process, boot time.Time) {

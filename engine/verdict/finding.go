@@ -55,7 +55,8 @@ type Finding struct {
 	Verdict    Verdict
 	Basis      Basis
 	Protection Protection
-	// Reason is one plain sentence, and Evidence all that was weighed, a sentence each.
+	// Reason is one plain sentence, and Evidence all that was weighed, a sentence each. Only a finding that is to be
+	// stopped or explained has its evidence written out.
 	Reason   string
 	Evidence []string
 
@@ -86,6 +87,8 @@ type Finding struct {
 	Age        time.Duration
 	Memory     uint64
 	CPUPercent float64
+
+	comeback comeback
 }
 
 // Root is the top of the tree. Its identity names the finding from one sweep to the next.

@@ -1,0 +1,119 @@
+package verdict
+
+import (
+	"slices"
+	"strconv"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+)
+
+// carve returns the trees that are findings. A candidate is one as it stands. Any other tree may hold a whole desktop,
+// so each agent and each catalogued program in it becomes a finding of its own.
+func (j *judge) carve() []*tree {
+	surplus := j.weighSurplus()
+	var findings, parts []*tree
+	for _, t := range j.forest {
+		if t.basis != "" {
+			findings = append(findings, t)
+			continue
+		}
+		rest, cut := j.split(t, surplus)
+		if t.suspect {
+			t.members = rest
+			findings = append(findings, t)
+		}
+		parts = append(parts, cut...)
+	}
+	for _, t := range parts {
+		j.need(proc.Command|proc.Usage, t.members...)
+	}
+	j.fetch()
+	for _, t := range parts {
+		if j.need(proc.Folder, t.root(), t.main()); t.holds(j.Explain) {
+			j.need(proc.Descriptors, t.inspected()...)
+		}
+	}
+	j.fetch()
+	for _, t := range parts {
+		j.measure(t)
+		j.protectByOwner(t)
+	}
+	for _, t := range surplus {
+		findings = append(findings, t)
+	}
+	return append(findings, parts...)
+}
+
+// split cuts the findings out of a protected tree, and returns what is left of it along with them.
+func (j *judge) split(t *tree, surplus map[*proc.Process]*tree) (rest []*proc.Process, cut []*tree) {
+	var partOf map[int]*tree
+	for _, p := range t.members {
+		part, top := partOf[p.Parent], slices.Contains(t.tops, p)
+		free := part == nil && !t.suspect || part != nil && part.onlyExplained
+		switch {
+		case surplus[p] != nil:
+			part = surplus[p]
+		case part != nil && part.surplus, top && t.suspect:
+		case j.beginsAgent(p, top), free && (leaks(p.Program.Kind) || j.rules.any(p)), free && p.ID == j.Explain:
+			part = &tree{tops: []*proc.Process{p}, detached: top && t.detached}
+			part.onlyExplained = !leaks(p.Program.Kind) && !j.rules.any(p)
+			cut = append(cut, part)
+		}
+		if part == nil {
+			if t.suspect {
+				rest = append(rest, p)
+			}
+			continue
+		}
+		if partOf == nil {
+			partOf = map[int]*tree{}
+		}
+		if partOf[p.PID] = part; !part.surplus {
+			part.members = append(part.members, p)
+		}
+	}
+	return rest, cut
+}
+
+func (j *judge) beginsAgent(p *proc.Process, top bool) bool {
+	kind := p.Program.Kind
+	return (kind == catalog.Agent || kind == catalog.Supervisor) && (top || !isSameAgent(j.Snapshot.ParentOf(p), p))
+}
+
+// protectByOwner names what protects a part that was cut out of a living tree.
+func (j *judge) protectByOwner(t *tree) {
+	root := t.root()
+	parent := j.Snapshot.ParentOf(root)
+	inTerminal := func(p *proc.Process) bool { return p.TTY != 0 && p.TTY == root.TTY && p.LeadsSession() }
+	if descent, _ := j.next.descent(root); !descent.Disowned {
+		t.origin = origin{agent: descent.Agent, lineage: descent, owner: j.Snapshot.Find(descent.Owner)}
+	}
+	switch {
+	case t.detached:
+		if protection, reason := j.nature(root); protection != "" {
+			t.protect(protection, reason)
+		}
+		t.protect(NoBasis, "It has nothing to do with an agent, the catalogue or your rules.")
+	case inTerminal(root), root.TTY != 0 && (slices.ContainsFunc(j.ancestors(root), inTerminal) || parent != nil && parent.TTY == root.TTY):
+		t.protect(LiveTerminal, "It runs in a live terminal.")
+	case parent == nil:
+		t.protect(Unknown, "Its parent cannot be seen from here.")
+	default:
+		t.protect(LiveOwner, "Its parent, "+j.title(parent)+", is running.")
+	}
+}
+
+// explainForeign is the finding about a process that is not the user's.
+func (j *judge) explainForeign(p *proc.Process) *Finding {
+	j.need(proc.Command|proc.Usage, p)
+	j.fetch()
+	t := newTree([]*proc.Process{p})
+	if p.System {
+		t.protect(NotOurs, "It is part of the system.")
+	}
+	t.protect(NotOurs, "It belongs to another user (uid "+strconv.Itoa(p.UID)+").")
+	j.measure(t)
+	finding := j.describe(t)
+	return &finding
+}

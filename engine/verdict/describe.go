@@ -1,0 +1,152 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/words"
+)
+
+func (t *tree) memory() (total uint64) {
+	for _, p := range t.members {
+		total += p.Memory
+	}
+	return total
+}
+
+// describe turns a judged tree into its finding.
+func (j *judge) describe(t *tree) Finding {
+	main := t.main()
+	f := Finding{
+		Verdict: Protected, Basis: t.basis, Protection: t.protection, Reason: t.reason,
+		Members: t.members, Main: main,
+		Name: nameOf(main), Kind: main.Program.Kind, Subject: main.Program.Subject, Project: t.folder(), Ports: t.ports(),
+		Agent: cmp.Or(main.Program.Agent, t.origin.agent),
+		Age:   j.Snapshot.Now.Sub(t.root().Started), Memory: t.memory(), CPUPercent: t.watch.Percent,
+		comeback: t.comeback,
+	}
+	if f.Agent != "" {
+		f.AgentTitle = j.Catalog.Title(f.Agent)
+	}
+	if t.origin.owner != nil {
+		f.Owner = t.origin.owner.ID
+	}
+	if t.basis == "" {
+		return f
+	}
+	clock, wait := j.quarantine(t)
+	if f.Verdict = KillReady; !j.hasLasted(clock, wait) {
+		f.Verdict, f.ReadyIn = Quarantined, max(clock+wait-j.Snapshot.Awake, time.Millisecond)
+	}
+	if t.watch.Survived {
+		t.held = "it outlived an attempt to stop it"
+	}
+	if t.held != "" {
+		f.Reason = strings.TrimSuffix(f.Reason, ".") + "; held for you, as " + t.held + "."
+	}
+	f.InReapAll = !t.store && t.origin.owner == nil
+	switch j.Policy.Automation {
+	case ReapProven:
+		f.Automatic = t.held == "" && t.basis != Suspected
+	case ReapAll:
+		f.Automatic = t.held == "" && (t.basis != Suspected || f.InReapAll)
+	}
+	return f
+}
+
+// evidence lists what was weighed, a sentence each.
+func (j *judge) evidence(t *tree) []string {
+	root, o := t.root(), &t.origin
+	var facts []string
+	switch parent := j.Snapshot.ParentOf(root); {
+	case t.detached:
+		facts = append(facts, fmt.Sprintf("It is detached: its parent is PID %d, which adopts orphans.", root.Parent))
+	case parent != nil:
+		facts = append(facts, fmt.Sprintf("Its parent is %s (PID %d).", j.title(parent), parent.PID))
+	}
+	if o.lineage.Agent != "" {
+		facts = append(facts, "A sweep saw it descend from "+j.Catalog.Title(o.lineage.Agent)+ofPID(o.lineage.Owner.PID)+".")
+	}
+	for _, mark := range o.marks {
+		facts = append(facts, "Its variables show that it descends from "+j.Catalog.Title(mark.Agent)+ofPID(mark.PID)+".")
+	}
+	if agent := root.Program.ToolShellOf; agent != "" {
+		facts = append(facts, "It is the shell of one of "+j.Catalog.Title(agent)+"'s commands.")
+	}
+	switch {
+	case o.owner != nil:
+		facts = append(facts, "Its owner, "+j.title(o.owner)+ofPID(o.owner.PID)+", is running.")
+	case o.known() && t.detached:
+		facts = append(facts, "It was started by "+j.starter(o)+", and no living agent has taken it over.")
+	}
+	if root.CwdDeleted {
+		facts = append(facts, "Its folder has been deleted.")
+	}
+	if root.Knows(proc.Descriptors) {
+		facts = append(facts, "Its input is "+describeFile(root.File(0))+", and its output "+describeFile(root.File(1))+".")
+		facts = append(facts, t.listenerEvidence()...)
+	}
+	facts = append(facts, fmt.Sprintf("It uses %.1f%% of a core and %s.", t.watch.Percent, words.Bytes(t.memory())))
+	if t.ruledBy != nil {
+		facts = append(facts, fmt.Sprintf("The rule's pattern is `%s`.", t.ruledBy.Pattern))
+	}
+	if clock, wait := j.quarantine(t); t.basis != "" {
+		facts = append(facts, "It has been a candidate for "+words.Span(j.Snapshot.Awake-clock)+"; its quarantine is "+words.Span(wait)+".")
+	}
+	return facts
+}
+
+func (t *tree) listenerEvidence() []string {
+	var addresses []string
+	for _, p := range t.members {
+		for _, file := range p.Files {
+			if file.Link == proc.Listening {
+				addresses = append(addresses, addressOf(file))
+			}
+		}
+	}
+	if addresses == nil {
+		return nil
+	}
+	clients := ", with no client from outside."
+	if address := t.addressInUse(t.ownEnds()); address != "" {
+		clients = ", and " + address + " has a client."
+	}
+	return []string{"It listens on " + strings.Join(addresses, ", ") + clients}
+}
+
+func ofPID(pid int) string {
+	if pid == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (PID %d)", pid)
+}
+
+func describeFile(file proc.Descriptor) string {
+	noun := "a socket"
+	switch file.Kind {
+	case proc.Closed:
+		return "closed"
+	case proc.Unreadable:
+		return "unreadable"
+	case proc.Other:
+		return "nothing that leads to a process"
+	case proc.Regular:
+		return "the file " + file.Path
+	case proc.Terminal:
+		noun = "a terminal"
+	case proc.Pipe:
+		noun = "a pipe"
+	}
+	switch file.Link {
+	case proc.Connected:
+		return noun + " whose other end is open"
+	case proc.Broken:
+		return noun + " whose other end has closed"
+	default:
+		return noun
+	}
+}

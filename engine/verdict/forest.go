@@ -1,0 +1,185 @@
+package verdict
+
+import (
+	"slices"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+)
+
+func (j *judge) ours(p *proc.Process) bool { return p.UID == j.Snapshot.UID && !p.System }
+
+// survey splits the user's processes into trees, each under a root whose parent is not the user's or only adopted it.
+func (j *judge) survey() {
+	for _, p := range j.Snapshot.Processes {
+		if !j.ours(p) {
+			continue
+		}
+		if !p.Knows(proc.Command) && (len(j.Policy.Rules) > 0 || j.Catalog.Notable(p.Name)) {
+			j.need(proc.Command, p)
+		}
+		if parent := j.Snapshot.ParentOf(p); parent != nil && parent.PID != 1 && !j.ours(parent) && j.Catalog.Notable(parent.Name) {
+			j.need(proc.Command, parent)
+		}
+	}
+	j.fetch()
+	j.findAdopters()
+
+	outside := func(p *proc.Process) bool { return !j.ours(p) || j.isRoot(p) }
+	for _, p := range j.Snapshot.Processes {
+		if !j.ours(p) {
+			continue
+		}
+		if p.IsAgent() {
+			j.agents = append(j.agents, p)
+		}
+		if j.isRoot(p) {
+			t := newTree(j.Snapshot.Tree(p, outside))
+			if t.detached = j.isDetached(p); t.detached {
+				j.need(proc.Environment, p)
+			}
+			j.forest = append(j.forest, t)
+		}
+	}
+	j.fetch()
+}
+
+// findAdopters notes the subreapers that no catalogue names: each has become the parent of a process that had another.
+func (j *judge) findAdopters() {
+	j.adopters = map[int]bool{}
+	for pid, descent := range j.Memory.Lineage {
+		if p := j.Snapshot.Find(proc.ID{PID: pid, Start: descent.Start}); p != nil {
+			if parent := j.Snapshot.ParentOf(p); parent != nil && parent.ID != descent.Parent {
+				j.adopters[parent.PID] = true
+			}
+		}
+	}
+}
+
+func (j *judge) isRoot(p *proc.Process) bool {
+	parent := j.Snapshot.ParentOf(p)
+	return parent == nil || !j.ours(parent) || j.adopts(parent)
+}
+
+func (j *judge) isDetached(p *proc.Process) bool {
+	parent := j.Snapshot.ParentOf(p)
+	// PID 1 is hidden from users where /proc is mounted with hidepid, but it is always there.
+	return parent == nil && p.Parent == 1 || parent != nil && j.adopts(parent)
+}
+
+// adopts reports whether being p's child says nothing about who wants a process.
+func (j *judge) adopts(p *proc.Process) bool {
+	if p.IsAgent() {
+		return false
+	}
+	return p.PID == 1 || p.Program.Kind == catalog.Init || j.adopters[p.PID] && p.Program.Kind != catalog.Reaper
+}
+
+// suspects picks the detached trees that have to do with an agent, the catalogue or a rule.
+func (j *judge) suspects() []*tree {
+	var veiled []*tree
+	for _, t := range j.forest {
+		if t.detached && t.root().EnvHidden && len(t.members) > 1 {
+			j.need(proc.Command, t.root())
+			veiled = append(veiled, t)
+		}
+	}
+	j.fetch()
+	for _, t := range veiled {
+		j.need(proc.Environment, j.heirs(t)...)
+	}
+	j.fetch()
+
+	var suspects []*tree
+	for _, t := range j.forest {
+		if !t.detached {
+			continue
+		}
+		t.origin = j.claims(t)
+		serves := slices.ContainsFunc(t.chain(), func(p *proc.Process) bool { return p.Program.Channel })
+		couldLeak := t.origin.known() || leaks(t.main().Program.Kind) || serves && !isBoundary(t.root())
+		ruled := t.find(j.rules.any) != nil && !isBoundary(t.root())
+		if t.suspect = t.root().Program.Kind != catalog.Reaper && (couldLeak || ruled); t.suspect {
+			suspects = append(suspects, t)
+		}
+	}
+	return suspects
+}
+
+// isBoundary reports whether what runs below p is no longer the doing of whoever started p.
+func isBoundary(p *proc.Process) bool {
+	kind := p.Program.Kind
+	return !p.Program.Wrapper && (kind == catalog.App || kind == catalog.SharedDaemon || kind == catalog.Init)
+}
+
+// heirs are the members whose variables came from the root, and can stand in for the root's where those are hidden.
+func (j *judge) heirs(t *tree) []*proc.Process {
+	if root := t.root(); isBoundary(root) || root.IsAgent() {
+		return nil
+	}
+	return j.Snapshot.Tree(t.root(), func(p *proc.Process) bool {
+		parent := j.Snapshot.ParentOf(p)
+		return !j.ours(p) || parent.IsAgent() || isBoundary(parent) || p.Program.Kind == catalog.BrowserHelper
+	})[1:]
+}
+
+// joinPipelines makes one tree of the detached members of a pipeline. They share a process group and pipes on stdio.
+func (j *judge) joinPipelines(suspects []*tree) []*tree {
+	groups := map[int][]*tree{}
+	for _, t := range suspects {
+		groups[t.root().Group] = nil
+	}
+	for _, t := range j.forest {
+		if trees, wanted := groups[t.root().Group]; wanted && t.detached {
+			groups[t.root().Group] = append(trees, t)
+		}
+	}
+	for _, trees := range groups {
+		for _, t := range trees {
+			if len(trees) > 1 {
+				j.need(proc.Descriptors, t.root())
+			}
+		}
+	}
+	j.fetch()
+	for _, trees := range groups {
+		joinByPipes(trees)
+	}
+	j.forest = slices.DeleteFunc(j.forest, func(t *tree) bool { return t.members == nil })
+	return slices.DeleteFunc(slices.Clone(j.forest), func(t *tree) bool { return !t.suspect })
+}
+
+// joinByPipes moves each of trees, which are oldest first, into the oldest that it is piped to.
+func joinByPipes(trees []*tree) {
+	holders := map[uint64][]*tree{}
+	for _, t := range trees {
+		for _, file := range stdio(t.root()) {
+			if file.Kind == proc.Pipe && file.Handle != 0 {
+				holders[file.Handle] = append(holders[file.Handle], t)
+			}
+		}
+	}
+	for _, t := range trees {
+		for i := 0; i < len(t.tops); i++ {
+			for _, file := range stdio(t.tops[i]) {
+				for _, other := range holders[file.Peer] {
+					if file.Kind == proc.Pipe && other != t && other.members != nil {
+						t.absorb(other)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (t *tree) absorb(other *tree) {
+	t.members, t.tops = append(t.members, other.members...), append(t.tops, other.tops...)
+	if t.suspect = t.suspect || other.suspect; !t.origin.known() {
+		t.origin = other.origin
+	}
+	other.members, other.tops = nil, nil
+}
+
+func stdio(p *proc.Process) [3]proc.Descriptor {
+	return [3]proc.Descriptor{p.File(0), p.File(1), p.File(2)}
+}

@@ -1,0 +1,110 @@
+package verdict
+
+import (
+	"maps"
+	"time"
+
+	"agentreaper/engine/proc"
+)
+
+// Memory is what sweeps pass on to each other within one boot. Losing it restarts every wait and shortens none.
+type Memory struct {
+	Boot      string              `json:"boot"`
+	Lineage   map[int]Descent     `json:"lineage"` // by PID
+	Watches   map[int]Watch       `json:"watches"` // by the PID of a finding's root
+	Comebacks map[string]Comeback `json:"comebacks"`
+}
+
+// Descent is where a process came from, as seen while its ancestors lived.
+type Descent struct {
+	Start  uint64  `json:"start"`
+	Parent proc.ID `json:"parent"` // the first that it was seen with
+	Agent  string  `json:"agent,omitzero"`
+	Owner  proc.ID `json:"owner,omitzero"`
+	// Server says that the agent started it as a server, and Task that it is the shell of one of the agent's commands.
+	Server bool `json:"server,omitzero"`
+	Task   bool `json:"task,omitzero"`
+	// Disowned says that an app or shared daemon stands between it and the agent, so the agent's markers mean nothing.
+	Disowned bool `json:"disowned,omitzero"`
+	// OwnerEnded is when a sweep first missed the owner.
+	OwnerEnded int64 `json:"owner_ended,omitzero"`
+}
+
+// Watch is what is remembered of one finding.
+type Watch struct {
+	Start uint64 `json:"start"`
+	Clocks
+	Sample
+}
+
+// Clocks hold the awake time since which each condition has held at every sweep, or zero if it does not hold.
+type Clocks struct {
+	Candidate time.Duration `json:"candidate,omitzero"`
+	Severed   time.Duration `json:"severed,omitzero"`
+	Ruled     time.Duration `json:"ruled,omitzero"`
+	Hot       time.Duration `json:"hot,omitzero"` // above a high-cpu rule's threshold
+	Quiet     time.Duration `json:"quiet,omitzero"`
+	QuietCPU  time.Duration `json:"quiet_cpu,omitzero"` // the CPU time used when Quiet began
+	// Survived says that the tree outlived a stop, so that sweeps leave further tries to the user.
+	Survived bool `json:"survived,omitzero"`
+}
+
+// Sample is a tree's activity at the last sweep.
+type Sample struct {
+	At       time.Duration `json:"at"`
+	CPU      time.Duration `json:"cpu,omitzero"`
+	Percent  float64       `json:"percent,omitzero"`
+	Spinning bool          `json:"spinning,omitzero"`
+	Newest   proc.ID       `json:"newest"`
+	// Output is the size of the files on its stdout and stderr, if OutputRead.
+	Output     int64 `json:"output,omitzero"`
+	OutputRead bool  `json:"output_read,omitzero"`
+}
+
+// Comeback counts how often a program was started again straight after a rule had it stopped.
+type Comeback struct {
+	Count   int   `json:"count"`
+	Stopped int64 `json:"stopped"` // Unix time
+}
+
+func (m Memory) successor(boot string) Memory {
+	return Memory{
+		Boot:      boot,
+		Lineage:   make(map[int]Descent, len(m.Lineage)),
+		Watches:   make(map[int]Watch, len(m.Watches)),
+		Comebacks: map[string]Comeback{},
+	}
+}
+
+func (m Memory) descent(p *proc.Process) (Descent, bool) {
+	if d, ok := m.Lineage[p.PID]; ok && d.Start == p.Start {
+		return d, true
+	}
+	return Descent{}, false
+}
+
+func (m Memory) watch(p *proc.Process) Watch {
+	if w := m.Watches[p.PID]; w.Start == p.Start {
+		return w
+	}
+	return Watch{}
+}
+
+// SameAs reports whether two memories differ only in their samples. Those change at every sweep, and an old one only
+// makes the next measurement span more time, so they are not worth a write to disk.
+func (m Memory) SameAs(other Memory) bool {
+	sameWatch := func(a, b Watch) bool { return a.Start == b.Start && a.Clocks == b.Clocks }
+	return m.Boot == other.Boot && maps.Equal(m.Lineage, other.Lineage) && maps.Equal(m.Comebacks, other.Comebacks) &&
+		maps.EqualFunc(m.Watches, other.Watches, sameWatch)
+}
+
+// NoteStop records in a ruling's memory that f was stopped at now, and whether its root outlived that.
+func (m Memory) NoteStop(f *Finding, now time.Time, survived bool) {
+	if f.comeback.key != "" {
+		m.Comebacks[f.comeback.key] = Comeback{Count: f.comeback.count, Stopped: now.Unix()}
+	}
+	if w, ok := m.Watches[f.Root().PID]; ok && survived {
+		w.Survived = true
+		m.Watches[f.Root().PID] = w
+	}
+}

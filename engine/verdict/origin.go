@@ -1,0 +1,227 @@
+package verdict
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/words"
+)
+
+// origin is who started a tree, and whether they still live.
+type origin struct {
+	agent   string // the type of the nearest agent
+	marks   []catalog.Mark
+	lineage Descent
+	pids    []int // of the agents that are named
+
+	// server says that an agent started it as a server, command that it descends from one of an agent's commands, and
+	// task that it is the very shell of such a command.
+	server, command, task bool
+
+	witness string // of the guard that started it
+
+	owner     *proc.Process
+	presumed  bool // the owner is only an older agent of the right type
+	takenOver bool
+	doubt     string // why it cannot be told whether an owner lives
+}
+
+func (o *origin) known() bool { return o.agent != "" || o.witness != "" }
+
+func (o *origin) isOfRun(runs []string) bool {
+	return slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Run != "" && slices.Contains(runs, m.Run) })
+}
+
+// claims gathers what lineage, variables and arguments say about where a detached tree came from.
+func (j *judge) claims(t *tree) origin {
+	root := t.root()
+	var o origin
+	if o.lineage, _ = j.next.descent(root); o.lineage.Disowned {
+		return origin{}
+	}
+	if env := j.variables(t); env != nil {
+		o.marks = slices.DeleteFunc(j.Catalog.Marks(env), func(m catalog.Mark) bool { return j.cameThroughTmux(env, m) })
+		o.witness = env[proc.GuardVariable]
+	}
+	o.agent, o.command = root.Program.ToolShellOf, root.Program.ToolShellOf != ""
+	for _, mark := range o.marks {
+		// An agent's servers share its session. One that was begun after the agent is a command's.
+		newSession := mark.PID != 0 && mark.PID < root.Session && root.Session <= root.PID
+		if o.command = o.command || mark.Command || newSession; o.agent == "" {
+			o.agent = mark.Agent
+		}
+		if mark.PID != 0 {
+			o.pids = append(o.pids, mark.PID)
+		}
+	}
+	o.command = o.agent != "" && (o.command || root.LeadsSession())
+	if o.lineage.Agent != "" {
+		byVariable := slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == o.lineage.Agent && m.Command })
+		o.agent, o.command = o.lineage.Agent, !o.lineage.Server || byVariable || root.LeadsSession()
+		o.pids = append(o.pids, o.lineage.Owner.PID)
+	}
+	o.server = o.agent != "" && !o.command
+	o.task = root.LeadsSession() && root.Program.ToolShellOf != ""
+	return o
+}
+
+// variables returns the marker variables that the root was started with.
+func (j *judge) variables(t *tree) map[string]string {
+	if !t.root().EnvHidden || len(t.root().Env) > 0 {
+		return t.root().Env
+	}
+	for _, p := range j.heirs(t) {
+		if !p.EnvHidden && p.Knows(proc.Environment) {
+			return p.Env
+		}
+	}
+	return nil
+}
+
+// cameThroughTmux reports whether a mark is only there because the agent once started the tmux server, whose panes
+// the user has typed in since.
+func (j *judge) cameThroughTmux(env map[string]string, mark catalog.Mark) bool {
+	fields := strings.Split(env["TMUX"], ",")
+	if len(fields) < 3 {
+		return false
+	}
+	pid, _ := strconv.Atoi(fields[len(fields)-2])
+	server := j.Snapshot.ByPID(pid)
+	if server == nil || server.Env["TMUX"] == env["TMUX"] {
+		return false
+	}
+	return slices.Contains(j.Catalog.Marks(server.Env), mark)
+}
+
+// traceOrigins finds each suspect's living owner, if it has one.
+func (j *judge) traceOrigins(suspects []*tree) {
+	for _, t := range suspects {
+		j.need(proc.Command|proc.Usage, t.members...)
+		j.need(proc.Launcher, t.tops...)
+	}
+	if len(suspects) > 0 {
+		j.need(proc.OwnRecord, j.agents...)
+	}
+	j.fetch()
+	for _, t := range suspects {
+		j.need(proc.Folder, t.root(), t.main())
+	}
+	j.fetch()
+	for _, t := range suspects {
+		j.findOwner(t)
+		j.bequeath(t)
+	}
+}
+
+func (j *judge) findOwner(t *tree) {
+	o, root := &t.origin, t.root()
+	if guard, ok := proc.GuardOf(o.witness); ok && guard.PID != 1 && j.Snapshot.Find(guard) != nil {
+		o.owner = j.Snapshot.Find(guard)
+		return
+	} else if !ok || guard.PID == 1 || !j.Snapshot.Witnesses[o.witness] {
+		o.witness = ""
+	}
+	if o.agent == "" {
+		return
+	}
+	named := map[string]bool{o.lineage.Agent: o.lineage.Owner != proc.ID{}}
+	if p := j.Snapshot.Find(o.lineage.Owner); p != nil && !o.wasLetGoBy(p) {
+		o.owner = p
+	}
+	for _, mark := range o.marks {
+		named[mark.Agent] = named[mark.Agent] || mark.PID != 0
+		// A process that is newer than the tree has only been given the PID of the one that started it.
+		if p := j.Snapshot.ByPID(mark.PID); o.owner == nil && p != nil && p.Compare(root.ID) < 0 {
+			o.owner = p
+		}
+	}
+	for _, agent := range j.agents {
+		if t.holds(agent.ID) || o.owner == agent {
+			continue
+		}
+		if o.isListedBy(agent) {
+			o.owner, o.takenOver, o.presumed = agent, true, false
+			return
+		}
+		if agent.Program.Agent == o.agent && !agent.Knows(proc.OwnRecord) {
+			o.doubt = "the record of a living " + j.Catalog.Title(o.agent) + ", which may have taken it over"
+		}
+		if o.owner == nil && !named[agent.Program.Agent] && o.isFrom(agent.Program.Agent) && couldHaveStarted(agent, t) && !o.wasLetGoBy(agent) {
+			o.owner, o.presumed = agent, true
+		}
+	}
+}
+
+func (o *origin) isFrom(agent string) bool {
+	return o.agent == agent || slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == agent })
+}
+
+// couldHaveStarted is the presumption made where nothing names the owner. It yields if the tree's folder is gone
+// while the agent works on in another.
+func couldHaveStarted(agent *proc.Process, t *tree) bool {
+	return agent.Compare(t.root().ID) < 0 && (!t.root().CwdDeleted || agent.Cwd == t.root().Cwd)
+}
+
+func (o *origin) isListedBy(agent *proc.Process) bool {
+	record := agent.Record
+	return record != nil && (o.isOfRun(record.Runs) ||
+		record.Job != "" && slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Job == record.Job }))
+}
+
+// wasLetGoBy reports whether agent lists every session that it runs, and the tree's is not among them.
+func (o *origin) wasLetGoBy(agent *proc.Process) bool {
+	hasRun := slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == agent.Program.Agent && m.Run != "" })
+	return hasRun && agent.Record != nil && agent.Record.ListsAllRuns && !o.isListedBy(agent)
+}
+
+// findOwnerByOutput looks for a living session's name in the path of the tree's output, which is where an agent keeps
+// the output of its tasks. It is the only trace of a takeover where the variables are hidden.
+func (j *judge) findOwnerByOutput(t *tree) {
+	path := t.root().File(1).Path
+	for _, agent := range j.agents {
+		if t.origin.owner != nil && !t.origin.presumed || agent.Record == nil || t.holds(agent.ID) {
+			continue
+		}
+		if slices.ContainsFunc(agent.Record.Runs, func(run string) bool { return strings.Contains(path, "/"+run+"/") }) {
+			t.origin.owner, t.origin.takenOver, t.origin.presumed = agent, true, false
+		}
+	}
+}
+
+// starter names who started a tree whose owner has ended: "Claude Code, which ended 3 h ago".
+func (j *judge) starter(o *origin) string {
+	switch {
+	case o.agent == "":
+		return "reap guard, which was killed"
+	case o.owner != nil:
+		return j.Catalog.Title(o.agent) + ", in a conversation that was cleared"
+	case o.lineage.OwnerEnded == 0 || j.Snapshot.Now.Unix()-o.lineage.OwnerEnded < 60:
+		return j.Catalog.Title(o.agent) + ", which has ended"
+	default:
+		return j.Catalog.Title(o.agent) + ", which ended " + words.Span(j.Snapshot.Now.Sub(time.Unix(o.lineage.OwnerEnded, 0))) + " ago"
+	}
+}
+
+func (j *judge) ownerLives(o *origin) string {
+	owner := j.title(o.owner)
+	switch {
+	case o.presumed:
+		return "It came from " + owner + ", and one that may have started it is still running."
+	case o.takenOver:
+		return "It belongs to a session that " + owner + " is still running."
+	default:
+		return "Started by " + owner + ", which is still running."
+	}
+}
+
+// title is what a process is called in a sentence, with an agent under its proper name.
+func (j *judge) title(p *proc.Process) string {
+	if p.Program.Agent != "" {
+		return j.Catalog.Title(p.Program.Agent)
+	}
+	return nameOf(p)
+}

@@ -1,0 +1,158 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/words"
+)
+
+const (
+	// A rule is held for approval if it matches more than broadRule trees, or if its victim has come back
+	// comebackLimit times in a row, each within comebackWindow.
+	broadRule      = 50
+	comebackLimit  = 3
+	comebackWindow = time.Minute
+	comebackMemory = 24 * time.Hour
+)
+
+// ruleMatches lists, for each process that matches any rule, the positions of those rules.
+type ruleMatches map[*proc.Process][]int
+
+func (m ruleMatches) any(p *proc.Process) bool { return len(m[p]) > 0 }
+
+func (m ruleMatches) of(rule int) func(*proc.Process) bool {
+	return func(p *proc.Process) bool { return slices.Contains(m[p], rule) }
+}
+
+// comeback is how often a tree's program has come straight back, this tree included.
+type comeback struct {
+	key   string
+	count int
+}
+
+func (j *judge) matchRules() {
+	for key, past := range j.Memory.Comebacks {
+		if j.Snapshot.Now.Sub(time.Unix(past.Stopped, 0)) < comebackMemory {
+			j.next.Comebacks[key] = past
+		}
+	}
+	if len(j.Policy.Rules) == 0 {
+		return
+	}
+	j.rules, j.keptCopies = ruleMatches{}, map[int][]proc.ID{}
+	for _, t := range j.forest {
+		for _, p := range t.members {
+			line := p.UnmaskedLine()
+			for i, rule := range j.Policy.Rules {
+				if p.Knows(proc.Command) && rule.Pattern.MatchString(line) {
+					j.rules[p] = append(j.rules[p], i)
+				}
+			}
+		}
+	}
+}
+
+// applyRules gives a tree the basis of the first rule whose condition it meets.
+func (j *judge) applyRules(t *tree) bool {
+	for i := range j.Policy.Rules {
+		rule := &j.Policy.Rules[i]
+		match := t.find(j.rules.of(i))
+		if match == nil || rule.Project != "" && !t.worksUnder(rule.Project) {
+			continue
+		}
+		if why, met := j.meets(t, i, match); met {
+			t.basis, t.ruledBy = ByRule, rule
+			t.reason = fmt.Sprintf("Your %s rule matches it%s.", rule.Tier, why)
+			j.countComeback(t)
+			return true
+		}
+	}
+	return false
+}
+
+func (j *judge) meets(t *tree, position int, match *proc.Process) (why string, met bool) {
+	switch rule := j.Policy.Rules[position]; rule.Tier {
+	case AlwaysKill:
+		return "", true
+	case OrphanOnly:
+		return "", slices.Contains(t.tops, match)
+	case OldProcess:
+		return ", and it is over " + words.Span(rule.OldAfter) + " old", j.Snapshot.Now.Sub(match.Started) > rule.OldAfter
+	case HeavyMemory:
+		return ", and it uses over " + words.Bytes(rule.HeavyMemory), t.memory() > rule.HeavyMemory
+	case HighCPU:
+		if t.activity.measured && t.watch.Percent >= rule.CPUPercent {
+			// The measurement covers the time since the last sample, so that is when it was first this busy.
+			if t.watch.Hot = t.was.Hot; t.watch.Hot == 0 {
+				t.watch.Hot = t.was.At
+			}
+		}
+		why = fmt.Sprintf(", and it has used over %.0f%% CPU for %s", rule.CPUPercent, words.Span(rule.CPUSample))
+		return why, t.watch.Percent >= rule.CPUPercent && j.hasLasted(t.watch.Hot, rule.CPUSample)
+	case Dedupe:
+		kept := j.newestCopies(position)
+		return fmt.Sprintf(", and it is not among the newest %d", rule.Keep), !slices.ContainsFunc(kept, t.holds)
+	default:
+		return "", false
+	}
+}
+
+// newestCopies are those that a dedupe rule keeps. Protected copies count too. A match below another is the same copy.
+func (j *judge) newestCopies(position int) []proc.ID {
+	if kept, ok := j.keptCopies[position]; ok {
+		return kept
+	}
+	rule, matches := j.Policy.Rules[position], j.rules.of(position)
+	var copies []*proc.Process
+	for _, p := range slices.Backward(j.Snapshot.Processes) {
+		if matches(p) && !slices.ContainsFunc(j.ancestors(p), matches) {
+			copies = append(copies, p)
+		}
+	}
+	if rule.Project != "" {
+		j.need(proc.Folder, copies...)
+		j.fetch()
+		copies = slices.DeleteFunc(copies, func(p *proc.Process) bool { return !isUnder(p.Cwd, rule.Project) })
+	}
+	j.keptCopies[position] = proc.IDs(copies[:min(rule.Keep, len(copies))])
+	return j.keptCopies[position]
+}
+
+// ancestors are those of p within its tree, the nearest first.
+func (j *judge) ancestors(p *proc.Process) []*proc.Process {
+	var line []*proc.Process
+	for ; !j.isRoot(p) && len(line) < len(j.Snapshot.Processes); line = append(line, p) {
+		p = j.Snapshot.ParentOf(p)
+	}
+	return line
+}
+
+func (j *judge) countComeback(t *tree) {
+	t.comeback.key = fmt.Sprintf("%s %s %s", t.ruledBy.Tier, t.ruledBy.Pattern, nameOf(t.main()))
+	past, ok := j.Memory.Comebacks[t.comeback.key]
+	// A victim's stop is noted when the stop begins, in whole seconds.
+	if gap := t.root().Started.Sub(time.Unix(past.Stopped, 0)); ok && gap > -time.Second && gap < comebackWindow {
+		t.comeback.count = past.Count + 1
+		j.next.Comebacks[t.comeback.key] = past
+	}
+}
+
+// holdBroadRules holds for approval what a rule should not be trusted with.
+func (j *judge) holdBroadRules(trees []*tree) {
+	matched := map[*Rule]int{}
+	for _, t := range trees {
+		matched[t.ruledBy]++
+	}
+	for _, t := range trees {
+		switch {
+		case t.ruledBy == nil:
+		case matched[t.ruledBy] > broadRule:
+			t.held = fmt.Sprintf("the rule matches %d trees", matched[t.ruledBy])
+		case t.comeback.count >= comebackLimit:
+			t.held = "it keeps coming back"
+		}
+	}
+}
