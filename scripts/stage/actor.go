@@ -40,6 +40,7 @@ type Role = script.Role
 const (
 	Idle   = script.Idle
 	Spin   = script.Spin   // uses all the CPU that nothing else wants
+	Churn  = script.Churn  // uses about a fifth of a core, which unlike Spin it gets on a loaded machine too
 	Write  = script.Write  // keeps writing to stdout
 	Fork   = script.Fork   // keeps starting idle copies of itself, of which ten live at a time
 	Wrap   = script.Wrap   // ends when its children have, as npm and `sh -c` do

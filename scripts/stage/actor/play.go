@@ -95,6 +95,13 @@ func act(s script.Script, parent int) error {
 		}
 		for turns := 0; ; turns++ {
 		}
+	case script.Churn:
+		for {
+			for began := time.Now(); time.Since(began) < 5*time.Millisecond; {
+				runtime.Gosched()
+			}
+			time.Sleep(20 * time.Millisecond)
+		}
 	case script.Write:
 		for step := 1; ; step++ {
 			fmt.Println("step", step, "done")

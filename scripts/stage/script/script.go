@@ -42,6 +42,7 @@ const (
 const (
 	Idle Role = iota
 	Spin
+	Churn
 	Write
 	Fork
 	Wrap
