@@ -2,8 +2,10 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"agentreaper/engine/catalog"
@@ -101,6 +103,22 @@ func (l *loader) addProgram(b block) *Problem {
 	if addition.Kind == catalog.Agent {
 		addition.Name = strings.ToLower(addition.Name)
 	}
-	l.settings.Programs = append(l.settings.Programs, addition)
+	l.settings.Programs, l.newLines = append(l.settings.Programs, addition), append(l.newLines, b.line)
 	return cmp.Or(problem, untyped, b.require("program", "pattern"))
+}
+
+// checkPrograms gives a line to what the catalogue would refuse later, such as a bare interpreter.
+func (l *loader) checkPrograms() *Problem {
+	lines, added := l.newLines, l.settings.Programs[len(l.settings.Programs)-len(l.newLines):]
+	l.newLines = nil
+	refusal := func(last int) error {
+		_, err := catalog.New(added[:last+1])
+		return err
+	}
+	if len(added) == 0 || refusal(len(added)-1) == nil {
+		return nil
+	}
+	first := sort.Search(len(added), func(i int) bool { return refusal(i) != nil })
+	err := refusal(first)
+	return &Problem{Line: lines[first], Cause: cmp.Or(errors.Unwrap(err), err)}
 }

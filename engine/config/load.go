@@ -23,6 +23,7 @@ type loader struct {
 	settings   Settings
 	thresholds verdict.Rule
 	entries    []Entry // the whitelist as it was written
+	newLines   []int   // of the programs that the catalogue has not checked yet
 }
 
 func newLoader(home string) *loader {
@@ -54,6 +55,9 @@ func (l *loader) add(doc document) error {
 		default:
 			problem = l.addProgram(b)
 		}
+	}
+	if problem == nil {
+		problem = l.checkPrograms()
 	}
 	if problem == nil {
 		return nil

@@ -181,6 +181,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"[[whitelist]]\nproject = '~/code/*'", 2, "takes no *"},
 		{"[[whitelist]]\npattern = 'a'\nuntil = '01/02/2099'", 3, "year first"},
 		{"[[agent]]\nprogram = 'robo'", 1, "no type"},
+		{"[[server]]\nprogram = 'a'\n[[server]]\nprogram = 'node'\n[[server]]\nprogram = 'b'", 3, "runs other programs"},
 		{"[[server]]\npattern = '.*.*'", 2, "nearly any"},
 		{"[[server]]\nprogram = 'a'\nkind = 'init'", 3, "unknown value"},
 		{strings.Repeat("[[whitelist]]\npattern = 'a'\n", maxBlocks+1), 2*maxBlocks + 1, "500 [[whitelist]] sections at most"},

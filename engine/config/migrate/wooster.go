@@ -84,7 +84,7 @@ func (c *conversion) addAgent(encoded json.RawMessage) error {
 // isStockAgent says whether an entry only repeats an agent that wooster, like the catalogue, knows unasked.
 func isStockAgent(word, agentType string) bool {
 	if agentType == "gpt" {
-		return word == "sgpt" || word == "chatgpt"
+		return word == "sgpt"
 	}
 	return word == agentType && slices.Contains([]string{"claude", "codex", "gemini", "aider", "copilot", "cursor"}, word)
 }
