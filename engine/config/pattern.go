@@ -66,14 +66,14 @@ func (f field) pattern() (*regexp.Regexp, error) {
 
 // expandedLength is about how long a pattern would be with its repeats written out, which is what it costs to use.
 func expandedLength(parsed *syntax.Regexp) int {
-	length := 1
+	length := 0
 	if parsed.Op == syntax.OpLiteral {
 		length = len(parsed.Rune)
 	}
 	for _, part := range parsed.Sub {
 		length += expandedLength(part)
 	}
-	return length * max(1, parsed.Min, parsed.Max)
+	return max(1, length) * max(1, parsed.Min, parsed.Max)
 }
 
 // narrowPattern compiles a pattern that can lead to a kill.

@@ -5,6 +5,7 @@ package migrate
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,7 +105,7 @@ func (c *conversion) setNumber(n number, written string) error {
 	written = strings.TrimSpace(written)
 	value, err := strconv.ParseFloat(written, 64)
 	switch {
-	case err != nil || strings.Trim(written, "0123456789.") != "" || value > 1e6:
+	case err != nil || math.IsNaN(value) || math.Abs(value) > 1e6:
 		return fmt.Errorf("%q is not a plain number, such as %g, of up to a million", words.Clip(written, 40), n.stock)
 	case value == n.stock:
 		return nil

@@ -65,7 +65,7 @@ func (s *script) take(name string) *variable {
 func (s *script) Get(name string) expand.Variable {
 	v := s.take(name)
 	if !s.tooLarge() {
-		s.bytes += len(v.joined()) // one word can repeat a value any number of times
+		s.bytes += max(64, len(v.joined())) // one word can repeat a value, even an empty one, any number of times
 	}
 	switch {
 	case s.tooLarge():
