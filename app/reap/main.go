@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"agentreaper/app/cli"
+	"agentreaper/engine/selfcheck"
 )
 
-func main() { os.Exit(cli.Run(os.Args)) }
+func main() {
+	selfcheck.Child()
+	os.Exit(cli.Run(os.Args))
+}
