@@ -39,6 +39,8 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		installCommand(),
 		uninstallCommand(),
+		previewCommand(),
+		runCommand(),
 		versionCommand(),
 	)
 	return root

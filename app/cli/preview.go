@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+func previewCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "preview",
+		Aliases: []string{"dry-run"},
+		Short:   "Show what is kill-ready, quarantined and protected, and why",
+		GroupID: groupLook,
+		Args:    cobra.NoArgs,
+	}
+	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = withEngine(project, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		report, err := e.Preview()
+		if err != nil {
+			return err
+		}
+		warn(cmd, report.Problem)
+		if *asJSON {
+			return printJSON(cmd, previewOf(report))
+		}
+		out := newPage(cmd)
+		out.findings(report)
+		out.summary(report)
+		return out.flush()
+	})
+	return cmd
+}
+
+var findingColumns = []column{
+	{title: "PID", right: true, style: dim}, {title: "NAME", style: bold}, {title: "PROJECT"}, {title: "AGENT"}, {title: "PORTS"},
+	{title: "AGE", right: true}, {title: "MEMORY", right: true}, {title: "CPU", right: true}, {title: "NEXT"},
+}
+
+func findingCells(row *view.Row) []string {
+	return []string{strconv.Itoa(row.ID.PID), row.Name, row.Project, row.Agent, row.Ports, row.Age, row.Memory, row.CPU, row.Next}
+}
+
+func styleOf(v verdict.Verdict) style {
+	switch v {
+	case verdict.KillReady:
+		return red
+	case verdict.Quarantined:
+		return yellow
+	default:
+		return green
+	}
+}
+
+// findings prints the three sections as one aligned table, with each row's reason under it.
+func (p *page) findings(report *engine.Report) {
+	sections := view.GroupedSections(report)
+	var cells [][]string
+	pidWidth := len("PID")
+	for _, section := range sections {
+		for i := range section.Rows {
+			cells = append(cells, findingCells(&section.Rows[i]))
+			pidWidth = max(pidWidth, len(cells[len(cells)-1][0]))
+		}
+	}
+	heading, lines := p.layout(findingColumns, cells)
+	indent := strings.Repeat(" ", pidWidth+4)
+	for _, section := range sections {
+		if len(section.Rows) == 0 {
+			continue
+		}
+		p.write(p.paint(styleOf(section.Verdict), section.Title) + p.paint(dim, view.Separator+words.Count(section.Processes, "process")))
+		p.write(heading)
+		for i := range section.Rows {
+			p.write(lines[0])
+			p.styled(dim, indent+section.Rows[i].Reason)
+			if leftovers := section.Rows[i].Leftovers(); leftovers != "" {
+				p.styled(dim, indent+leftovers)
+			}
+			lines = lines[1:]
+		}
+		p.line("")
+	}
+}
+
+// summary prints the counts, and what the user can do about them.
+func (p *page) summary(report *engine.Report) {
+	p.line(view.Join(view.Counts(report.Counts()), view.Paused(report.Pause, report.Snapshot.Now)))
+	waiting := 0
+	for i := range report.Findings {
+		if f := &report.Findings[i]; f.Verdict == verdict.KillReady && f.InReapAll && !f.Automatic {
+			waiting += len(f.Members)
+		}
+	}
+	if waiting > 0 {
+		p.styled(dim, "`reap run --approve` also reaps the "+words.Count(waiting, "process")+" left by ended agents; `reap kill PID` reaps one finding.")
+	}
+}
+
+// previewJSON is the public format of `reap preview --json`.
+type previewJSON struct {
+	Format   int            `json:"format"`
+	Counts   verdict.Counts `json:"counts"`
+	Findings []findingJSON  `json:"findings"`
+}
+
+type findingJSON struct {
+	Verdict    verdict.Verdict    `json:"verdict"`
+	Basis      verdict.Basis      `json:"basis"`
+	Protection verdict.Protection `json:"protection"`
+	Automatic  bool               `json:"automatic"`
+	PID        int                `json:"pid"`
+	PIDs       []int              `json:"pids"`
+	Name       string             `json:"name"`
+	Kind       string             `json:"kind"`
+	Agent      string             `json:"agent"`
+	Project    string             `json:"project"`
+	Ports      []int              `json:"ports"`
+	AgeSeconds int                `json:"age_seconds"`
+	Memory     uint64             `json:"memory_bytes"`
+	CPUPercent float64            `json:"cpu_percent"`
+	ReadyIn    int                `json:"ready_in_seconds"`
+	Reason     string             `json:"reason"`
+	CleanUp    []string           `json:"clean_up"`
+}
+
+func previewOf(report *engine.Report) previewJSON {
+	preview := previewJSON{Format: jsonFormat, Counts: report.Counts(), Findings: make([]findingJSON, 0, len(report.Findings))}
+	for _, v := range []verdict.Verdict{verdict.KillReady, verdict.Quarantined, verdict.Protected} {
+		for i := range report.Findings {
+			if f := &report.Findings[i]; f.Verdict == v {
+				preview.Findings = append(preview.Findings, findingOf(f))
+			}
+		}
+	}
+	return preview
+}
+
+func findingOf(f *verdict.Finding) findingJSON {
+	pids := make([]int, len(f.Members))
+	for i, p := range f.Members {
+		pids[i] = p.PID
+	}
+	return findingJSON{
+		Verdict: f.Verdict, Basis: f.Basis, Protection: f.Protection, Automatic: f.Automatic, PID: pids[0], PIDs: pids,
+		Name: f.Name, Kind: string(f.Kind), Agent: f.Agent, Project: f.Project, Ports: append([]int{}, f.Ports...),
+		AgeSeconds: int(f.Age.Seconds()), Memory: f.Memory, CPUPercent: math.Round(10*f.CPUPercent) / 10,
+		ReadyIn: int(math.Ceil(f.ReadyIn.Seconds())), Reason: f.Reason, CleanUp: view.Leftovers(f),
+	}
+}

@@ -1,0 +1,242 @@
+// Package view settles every word and order that a person sees, once for all surfaces. It is pure: reports go in, and
+// plain values come out, their text already cleaned of controls.
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agentreaper/engine"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/tidy"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+// Separator stands between the parts of a label.
+const Separator = " · "
+
+const nameLimit, projectLimit, portsShown = 40, 24, 3
+
+// Section is the rows of one verdict.
+type Section struct {
+	Verdict   verdict.Verdict
+	Title     string
+	Processes int
+	Rows      []Row
+}
+
+// Row is one finding, or several that are alike.
+type Row struct {
+	// ID is the oldest root. It names the row from one report to the next.
+	ID       proc.ID
+	Verdict  verdict.Verdict
+	Findings []*verdict.Finding
+
+	Name, Project, Agent, Ports, Age, Memory, CPU string
+	Reason                                        string
+	// Next says what will happen to it, and when: "ready in 12 min". It is empty for a protected row.
+	Next string
+}
+
+// Sections returns the three sections, each with a row per finding.
+func Sections(report *engine.Report) [3]Section {
+	return arrange(report, func(f *verdict.Finding) likeness { return likeness{root: f.Root().ID} })
+}
+
+// GroupedSections returns the three sections, with findings that are alike in one row. Agents are never grouped.
+func GroupedSections(report *engine.Report) [3]Section {
+	return arrange(report, func(f *verdict.Finding) likeness {
+		like := likeness{name: f.Name, project: f.Project, agent: f.Agent, reason: f.Reason, automatic: f.Automatic}
+		if f.Main.IsAgent() {
+			like.root = f.Root().ID
+		}
+		return like
+	})
+}
+
+// likeness is equal for findings that share a row.
+type likeness struct {
+	root                         proc.ID
+	name, project, agent, reason string
+	automatic                    bool
+}
+
+func arrange(report *engine.Report, likenessOf func(*verdict.Finding) likeness) [3]Section {
+	sections := [3]Section{
+		{Verdict: verdict.KillReady, Title: "Kill-ready"},
+		{Verdict: verdict.Quarantined, Title: "Quarantined"},
+		{Verdict: verdict.Protected, Title: "Protected"},
+	}
+	for i := range sections {
+		section, position := &sections[i], map[likeness]int{}
+		for n := range report.Findings {
+			f := &report.Findings[n]
+			if f.Verdict != section.Verdict {
+				continue
+			}
+			like := likenessOf(f)
+			if _, seen := position[like]; !seen {
+				position[like] = len(section.Rows)
+				section.Rows = append(section.Rows, Row{ID: f.Root().ID, Verdict: f.Verdict})
+			}
+			row := &section.Rows[position[like]]
+			row.Findings = append(row.Findings, f)
+			section.Processes += len(f.Members)
+		}
+		for n := range section.Rows {
+			section.Rows[n].fill(report)
+		}
+		// The order rests on nothing that changes, such as memory or CPU, so rows stay where they are.
+		slices.SortStableFunc(section.Rows, func(a, b Row) int { return cmp.Compare(a.Project, b.Project) })
+	}
+	return sections
+}
+
+// RowOf is the row of one finding.
+func RowOf(report *engine.Report, f *verdict.Finding) Row {
+	row := Row{ID: f.Root().ID, Verdict: f.Verdict, Findings: []*verdict.Finding{f}}
+	row.fill(report)
+	return row
+}
+
+func (r *Row) fill(report *engine.Report) {
+	first, ports, readyIn := r.Findings[0], []int(nil), time.Duration(0)
+	for _, f := range r.Findings {
+		ports, readyIn = append(ports, f.Ports...), max(readyIn, f.ReadyIn)
+	}
+	if r.Name = Name(first.Name); len(r.Findings) > 1 {
+		r.Name = strconv.Itoa(len(r.Findings)) + "× " + r.Name
+	}
+	r.Project, r.Agent, r.Ports = Project(first.Project, report.Home), words.Clean(first.AgentTitle), Ports(ports)
+	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent())
+	r.Reason = words.Clean(first.Reason)
+
+	automatic := first.Automatic && !report.Pause.On && report.Problem == nil
+	switch wait := words.Span(roundUp(readyIn)); {
+	case r.Verdict == verdict.KillReady && automatic:
+		r.Next = "reaped at the next sweep"
+	case r.Verdict == verdict.KillReady:
+		r.Next = "waits for you"
+	case r.Verdict == verdict.Quarantined && automatic:
+		r.Next = "reaped in " + wait
+	case r.Verdict == verdict.Quarantined:
+		r.Next = "ready in " + wait
+	}
+}
+
+// roundUp keeps a countdown from promising less than is left.
+func roundUp(d time.Duration) time.Duration {
+	if d > time.Minute {
+		return (d + time.Minute - 1).Truncate(time.Minute)
+	}
+	return (d + time.Second - 1).Truncate(time.Second)
+}
+
+// Bytes is the memory of all the row's processes.
+func (r *Row) Bytes() (total uint64) {
+	for _, f := range r.Findings {
+		total += f.Memory
+	}
+	return total
+}
+
+func (r *Row) percent() (total float64) {
+	for _, f := range r.Findings {
+		total += f.CPUPercent
+	}
+	return total
+}
+
+// Targets are all the processes that the row stands for.
+func (r *Row) Targets() (ids []proc.ID) {
+	for _, f := range r.Findings {
+		ids = append(ids, proc.IDs(f.Members)...)
+	}
+	return ids
+}
+
+// Title is the row as it is named in a sentence or a heading: "vite · shop".
+func (r *Row) Title() string { return Join(r.Name, r.Project) }
+
+// Label is the row on one line of a menu: "vite · shop · :5174 · 3 h · 310 MB".
+func (r *Row) Label() string {
+	const notableCPU = 20
+	switch {
+	case r.Verdict == verdict.Protected:
+		return Join(r.Title(), r.Ports)
+	case r.Verdict == verdict.Quarantined:
+		return Join(r.Title(), r.Ports, r.Next)
+	case r.percent() >= notableCPU:
+		return Join(r.Title(), r.Ports, r.CPU+" CPU")
+	default:
+		return Join(r.Title(), r.Ports, r.Age, r.Memory)
+	}
+}
+
+// Join makes a label of the parts that are not empty.
+func Join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), Separator)
+}
+
+// Name is a program's name, fit for a row.
+func Name(name string) string { return words.Clean(words.Clip(name, nameLimit)) }
+
+// Project is a folder as the user knows it: its last name, or ~ for the home folder.
+func Project(folder, home string) string {
+	switch folder {
+	case "", "/":
+		return ""
+	case home:
+		return "~"
+	default:
+		return words.Clean(words.Clip(path.Base(folder), projectLimit))
+	}
+}
+
+// Ports lists the first few ports: ":5173 :5174".
+func Ports(ports []int) string {
+	var shown []string
+	for _, port := range ports[:min(len(ports), portsShown)] {
+		shown = append(shown, ":"+strconv.Itoa(port))
+	}
+	if len(ports) > portsShown {
+		shown = append(shown, "…")
+	}
+	return strings.Join(shown, " ")
+}
+
+// Percent is a share of one core.
+func Percent(percent float64) string { return fmt.Sprintf("%.0f%%", percent) }
+
+// Leftovers lists what would be cleaned up with a finding.
+func Leftovers(f *verdict.Finding) []string {
+	phrases := []string{}
+	if f.Verdict != verdict.Protected {
+		for _, item := range tidy.Plan(f.Members) {
+			phrases = append(phrases, words.Clean(item.String()))
+		}
+	}
+	return phrases
+}
+
+// Leftovers says what would be cleaned up with the row, or is empty.
+func (r *Row) Leftovers() string {
+	const shown = 3
+	var phrases []string
+	for _, f := range r.Findings {
+		phrases = append(phrases, Leftovers(f)...)
+	}
+	switch {
+	case len(phrases) == 0:
+		return ""
+	case len(phrases) > shown:
+		phrases = append(phrases[:shown], fmt.Sprintf("and %d more", len(phrases)-shown))
+	}
+	return "Would also remove: " + strings.Join(phrases, ", ") + "."
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"agentreaper/engine/forensics"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+	"agentreaper/engine/stop"
+	"agentreaper/engine/store"
+	"agentreaper/engine/tidy"
+)
+
+// carryOut records, stops and cleans up after the trees that a fresh report covers. Nothing is signalled unless its
+// record is on disk.
+func (e *Engine) carryOut(report *Report, by string) error {
+	findings := report.Covered()
+	var members []*proc.Process
+	for i := range findings {
+		members = append(members, findings[i].Members...)
+	}
+	e.Read(report, proc.Environment|proc.Folder|proc.Descriptors, members...)
+
+	records, trees := make([]store.Record, len(findings)), make([][]proc.ID, len(findings))
+	leftovers := make([][]tidy.Item, len(findings))
+	for i := range findings {
+		leftovers[i] = tidy.Plan(findings[i].Members)
+		records[i], trees[i] = forensics.Record(&findings[i], report.Snapshot.Moment, by), proc.IDs(findings[i].Members)
+	}
+	if err := e.store.Begin(records); err != nil {
+		return fmt.Errorf("nothing was stopped, because the history could not be written: %w", err)
+	}
+	forensics.Dump(e.settings.Forensics, e.Paths.Data, records)
+
+	outcomes := stop.Trees(trees, e.settings.TermGrace, stop.Offspring(report.Snapshot, trees))
+	e.Rescan()
+	ended := map[proc.ID]bool{}
+	for i, outcome := range outcomes {
+		root := findings[i].Root().ID
+		ended[root] = !slices.Contains(outcome.Survivors, root)
+		report.ruling.Memory.NoteStop(&findings[i], report.Snapshot.Now, !ended[root])
+		forensics.Complete(&records[i], outcome)
+	}
+	CleanUp(e.scanner, records, leftovers)
+	report.Stopped = records
+	report.forget(ended)
+	return e.store.Finish(records)
+}
+
+// CleanUp removes the leftovers of each tree that has gone entirely, and adds what went to its completed record.
+func CleanUp(scanner *scan.Scanner, records []store.Record, leftovers [][]tidy.Item) {
+	var live *proc.Snapshot
+	for i, items := range leftovers {
+		if len(items) == 0 || slices.ContainsFunc(records[i].Processes, func(p store.Process) bool { return p.Survived }) {
+			continue
+		}
+		if live == nil {
+			var err error
+			if live, err = scanner.Snapshot(true); err != nil {
+				return
+			}
+			own := slices.DeleteFunc(slices.Clone(live.Processes), func(p *proc.Process) bool { return p.UID != live.UID })
+			scanner.ReadAll(live, proc.Command|proc.Folder|proc.Descriptors, own)
+		}
+		records[i].Removed = tidy.Remove(items, live)
+	}
+}

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/stop"
+	"agentreaper/engine/store"
+	"agentreaper/engine/verdict"
+)
+
+const (
+	// progressKey is written only under the sweep lock. controlsKey is written without, so that a click never waits.
+	progressKey store.Key[progress] = "progress"
+	controlsKey store.Key[controls] = "controls"
+
+	sweepsRemembered = 5
+)
+
+// state is what engines share through the store.
+type state struct {
+	progress
+	controls
+	loaded bool
+}
+
+// progress is what sweeps pass on.
+type progress struct {
+	Swept  int64          `json:"swept"` // when this was written, in Unix nanoseconds
+	Memory verdict.Memory `json:"memory"`
+	Sweeps []PastSweep    `json:"sweeps"`
+}
+
+// controls are the switches that outlive a program.
+type controls struct {
+	Pause    Pause     `json:"pause"`
+	KeptBoot string    `json:"kept_boot"`
+	Kept     []proc.ID `json:"kept"`
+	// Checked names the system and the version of this program on which the self-check last passed.
+	Checked string `json:"checked"`
+}
+
+// PastSweep is a sweep that was run by `reap`, or that stopped something. The app's quiet sweeps leave no trace on disk.
+type PastSweep struct {
+	Time   time.Time      `json:"time"`
+	By     string         `json:"by"`
+	Counts verdict.Counts `json:"counts"`
+	Reaped int            `json:"reaped"` // processes
+}
+
+// Pause suspends what is automatic. Quarantines run on, and approvals still work.
+type Pause struct {
+	On    bool      `json:"on"`
+	Until time.Time `json:"until,omitzero"` // zero: until resumed
+}
+
+func (p Pause) at(now time.Time) Pause {
+	if !p.Until.IsZero() && !now.Before(p.Until) {
+		return Pause{}
+	}
+	return p
+}
+
+// load brings the state up to date with what other programs have stored.
+func (e *Engine) load() error {
+	s, err := e.Store()
+	if err != nil {
+		return err
+	}
+	if changed := s.Changed(); e.state.loaded && !changed {
+		return nil
+	}
+	e.state.loaded = false
+	stored, err := store.Get(s, progressKey)
+	if err != nil {
+		return err
+	}
+	// Unless someone else has swept since, the samples that were not worth a write are newer than the stored ones.
+	if stored.Swept != e.state.Swept {
+		e.state.progress, e.saved = stored, stored.Memory
+	}
+	if e.state.controls, err = store.Get(s, controlsKey); err != nil {
+		return err
+	}
+	e.state.loaded = true
+	return nil
+}
+
+// save stores a sweep's memory, unless nothing has changed that is worth a write.
+func (e *Engine) save(memory verdict.Memory, sweep *PastSweep) error {
+	e.state.Memory = memory
+	if sweep != nil {
+		e.state.Sweeps = append([]PastSweep{*sweep}, e.state.Sweeps[:min(len(e.state.Sweeps), sweepsRemembered-1)]...)
+	} else if memory.SameAs(e.saved) {
+		return nil
+	}
+	e.state.Swept = time.Now().UnixNano()
+	if err := store.Put(e.store, progressKey, e.state.progress); err != nil {
+		e.state.loaded = false
+		return err
+	}
+	e.saved = memory
+	return nil
+}
+
+func (e *Engine) control(change func(*controls)) error {
+	s, err := e.Store()
+	if err != nil {
+		return err
+	}
+	return store.Update(s, controlsKey, func(c *controls) error {
+		change(c)
+		e.state.controls = *c
+		return nil
+	})
+}
+
+// SetPause pauses or resumes what is automatic, for every program.
+func (e *Engine) SetPause(pause Pause) error {
+	return e.control(func(c *controls) { c.Pause = pause })
+}
+
+// keep spares the trees of these processes until they exit.
+func (e *Engine) keep(boot string, ids []proc.ID) error {
+	return e.control(func(c *controls) {
+		c.Kept = slices.DeleteFunc(c.Kept, func(id proc.ID) bool {
+			return c.KeptBoot != boot || slices.Contains(ids, id) || !stop.Alive(id)
+		})
+		c.KeptBoot, c.Kept = boot, append(c.Kept, ids...)
+	})
+}
+
+// Release ends the keeping of these processes.
+func (e *Engine) Release(ids []proc.ID) error {
+	return e.control(func(c *controls) {
+		c.Kept = slices.DeleteFunc(c.Kept, func(id proc.ID) bool { return slices.Contains(ids, id) })
+	})
+}
