@@ -40,6 +40,8 @@ func rootCommand() *cobra.Command {
 		installCommand(),
 		uninstallCommand(),
 		previewCommand(),
+		statsCommand(),
+		logsCommand(),
 		runCommand(),
 		versionCommand(),
 	)

@@ -1,0 +1,224 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/store"
+	"agentreaper/engine/words"
+)
+
+const nothingReaped = "Nothing has been reaped yet."
+
+const (
+	followInterval = 250 * time.Millisecond
+	// followPatience is how long --follow holds back a stop that is under way, to show it with its outcome.
+	followPatience = time.Minute
+)
+
+// logsReport is what `reap logs --json` prints: once, or with --follow once for each batch.
+type logsReport struct {
+	Format  int            `json:"format"`
+	Records []store.Record `json:"records"` // oldest first
+}
+
+func logsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "logs",
+		Aliases: []string{"log"},
+		Short:   "Show what was reaped, and why",
+		Example: "  reap logs -f\n  reap logs --verbose -n 1",
+		GroupID: groupLook,
+		Args:    cobra.NoArgs,
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "keep showing trees as they are reaped")
+	verbose := cmd.Flags().BoolP("verbose", "v", false, "show each tree's whole record")
+	limit := cmd.Flags().IntP("number", "n", 50, "show the last `N` trees")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *limit < 0 {
+			return usageError{errors.New("-n cannot be negative")}
+		}
+		log := &logPrinter{page: newPage(cmd), verbose: *verbose}
+		show := log.print
+		if *asJSON {
+			show = func(records []store.Record) error {
+				return printJSON(cmd, logsReport{jsonFormat, append([]store.Record{}, records...)})
+			}
+		}
+		return withHistory(cmd, func(history *store.Store) error {
+			// Even with -n 0, following needs to know where history ends.
+			records, err := history.Recent(max(*limit, 1))
+			if err != nil {
+				return err
+			}
+			slices.Reverse(records)
+			if len(records) == 0 && !*asJSON {
+				log.line(nothingReaped)
+			}
+			if !*follow {
+				return show(records[:min(*limit, len(records))])
+			}
+			tail := logTail{history: history}
+			if records = tail.start(records); *limit == 0 {
+				records = nil
+			}
+			if err := show(records); err != nil {
+				return err
+			}
+			return tail.follow(cmd.Context(), show)
+		})
+	}
+	return cmd
+}
+
+// withHistory runs work on the store, and then mentions any database that is set aside, since its history is missing.
+func withHistory(cmd *cobra.Command, work func(*store.Store) error) error {
+	if err := engine.RefuseRoot(); err != nil {
+		return err
+	}
+	paths, err := config.UserPaths()
+	if err != nil {
+		return err
+	}
+	history, err := store.Open(paths.Data)
+	if err != nil {
+		return err
+	}
+	err = work(history)
+	for _, path := range history.SetAside() {
+		warn(cmd, errors.New("earlier history is in a damaged database, set aside as "+path))
+	}
+	return errors.Join(err, history.Close())
+}
+
+// logTail hands out each record once, in order.
+type logTail struct {
+	history *store.Store
+	// The last record handed out had this ID and time. With no time, only the ID is known.
+	id      int64
+	time    time.Time
+	waiting bool // for a stop to finish
+}
+
+// start begins with records, oldest first, and returns those that are ready.
+func (t *logTail) start(records []store.Record) []store.Record {
+	if len(records) > 0 {
+		t.id = records[0].ID - 1
+	}
+	return t.advance(records)
+}
+
+func (t *logTail) advance(records []store.Record) []store.Record {
+	for i, r := range records {
+		if t.waiting = !r.Finished && time.Since(r.Time).Abs() < followPatience; t.waiting {
+			return records[:i]
+		}
+		t.id, t.time = r.ID, r.Time
+	}
+	return records
+}
+
+// next returns the records that have become ready.
+func (t *logTail) next() ([]store.Record, error) {
+	if !t.history.Changed() && !t.waiting {
+		return nil, nil
+	}
+	records, err := t.history.After(t.id - 1)
+	if err != nil {
+		return nil, err
+	}
+	slices.Reverse(records)
+	switch {
+	case len(records) > 0 && records[0].ID == t.id && (t.time.IsZero() || records[0].Time.Equal(t.time)):
+		records = records[1:]
+	case !t.time.IsZero():
+		// The last record has gone, with all before it: the database is a new one, whose IDs begin again.
+		*t = logTail{history: t.history, waiting: true}
+		return t.next()
+	}
+	t.waiting = false
+	return t.advance(records), nil
+}
+
+// follow polls, because the event for a write to the database comes before the write can be read.
+func (t *logTail) follow(ctx context.Context, show func([]store.Record) error) error {
+	for tick := time.Tick(followInterval); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick:
+		}
+		records, err := t.next()
+		if len(records) > 0 {
+			err = show(records)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// logPrinter draws records under a heading for each day.
+type logPrinter struct {
+	*page
+	verbose bool
+	heading string
+	started bool
+}
+
+func (l *logPrinter) print(records []store.Record) error {
+	for len(records) > 0 {
+		r, alike := records[0], 1
+		heading := r.Time.Local().Format("Monday 2 January 2006")
+		if l.started && (l.verbose || heading != l.heading) {
+			l.line("")
+		}
+		if l.verbose {
+			l.record(r, true)
+		} else {
+			if heading != l.heading {
+				l.styled(dim, heading)
+			}
+			for alike < len(records) && reapedAlike(r, records[alike]) {
+				alike++
+			}
+			l.entry(records[:alike])
+		}
+		records, l.heading, l.started = records[alike:], heading, true
+	}
+	return l.flush()
+}
+
+// reapedAlike reports whether two records can share an entry, as a flood of one server does.
+func reapedAlike(a, b store.Record) bool {
+	return a.Time.Equal(b.Time) && a.Name == b.Name && a.Project == b.Project && a.Reason == b.Reason &&
+		slices.Equal(a.Ports, b.Ports) && recordTrouble(a) == "" && recordTrouble(b) == ""
+}
+
+func (l *logPrinter) entry(alike []store.Record) {
+	r, processes, memory := alike[0], 0, uint64(0)
+	for _, each := range alike {
+		processes, memory = processes+len(each.Processes), memory+each.Memory
+	}
+	title, facts := recordTitle(r), view.Join(words.Count(processes, "process"), words.Bytes(memory), "by "+r.DecidedBy)
+	if len(alike) > 1 {
+		title = fmt.Sprintf("%d× %s", len(alike), title)
+	} else if len(r.Processes) > 0 {
+		facts = view.Join(fmt.Sprintf("PID %d", r.Processes[0].PID), facts)
+	}
+	const indent = "            "
+	l.write("  " + l.paint(dim, r.Time.Local().Format(time.TimeOnly)) + "  " + l.paint(bold, title) + "  " + l.paint(dim, facts))
+	l.line(indent + r.Reason)
+	if trouble := recordTrouble(r); trouble != "" {
+		l.styled(yellow, indent+trouble)
+	}
+}
