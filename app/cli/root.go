@@ -43,6 +43,7 @@ func rootCommand() *cobra.Command {
 		statsCommand(),
 		logsCommand(),
 		runCommand(),
+		configCommand(),
 		versionCommand(),
 	)
 	return root

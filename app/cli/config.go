@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/words"
+)
+
+func configCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "config",
+		Aliases: []string{"edit"},
+		Short:   "Edit, check or import the settings",
+		Long: "Open config.toml in $VISUAL, $EDITOR or vi, and check it afterwards. A new file starts as a commented template.\n" +
+			"The app picks up a saved change at once.",
+		GroupID: groupSetUp,
+		Args:    cobra.NoArgs,
+		RunE:    withPaths(editConfig),
+	}
+	cmd.AddCommand(
+		&cobra.Command{Use: "check", Short: "Check the settings", Args: cobra.NoArgs, RunE: withPaths(checkConfig)},
+		&cobra.Command{Use: "path", Short: "Print where config.toml is", Args: cobra.NoArgs, RunE: withPaths(printConfigPath)},
+		configImportCommand(),
+	)
+	return cmd
+}
+
+// withPaths runs a command that needs the user's folders but no engine, which bad settings would keep from opening.
+func withPaths(run func(*cobra.Command, config.Paths) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		if err := engine.RefuseRoot(); err != nil {
+			return err
+		}
+		paths, err := config.UserPaths()
+		if err != nil {
+			return err
+		}
+		return run(cmd, paths)
+	}
+}
+
+func printConfigPath(cmd *cobra.Command, paths config.Paths) error {
+	out := newPage(cmd)
+	out.line(paths.ConfigFile())
+	return out.flush()
+}
+
+func checkConfig(cmd *cobra.Command, paths config.Paths) error {
+	settings, err := config.Load(paths)
+	if err != nil {
+		return fmt.Errorf("%w\nNothing is reaped until this is mended.", err) //nolint:staticcheck // a sentence for the user
+	}
+	warnings, err := config.Warnings(paths)
+	if err != nil {
+		return err
+	}
+	out := newPage(cmd)
+	for _, warning := range warnings {
+		out.write(out.paint(yellow, "Warning: ") + out.paint(plain, warning.Error()))
+	}
+	out.line(fmt.Sprintf("The settings are valid: %s, %d on the whitelist, %s added.",
+		words.Count(len(settings.Rules), "rule"), len(settings.Whitelist), words.Count(len(settings.Programs), "program")))
+	return out.flush()
+}
+
+func editConfig(cmd *cobra.Command, paths config.Paths) error {
+	file, err := config.EnsureTemplate(paths)
+	if err != nil {
+		return err
+	}
+	for {
+		if err := runEditor(cmd, file); err != nil {
+			return errors.Join(err, checkConfig(cmd, paths))
+		}
+		err := checkConfig(cmd, paths)
+		problem, ok := errors.AsType[*config.Problem](err)
+		if !ok {
+			return err
+		}
+		for line := range strings.Lines(err.Error()) {
+			cmd.PrintErrln(words.Clean(strings.TrimSpace(line)))
+		}
+		if again, _ := confirm(cmd, "Edit it again?"); !again { // with no terminal to ask on, the answer is no
+			return exitStatus(1)
+		}
+		file = problem.Path // the fault may be in choices.toml
+	}
+}
+
+func runEditor(cmd *cobra.Command, file string) error {
+	editor := "vi"
+	for _, variable := range []string{"EDITOR", "VISUAL"} {
+		if value := strings.TrimSpace(os.Getenv(variable)); value != "" {
+			editor = value
+		}
+	}
+	// The variable may hold arguments and quotes, so a shell reads it, unless it is the plain path of a program.
+	process := exec.Command("/bin/sh", "-c", editor+` "$1"`, "sh", file)
+	if program, err := exec.LookPath(editor); err == nil {
+		process = exec.Command(program, file)
+	}
+	process.Stdin, process.Stdout, process.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	// The terminal sends Ctrl-C to both, and it is meant for the editor.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGQUIT)
+	defer signal.Stop(interrupts)
+	if err := process.Run(); err != nil {
+		return fmt.Errorf("the editor %q failed (%w): set $VISUAL or $EDITOR, or open %s yourself", editor, err, file)
+	}
+	return nil
+}
