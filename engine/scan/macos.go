@@ -18,6 +18,11 @@ func (m macOS) folder(p *proc.Process) error              { return endedOr(m.rea
 func (m macOS) launcher(p *proc.Process) error            { return endedOr(m.reader.Launcher(p)) }
 func (m macOS) descriptors(p *proc.Process) error         { return endedOr(m.reader.Descriptors(p)) }
 
+func (m macOS) lookup(pid int) (*proc.Process, error) {
+	p, err := m.reader.Lookup(pid)
+	return p, endedOr(err)
+}
+
 func (m macOS) connections(processes []*proc.Process) error {
 	m.reader.Visitors(processes)
 	return nil

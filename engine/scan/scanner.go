@@ -132,7 +132,7 @@ func (s *Scanner) read(need proc.Need) {
 			continue
 		}
 		p.Failed |= fact
-		now, err := Lookup(p.PID)
+		now, err := s.system.lookup(p.PID)
 		p.Gone = errors.Is(err, ErrGone) || err == nil && (now.ID != p.ID || now.Zombie)
 	}
 }

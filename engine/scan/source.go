@@ -22,6 +22,7 @@ type source interface {
 	// table returns a new row for every process, with no detail that the caller has not been told of in Known. Unless
 	// fresh is set, a row may repeat an earlier reading of a process that shows no sign of change.
 	table(fresh bool) ([]*proc.Process, error)
+	lookup(pid int) (*proc.Process, error)
 
 	// command fills in Exe and Args.
 	command(p *proc.Process) error

@@ -37,10 +37,9 @@ func OSBuild() string {
 
 // Lookup reads one row of the table.
 func Lookup(pid int) (*proc.Process, error) {
-	reader, err := xnu.Open()
+	system, err := newSource()
 	if err != nil {
 		return nil, err
 	}
-	p, err := reader.Lookup(pid)
-	return p, endedOr(err)
+	return system.lookup(pid)
 }

@@ -84,6 +84,8 @@ func Lookup(pid int) (*proc.Process, error) {
 	return p, nil
 }
 
+func (*procfs) lookup(pid int) (*proc.Process, error) { return Lookup(pid) }
+
 func (f *procfs) table(fresh bool) ([]*proc.Process, error) {
 	f.scans++
 	listed, err := listProcesses()
