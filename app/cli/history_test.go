@@ -100,7 +100,7 @@ Worst of the last 30 days
 func TestLogsGroupAFloodAndShowTrouble(t *testing.T) {
 	stuck, cut := reapedTree("mcp", historyNoon, 3, 4), reapedTree("vite\x1b[2J\n", historyNoon.AddDate(0, 0, 1), 5)
 	stuck.Processes[1].Survived, cut.Finished, cut.Ports = true, false, []int{5174}
-	records := []store.Record{reapedTree("mcp", historyNoon, 1), reapedTree("mcp", historyNoon, 2), stuck, cut}
+	records := []store.Record{reapedTree("mcp", historyNoon, 1), stuck, reapedTree("mcp", historyNoon, 2), cut}
 	wantHistoryPage(t, func(p *page) { _ = (&logPrinter{page: p}).print(records) }, `
 Monday 2 March 2026
   12:00:00  2× mcp · shop  2 processes · 200 MB · by sweep

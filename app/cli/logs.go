@@ -176,32 +176,52 @@ type logPrinter struct {
 }
 
 func (l *logPrinter) print(records []store.Record) error {
-	for len(records) > 0 {
-		r, alike := records[0], 1
-		heading := r.Time.Local().Format("Monday 2 January 2006")
-		if l.started && (l.verbose || heading != l.heading) {
-			l.line("")
-		}
-		if l.verbose {
+	if l.verbose {
+		for _, r := range records {
+			l.separate()
 			l.record(r, true)
-		} else {
-			if heading != l.heading {
-				l.styled(dim, heading)
-			}
-			for alike < len(records) && reapedAlike(r, records[alike]) {
-				alike++
-			}
-			l.entry(records[:alike])
 		}
-		records, l.heading, l.started = records[alike:], heading, true
+		return l.flush()
+	}
+	for _, alike := range reapedAlike(records) {
+		if heading := alike[0].Time.Local().Format("Monday 2 January 2006"); heading != l.heading {
+			l.separate()
+			l.styled(dim, heading)
+			l.heading = heading
+		}
+		l.entry(alike)
 	}
 	return l.flush()
 }
 
-// reapedAlike reports whether two records can share an entry, as a flood of one server does.
-func reapedAlike(a, b store.Record) bool {
-	return a.Time.Equal(b.Time) && a.Name == b.Name && a.Project == b.Project && a.Reason == b.Reason &&
-		slices.Equal(a.Ports, b.Ports) && recordTrouble(a) == "" && recordTrouble(b) == ""
+// separate leaves a blank line, except at the top.
+func (l *logPrinter) separate() {
+	if l.started {
+		l.line("")
+	}
+	l.started = true
+}
+
+// reapedAlike gathers the records of one sweep that can share an entry, as a flood of one server does.
+func reapedAlike(records []store.Record) [][]store.Record {
+	type likeness struct {
+		time                   int64
+		title, project, reason string
+	}
+	var groups [][]store.Record
+	position := map[likeness]int{}
+	for _, r := range records {
+		key := likeness{r.Time.UnixNano(), recordTitle(r), r.Project, r.Reason}
+		switch at, seen := position[key]; {
+		case recordTrouble(r) != "":
+			groups = append(groups, []store.Record{r})
+		case seen:
+			groups[at] = append(groups[at], r)
+		default:
+			position[key], groups = len(groups), append(groups, []store.Record{r})
+		}
+	}
+	return groups
 }
 
 func (l *logPrinter) entry(alike []store.Record) {
