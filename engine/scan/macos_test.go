@@ -1,0 +1,220 @@
+package scan
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"syscall"
+	"testing"
+
+	"agentreaper/engine/scan/xnu/xnutest"
+)
+
+// macScene stages a machine, and returns the process whose fate is in question.
+type macScene struct {
+	name, want string
+	stage      func(*macRig) macProcess
+}
+
+// ending ends owners, and returns p.
+func ending(p macProcess, owners ...macProcess) macProcess {
+	for _, owner := range owners {
+		owner.Exit()
+	}
+	return p
+}
+
+var macLeaks = []macScene{
+	{"a server behind npx whose agent was killed", "reaped as severed", func(r *macRig) macProcess {
+		agent := r.claude()
+		npx := r.server(agent, macNode, "/opt/homebrew/bin/npx", "-y", "@modelcontextprotocol/server-filesystem")
+		npx.Retitle("npm exec @modelcontextprotocol/server-filesystem")
+		return ending(npx.Start(macNode, macPackages+"mcp-server-filesystem"), agent)
+	}},
+	{"a server whose stderr was a window that has closed", "reaped as severed", func(r *macRig) macProcess {
+		shell, closeIt := r.window()
+		agent := claudeIn(shell)
+		server := r.server(agent, xnutest.Home+"/bin/tickets")
+		server.Files[2] = shell.Files[2]
+		closeIt()
+		return ending(server, agent)
+	}},
+	{"an unmarked server on pipes, in Python's own app bundle", "reaped as severed", func(r *macRig) macProcess {
+		shell, _ := r.window()
+		agent := typed(shell, "/opt/homebrew/Caskroom/codex/0.99.0/codex-aarch64-apple-darwin")
+		server := agent.Start(macPython, xnutest.Home+"/.cache/uv/archive-v0/x/bin/mcp-server-git")
+		server.Files[0], agent.Files[3] = r.Pipe()
+		agent.Files[4], server.Files[1] = r.Pipe()
+		agent.Files[5], server.Files[2] = r.Pipe()
+		return ending(server, agent)
+	}},
+	{"a server behind a shell that hides its variables", "reaped as severed", func(r *macRig) macProcess {
+		agent := r.claude()
+		return ending(r.server(agent, "/bin/bash", "./serve.sh").Start(xnutest.Home+"/bin/tickets"), agent)
+	}},
+	{"an agent that outlived its window", "reaped as severed", func(r *macRig) macProcess {
+		shell, closeIt := r.window()
+		agent := claudeIn(shell)
+		agent.Hold(shell.Files[0])
+		r.server(agent, macNode, macPackages+"mcp-server-memory")
+		closeIt()
+		return agent
+	}},
+	{"an agent whose editor crashed", "reaped as severed", func(r *macRig) macProcess {
+		editor := r.Job("/Applications/Visual Studio Code.app/Contents/MacOS/Electron")
+		exe := xnutest.Home + "/.vscode/extensions/anthropic.claude-code-2.1.358-darwin-arm64/resources/native-binary/claude"
+		return ending(r.wired(editor, exe, "--output-format", "stream-json", "--input-format", "stream-json"), editor)
+	}},
+	{"headless Chrome whose driver is gone", "reaped as severed", func(r *macRig) macProcess {
+		driver := r.background(r.claude(), macNode, "shots.js")
+		chrome := r.wired(driver, macChrome, "--headless=new", "--remote-debugging-port=0",
+			"--user-data-dir=/var/folders/zz/k3_9/T/puppeteer_dev_chrome_profile-Zq81").Setsid()
+		chrome.Hold(r.Listen("127.0.0.1:50411"))
+		return ending(chrome.Start(macRenderer, "--type=renderer"), driver)
+	}},
+	{"the idle task of a killed agent", "reaped as abandoned", func(r *macRig) macProcess {
+		agent := r.claude()
+		server, _ := r.vite(r.task(agent, "npm run dev"))
+		return ending(server, agent)
+	}},
+	{"a task of Apple's programs alone, known by its shell's arguments", "reaped as abandoned", func(r *macRig) macProcess {
+		agent := r.claude()
+		return ending(r.task(agent, "sleep 9999").Start("/bin/sleep", "9999"), agent)
+	}},
+}
+
+var macDoubts = []macScene{
+	{"a background job of an agent that has ended", "offered", func(r *macRig) macProcess {
+		agent := r.claude()
+		return ending(r.background(agent, macNode, "worker.js"), agent)
+	}},
+	{"a daemon that called exec as an orphan, and so looks like a job before 15.4", "offered", func(r *macRig) macProcess {
+		agent := r.claude()
+		return ending(r.background(agent, "/usr/bin/nohup").Setsid().Exec(macNode, "worker.js"), agent)
+	}},
+	{"a job with hidden variables that was seen under its agent", "offered", func(r *macRig) macProcess {
+		agent := r.claude()
+		shell := r.task(agent, "sleep 9999 &")
+		job := shell.Start("/bin/sleep", "9999")
+		r.sweep()
+		return ending(job, shell, agent)
+	}},
+	{"the same, never seen there", "no finding", func(r *macRig) macProcess {
+		agent := r.claude()
+		return ending(r.background(agent, "/bin/sleep", "9999"), agent)
+	}},
+	{"a silent loop under a living agent", "offered", func(r *macRig) macProcess {
+		loop := r.background(r.claude(), "/opt/homebrew/bin/gyes")
+		r.between = func() { loop.Ticks += 600 * 24_000_000 }
+		return loop
+	}},
+	{"a task that keeps running short commands", "offered", func(r *macRig) macProcess {
+		agent := r.claude()
+		shell := r.task(agent, "while :; do make -s; done")
+		r.between = func() { shell.ChildTicks += 60 * 24_000_000 }
+		return ending(shell, agent)
+	}},
+}
+
+var macWanted = []macScene{
+	{"an agent below root's login", "protected: live-terminal", (*macRig).claude},
+	{"the server of a living agent", "protected: live-terminal", func(r *macRig) macProcess {
+		return r.server(r.claude(), macNode, macPackages+"mcp-server-memory")
+	}},
+	{"the background job of a living agent", "protected: agent-lives", func(r *macRig) macProcess {
+		return r.background(r.claude(), macPython, "-m", "pytest")
+	}},
+	{"the server of a desktop app", "protected: live-owner", func(r *macRig) macProcess {
+		return r.wired(r.Job("/Applications/Claude.app/Contents/MacOS/Claude"), macNode, macPackages+"mcp-server-memory")
+	}},
+	{"a LaunchAgent with a server's name and dead pipes", "protected: service", func(r *macRig) macProcess {
+		job := r.Job(macNode, macPackages+"mcp-server-github")
+		job.Files[0], _ = r.Pipe()
+		_, job.Files[1] = r.Pipe()
+		return job
+	}},
+	{"an agent that launchd runs on a schedule", "protected: service", func(r *macRig) macProcess {
+		return r.Job("/bin/sh", "-c", "claude -p nightly").Exec("/opt/homebrew/bin/claude", "-p", "nightly")
+	}},
+	{"Chrome from the Dock", "no finding", func(r *macRig) macProcess { return r.Job(macChrome).Start(macRenderer, "--type=renderer") }},
+	{"Chrome with a window, left by an agent", "protected: interactive-app", func(r *macRig) macProcess {
+		agent := r.claude()
+		return ending(r.background(agent, macChrome, "http://localhost:5173"), agent)
+	}},
+	{"an app that no catalogue knows, left by an agent", "protected: interactive-app", func(r *macRig) macProcess {
+		agent := r.claude()
+		return ending(r.background(agent, "/Applications/Quill Sketch.app/Contents/MacOS/Quill Sketch"), agent)
+	}},
+	{"a dead agent's server with a tab open", "protected: in-use", func(r *macRig) macProcess {
+		agent := r.claude()
+		server, listener := r.vite(r.task(agent, "npm run dev"))
+		r.Job(macChrome).Files[3], server.Files[4] = r.Connect(listener)
+		return ending(server, agent)
+	}},
+	{"the same, with a client that has just left", "protected: in-use", func(r *macRig) macProcess {
+		agent := r.claude()
+		server, _ := r.vite(r.task(agent, "npm run dev"))
+		r.Departed = [][2]netip.AddrPort{{netip.MustParseAddrPort("[::1]:50900"), netip.MustParseAddrPort("[::1]:5173")}}
+		return ending(server, agent)
+	}},
+	{"a dead agent's build that still writes", "protected: working", func(r *macRig) macProcess {
+		agent := r.claude()
+		build := r.task(agent, "make").Start("/usr/bin/make")
+		r.between = func() { build.Files[1].Size += 4096 }
+		return ending(build, agent)
+	}},
+	{"a dead agent's task that runs sudo", "protected: not-ours", func(r *macRig) macProcess {
+		agent := r.claude()
+		shell := r.task(agent, "sudo softwareupdate -ia")
+		shell.Start("/usr/bin/sudo", "softwareupdate", "-ia").UID = 0
+		return ending(shell, agent)
+	}},
+	{"a server with a file on a disk that was pulled out", "protected: unknown", func(r *macRig) macProcess {
+		agent := r.claude()
+		server := r.server(agent, macNode, macPackages+"mcp-server-memory")
+		server.Hold(r.Log("/Volumes/stick/memory.json")).Revoked = true
+		return ending(server, agent)
+	}},
+	{"a server whose descriptors are refused", "protected: unknown", func(r *macRig) macProcess {
+		agent := r.claude()
+		r.Intercept = func(call string, _ int) error { return map[string]error{"proc_pidfdinfo": syscall.EPERM}[call] }
+		return ending(r.server(agent, macNode, macPackages+"mcp-server-memory"), agent)
+	}},
+}
+
+func TestVerdictsOnMacOS(t *testing.T) {
+	for _, scenes := range [][]macScene{macLeaks, macDoubts, macWanted} {
+		for _, scene := range scenes {
+			for _, version := range []string{"14", "15.4"} {
+				t.Run(fmt.Sprintf("%s on %s", scene.name, version), func(t *testing.T) {
+					r := newMacRig(t)
+					r.Before154 = version == "14"
+					if got, reason := r.outcome(scene.stage(r)); got != scene.want {
+						t.Errorf("got %q (%s), want %q", got, reason, scene.want)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestAQuietSweepCostsTheSameOnAnyMac(t *testing.T) {
+	quiet := func(apps int) map[string]int {
+		r := newMacRig(t)
+		r.server(r.claude(), macNode, macPackages+"mcp-server-memory")
+		for range apps {
+			r.Job("/System/Library/CoreServices/helperd")
+			r.Job("/usr/libexec/rootd").UID = 0
+			app := r.Job("/Applications/Notes Plus.app/Contents/MacOS/Notes Plus")
+			app.Start(macNode, "extension.js")
+		}
+		r.sweep()
+		t.Logf("%d processes, first sweep: %v", 4*apps+6, r.Calls())
+		r.sweep()
+		return r.Calls()
+	}
+	small, large := quiet(1), quiet(250)
+	if t.Logf("quiet sweep: %v", large); !maps.Equal(small, large) || large["kern.proc.all"] != 1 {
+		t.Errorf("%v on a small Mac, %v on a large one", small, large)
+	}
+}
