@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,11 +24,9 @@ const (
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "reap",
-		Short:         "Find and stop what AI coding agents leave running",
-		Version:       version.String(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:     "reap",
+		Short:   "Find and stop what AI coding agents leave running",
+		Version: version.String(),
 	}
 	root.SetVersionTemplate("reap {{.Version}}\n")
 	root.AddGroup(
@@ -44,8 +43,23 @@ func rootCommand() *cobra.Command {
 		logsCommand(),
 		runCommand(),
 		configCommand(),
+		guardCommand(),
 		versionCommand(),
 	)
+	return root
+}
+
+// commandNamed returns what the program is under this name: a link with the name of a tool that it replaces acts as that tool.
+func commandNamed(name string) *cobra.Command {
+	replaced := map[string]func() *cobra.Command{
+		"janitor": janitorCommand,
+	}
+	command := rootCommand
+	if replacement, ok := replaced[name]; ok {
+		command = replacement
+	}
+	root := command()
+	root.SilenceErrors, root.SilenceUsage = true, true
 	return root
 }
 
@@ -59,7 +73,7 @@ type usageError struct{ error }
 
 // Run carries out one command line, and returns its exit status: 0 done, 1 failed, 2 wrong usage.
 func Run(args []string) int {
-	root := rootCommand()
+	root := commandNamed(filepath.Base(args[0]))
 	root.SetArgs(args[1:])
 	// Whatever fails before a command starts is a mistake in the command line.
 	started := false
@@ -79,7 +93,7 @@ func Run(args []string) int {
 	}
 	for i, line := range strings.Split(strings.TrimSpace(err.Error()), "\n") {
 		if i == 0 {
-			line = "reap: " + line
+			line = root.Name() + ": " + line
 		}
 		fmt.Fprintln(os.Stderr, words.Clean(line))
 	}

@@ -31,7 +31,7 @@ func New(home string, c *catalog.Catalog) (*Scanner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Scanner{system: system, home: home, catalog: c}, nil
+	return &Scanner{system: system, home: home, catalog: c, settled: map[proc.ID]*proc.Process{}}, nil
 }
 
 // Table returns a fresh snapshot with no details.

@@ -1,0 +1,146 @@
+package guard
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+)
+
+// usualPath is searched when there is no PATH.
+const usualPath = "/usr/local/bin:/usr/bin:/bin"
+
+var errNotFound = errors.New("command not found")
+
+// command is the process that the guard started, and the leader of a process group of its own.
+type command struct {
+	proc.ID
+	ended  bool
+	status syscall.WaitStatus
+	// suspending is set from passing on a TSTP until the next CONT.
+	suspending bool
+}
+
+func start(args, environment []string, tty *terminal) (*command, error) {
+	path, err := locate(args[0])
+	if err != nil {
+		return nil, err
+	}
+	attributes := &syscall.ProcAttr{Env: environment, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true}}
+	if tty.wanted && tty.heldBy(unix.Getpgrp()) {
+		attributes.Sys.Foreground, attributes.Sys.Ctty = true, tty.fd
+		tty.noteLoan()
+	}
+	pid, err := syscall.ForkExec(path, args, attributes)
+	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line
+		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attributes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := &command{ID: proc.ID{PID: pid}}
+	if p, err := scan.Lookup(pid); err == nil {
+		c.ID = p.ID
+	}
+	return c, nil
+}
+
+// locate searches PATH as a shell does. exec.LookPath cannot tell a file that may not be run from none at all.
+func locate(name string) (string, error) {
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	folders, isSet := os.LookupEnv("PATH")
+	if !isSet {
+		folders = usualPath
+	}
+	failure := errNotFound
+	for folder := range strings.SplitSeq(folders, ":") {
+		path := filepath.Join(folder, name)
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			if failure = unix.Access(path, unix.X_OK); failure == nil {
+				return path, nil
+			}
+		}
+	}
+	return "", failure
+}
+
+func startStatus(err error) int {
+	if errors.Is(err, errNotFound) || errors.Is(err, syscall.ENOENT) {
+		return statusNotFound
+	}
+	return statusCannotRun
+}
+
+// collection is what one round of waiting found.
+type collection struct {
+	exits     int
+	childless bool
+	stoppedBy syscall.Signal // if the command has just been stopped
+}
+
+// collect waits for every child that has ended, the command or an adopted orphan, without blocking.
+func (c *command) collect() (found collection) {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
+		// WaitStatus.Stopped is false for SIGSTOP on macOS.
+		gone, isCommand := status.Exited() || status.Signaled(), pid == c.PID && !c.ended
+		switch {
+		case errors.Is(err, syscall.EINTR):
+		case pid <= 0:
+			found.childless = errors.Is(err, syscall.ECHILD)
+			return found
+		case gone:
+			if found.exits++; isCommand {
+				c.ended, c.status = true, status
+			}
+		case isCommand:
+			found.stoppedBy = syscall.Signal(status >> 8 & 0xff)
+		}
+	}
+}
+
+func (c *command) exitStatus() int {
+	switch {
+	case !c.ended:
+		return statusSignalled + int(syscall.SIGKILL)
+	case c.status.Signaled():
+		return statusSignalled + int(c.status.Signal())
+	default:
+		return c.status.ExitStatus()
+	}
+}
+
+// inheritedDescriptors lists those above stderr that the command will inherit in turn.
+func inheritedDescriptors() []int {
+	entries, _ := os.ReadDir(descriptorFolder) // without the list, they only stay open for longer
+	var inherited []int
+	for _, entry := range entries {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > unix.Stderr {
+			if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
+				inherited = append(inherited, fd)
+			}
+		}
+	}
+	return inherited
+}
+
+// letGo drops the guard's copies of all but stderr, so that when the command closes a pipe, the far end sees it.
+func letGo(inherited []int) {
+	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
+		_, _ = unix.Dup2(null, unix.Stdin), unix.Dup2(null, unix.Stdout)
+		inherited = append(inherited, null)
+	}
+	for _, fd := range inherited {
+		_ = unix.Close(fd)
+	}
+}

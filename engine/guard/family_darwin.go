@@ -1,0 +1,102 @@
+package guard
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+	"agentreaper/engine/watch"
+)
+
+const (
+	descriptorFolder = "/dev/fd"
+	lastSignal       = 31
+	adoptsOrphans    = false
+)
+
+// rescanShare is the rest after a scan, as a multiple of the scan's length, so that a busy build costs a tenth of a core.
+const rescanShare = 9
+
+// family finds all that the command has started. Orphans go to launchd, so it looks whenever a member forks or exits.
+type family struct {
+	reader  func() (*reader, error)
+	mutex   sync.Mutex
+	lineage *lineage
+}
+
+func newFamily(reader func() (*reader, error)) (*family, error) { return &family{reader: reader}, nil }
+
+func (f *family) follow(ctx context.Context, command proc.ID, witness string) {
+	f.lineage = newLineage(command, witness)
+	go func() {
+		ticks, watched := make(chan struct{}, 1), map[proc.ID]context.CancelFunc{}
+		for {
+			began := time.Now()
+			snapshot, members := f.look()
+			settled := true
+			for _, p := range members {
+				if watched[p.ID] == nil {
+					// It may have forked between the scan and the watch, so another scan must follow.
+					watched[p.ID], settled = watchForks(ctx, p.PID, ticks), false
+				}
+			}
+			for id, cancel := range watched {
+				if snapshot != nil && snapshot.Find(id) == nil {
+					cancel()
+					delete(watched, id)
+				}
+			}
+			time.Sleep(rescanShare * time.Since(began))
+			if settled {
+				<-ticks
+			}
+		}
+	}()
+}
+
+func watchForks(ctx context.Context, pid int, ticks chan<- struct{}) context.CancelFunc {
+	ctx, cancel := context.WithCancel(ctx)
+	_ = watch.Forks(ctx, pid, ticks) // fails for one that has ended, which the next scan shows
+	return cancel
+}
+
+func (f *family) look() (*proc.Snapshot, []*proc.Process) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	snapshot, err := scan.Table()
+	if err != nil {
+		return nil, nil
+	}
+	return snapshot, f.lineage.update(snapshot)
+}
+
+// members returns the living descendants, each parent before its children. It also looks for the marker, in
+// all that was born since the command.
+func (f *family) members() (*proc.Snapshot, []*proc.Process) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	snapshot, err := scan.Table()
+	if err != nil {
+		return nil, nil
+	}
+	f.lineage.update(snapshot)
+	f.read(snapshot, f.lineage.strangers(snapshot))
+	return snapshot, f.lineage.update(snapshot)
+}
+
+// measured returns the living descendants with their usage.
+func (f *family) measured() []*proc.Process {
+	snapshot, members := f.look()
+	f.read(snapshot, needsOf(members, proc.Usage))
+	return members
+}
+
+func (f *family) read(snapshot *proc.Snapshot, needs []proc.Need) {
+	if len(needs) > 0 {
+		if r, err := f.reader(); err == nil {
+			r.read(snapshot, needs)
+		}
+	}
+}

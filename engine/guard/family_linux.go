@@ -1,0 +1,70 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+)
+
+const (
+	descriptorFolder = "/proc/self/fd"
+	lastSignal       = 64
+	// adoptsOrphans means that a guard with no child has no descendant.
+	adoptsOrphans = true
+)
+
+// family finds all that the command has started. The kernel hands every orphan among them to the guard.
+type family struct {
+	census  scan.Census
+	command proc.ID
+	// blind is set for a PID 1 with no /proc of its own. Its exit ends everything in its namespace anyway.
+	blind bool
+}
+
+func newFamily(func() (*reader, error)) (*family, error) {
+	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+		if os.Getpid() == 1 {
+			return &family{blind: true}, nil
+		}
+		return nil, errors.New("/proc is not mounted for this PID namespace, so descendants cannot be found")
+	}
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return nil, fmt.Errorf("become a subreaper: %w", err)
+	}
+	census, err := scan.TakeCensus()
+	return &family{census: census}, err
+}
+
+func (f *family) follow(_ context.Context, command proc.ID, _ string) { f.command = command }
+
+// members returns the living descendants, each parent before its children. They leave out children
+// that the guard was born with, such as the tee of `reap guard -- make > >(tee log)`.
+func (f *family) members() (*proc.Snapshot, []*proc.Process) {
+	if f.blind {
+		return nil, nil
+	}
+	snapshot, err := f.census.Since()
+	if err != nil {
+		return nil, nil
+	}
+	var members []*proc.Process
+	for _, p := range snapshot.Processes {
+		if p.Parent == snapshot.Self && p.Start >= f.command.Start {
+			members = append(members, snapshot.Tree(p, nil)...)
+		}
+	}
+	return snapshot, members
+}
+
+// measured returns the living descendants with their usage.
+func (f *family) measured() []*proc.Process {
+	_, members := f.members()
+	return members
+}

@@ -1,0 +1,142 @@
+// Package guard runs one command, and ends all that it started at the moment that its owner goes.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+)
+
+// Options say what to run, and what ends it. A limit of zero is no limit.
+type Options struct {
+	Command []string
+	Grace   time.Duration // between TERM and KILL
+
+	// Init forwards TERM, INT and HUP like any other signal, and outlives the parent. As PID 1 it is always so.
+	Init          bool
+	PrivateTmpdir bool
+
+	WatchPIDs  []int
+	WatchPaths []string
+
+	Timeout          time.Duration
+	Heartbeat        string
+	HeartbeatTimeout time.Duration
+	MaxMemory        uint64 // bytes
+
+	// Say tells the user one line. It may block.
+	Say func(line string)
+}
+
+// The exit statuses that are not the command's own. They are those of timeout(1).
+const (
+	statusLimit     = 124
+	statusCannotRun = 126
+	statusNotFound  = 127
+	statusSignalled = 128
+)
+
+// guard is one run. Its signals are all sent, and its children all collected, by the goroutine that calls Run, so the
+// command's PID and group are still the command's whenever they are used.
+type guard struct {
+	Options
+	self     proc.ID
+	family   *family
+	command  *command
+	terminal *terminal
+	notices  *notices
+	reader   func() (*reader, error)
+
+	// children has its own channel, or a flood of exits would crowd out a TERM.
+	signals, children chan os.Signal
+	triggers          chan trigger
+}
+
+// Run runs the command, and returns the status to exit with. An error means that nothing was started. Run takes over
+// the signals, children and standard streams of the process, which must exit when it returns.
+func Run(options Options) (int, error) {
+	options.Init = options.Init || os.Getpid() == 1
+	g := &guard{
+		Options: options, notices: &notices{say: options.Say}, reader: sync.OnceValues(newReader),
+		signals: make(chan os.Signal, 64), children: make(chan os.Signal, 1), triggers: make(chan trigger, 1),
+	}
+	defer g.notices.flush()
+	inherited := inheritedDescriptors()
+	signal.Notify(g.children, syscall.SIGCHLD)
+	g.catchSignals(false)
+
+	// The watches are left to end with the process: closing one of files takes the kernel tens of milliseconds.
+	ctx := context.Background()
+	var err error
+	if g.family, err = newFamily(g.reader); err != nil {
+		return 0, err
+	}
+	if self, err := scan.Lookup(os.Getpid()); err == nil {
+		g.self = self.ID
+	}
+	if err := g.watchOwners(ctx); err != nil {
+		return 0, err
+	}
+	place, err := prepare(g.self, g.PrivateTmpdir)
+	if err != nil {
+		return 0, err
+	}
+	defer place.clear(g.notices)
+
+	g.terminal = openTerminal(g.signals)
+	if g.command, err = start(g.Command, place.environment(), g.terminal); err != nil {
+		g.terminal.restore(0, false)
+		g.notices.add(fmt.Sprintf("cannot run %s: %v", g.Command[0], err))
+		return startStatus(err), nil
+	}
+	letGo(inherited)
+	g.catchSignals(true)
+	g.family.follow(ctx, g.command.ID, place.witness)
+	g.watchLimits()
+	time.AfterFunc(warmUpAfter, func() { _, _ = g.reader() })
+
+	cause := g.wait()
+	signal.Ignore(syscall.SIGTTOU) // or saying anything from the background could stop the teardown
+	if cause.limit {
+		g.notices.add(cause.what + ": stopping " + g.Command[0])
+	}
+	g.tearDown(cause)
+	g.terminal.restore(g.command.PID, g.command.status.Signaled())
+	if cause.limit {
+		return statusLimit, nil
+	}
+	return g.command.exitStatus(), nil
+}
+
+// wait passes signals on and collects children until something calls for the teardown.
+func (g *guard) wait() trigger {
+	for {
+		select {
+		case cause := <-g.triggers:
+			return cause
+		case <-g.children:
+			found := g.command.collect()
+			if g.command.ended {
+				return trigger{what: "the command exited"}
+			}
+			if found.stoppedBy != 0 {
+				g.commandStopped(found.stoppedBy)
+			}
+		case caught := <-g.signals:
+			number, _ := caught.(syscall.Signal)
+			if !g.Init && (number == syscall.SIGTERM || number == syscall.SIGINT || number == syscall.SIGHUP) {
+				return trigger{what: "the guard was sent " + unix.SignalName(number)}
+			}
+			g.forward(number)
+		}
+	}
+}

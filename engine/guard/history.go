@@ -1,0 +1,93 @@
+package guard
+
+import (
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+
+	"agentreaper/engine/forensics"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/stop"
+	"agentreaper/engine/store"
+	"agentreaper/engine/tidy"
+	"agentreaper/engine/verdict"
+)
+
+// maxTrees keeps a storm of forks from crowding out the rest of history. Further processes join the first record.
+const maxTrees = verdict.SweepLimit
+
+// history is what a teardown has stopped. Unlike a sweep's it is written afterwards, so that no disk delays a signal.
+type history struct {
+	reader *reader
+	trees  []stoppedTree
+}
+
+type stoppedTree struct {
+	finding   verdict.Finding
+	at        proc.Moment
+	leftovers []tidy.Item
+}
+
+// note keeps findings, and what would go with them.
+func (h *history) note(r *reader, snapshot *proc.Snapshot, findings []verdict.Finding) {
+	h.reader, findings = r, findings[:min(len(findings), maxTrees-len(h.trees))]
+	for i := range findings {
+		h.trees = append(h.trees, stoppedTree{findings[i], snapshot.Moment, tidy.Plan(findings[i].Members)})
+	}
+}
+
+// finish cleans up and keeps the records, as far as it can: a guard works with no home, and says nothing of it.
+func (h *history) finish(cause trigger, outcome stop.Outcome) {
+	if len(outcome.Ended)+len(outcome.Survivors) == 0 || len(h.trees) == 0 {
+		return
+	}
+	live := sync.OnceValue(h.reader.everything)
+	records := make([]store.Record, len(h.trees))
+	for i, tree := range slices.Backward(h.trees) {
+		tree.finding.Reason = "Stopped by reap guard, as " + cause.what + "."
+		records[i] = forensics.Record(&tree.finding, tree.at, "guard")
+		share := outcome
+		if i > 0 {
+			share = takeShare(&outcome, proc.IDs(tree.finding.Members))
+		}
+		forensics.Complete(&records[i], share)
+		if len(tree.leftovers) > 0 && live() != nil {
+			records[i].Removed = append(records[i].Removed, tidy.Remove(tree.leftovers, live())...)
+		}
+	}
+	// Root's HOME may be a user's, and root can run no command that reads a history.
+	if h.reader.paths.Data == "" || os.Geteuid() == 0 {
+		return
+	}
+	if s, err := store.Open(h.reader.paths.Data); err == nil {
+		_, _, _ = s.Begin(records), s.Finish(records), s.Close() // Begin also prunes
+	}
+}
+
+// takeShare moves what concerns ids out of an outcome.
+func takeShare(from *stop.Outcome, ids []proc.ID) stop.Outcome {
+	share := stop.Outcome{Ended: map[proc.ID]syscall.Signal{}}
+	for _, id := range ids {
+		if signal, ended := from.Ended[id]; ended {
+			share.Ended[id] = signal
+			delete(from.Ended, id)
+		} else if i := slices.Index(from.Survivors, id); i >= 0 {
+			share.Survivors, from.Survivors = append(share.Survivors, id), slices.Delete(from.Survivors, i, i+1)
+		}
+	}
+	return share
+}
+
+// everything returns what a clean-up needs to know of the user's processes, or nil.
+func (r *reader) everything() *proc.Snapshot {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	live, err := r.scanner.Snapshot(true)
+	if err != nil {
+		return nil
+	}
+	own := slices.DeleteFunc(slices.Clone(live.Processes), func(p *proc.Process) bool { return p.UID != live.UID })
+	r.scanner.ReadAll(live, proc.Command|proc.Folder|proc.Descriptors, own)
+	return live
+}

@@ -1,0 +1,117 @@
+package guard_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"agentreaper/scripts/stage"
+)
+
+// inContainer runs a shell line as PID 1 and root of new namespaces. All of it ends with that process.
+func (w world) inContainer(line string) *exec.Cmd {
+	w.t.Helper()
+	cmd := w.Command("sh", "-c", line)
+	how := cmd.SysProcAttr
+	how.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS
+	group := os.Getegid()
+	if how.Credential != nil {
+		group, how.Credential = w.UID, &syscall.Credential{NoSetGroups: true}
+	}
+	how.UidMappings = []syscall.SysProcIDMap{{HostID: w.UID, Size: 1}}
+	how.GidMappings = []syscall.SysProcIDMap{{HostID: group, Size: 1}}
+	probe := w.Command("mount", "-t", "proc", "proc", "/proc")
+	probe.SysProcAttr = how
+	if output, err := probe.CombinedOutput(); err != nil {
+		w.t.Skipf("this system forbids new user, PID and mount namespaces: %v %s", err, output)
+	}
+	return cmd
+}
+
+const ownProc = "mount -t proc proc /proc && "
+
+func TestPID1CollectsTenThousandOrphans(t *testing.T) {
+	w := newWorld(t)
+	w.WriteFile("{project}/orphans", `i=0
+while [ $i -lt 10000 ]; do (: &); i=$((i+1)); done
+echo ready; exec sleep 600`)
+	guard := w.launch(w.inContainer(ownProc + "exec reap guard -- sh orphans"))
+	guard.awaitOutput("ready")
+	w.Until("only the guard and its command to be left", func() bool {
+		rows, _ := filepath.Glob("/proc/" + strconv.Itoa(guard.PID) + "/root/proc/[0-9]*")
+		return len(rows) == 2
+	})
+	w.Signal(guard.Actor, syscall.SIGTERM)
+	guard.expectExit(terminated)
+}
+
+func TestPID1ForwardsTermAndThenEndsTheRestGently(t *testing.T) {
+	w := newWorld(t)
+	w.WriteFile("{project}/daemon", `trap 'echo daemon saved.; exit' TERM; echo daemon ready; while :; do sleep 0.05; done`)
+	w.WriteFile("{project}/main", `trap 'echo main goes on.' TERM; trap 'exit 5' USR1; (setsid sh daemon &); while :; do sleep 0.05; done`)
+	guard := w.launch(w.inContainer(ownProc + "exec reap guard " + patient + " -- sh main"))
+	guard.awaitOutput("daemon ready")
+	w.Signal(guard.Actor, syscall.SIGTERM)
+	guard.awaitOutput("main goes on.")
+	if strings.Contains(guard.output.String(), "saved") {
+		t.Error("TERM began a teardown")
+	}
+	w.Signal(guard.Actor, syscall.SIGUSR1)
+	guard.expectExit(5)
+	guard.awaitOutput("daemon saved.")
+	if made, _ := filepath.Glob(w.Home + "/.*"); len(made) > 0 {
+		t.Errorf("root made %v in the user's home", made)
+	}
+}
+
+func TestAnotherNamespacesProcIsNeverTrusted(t *testing.T) {
+	w := newWorld(t)
+	w.expectResult(w.Finish(w.inContainer("exec reap guard -- sh -c 'sleep 600 & exit 4'")), 4, "")
+	w.expectResult(w.Finish(w.inContainer("exec reap guard --timeout 50ms -- sleep 600")), 124, "--timeout")
+	w.expectResult(w.Finish(w.inContainer("reap guard -- true; exit $?")), 1, "/proc is not mounted")
+}
+
+func TestAProcessThatKeepsForkingAwayIsCaught(t *testing.T) {
+	w := newWorld(t)
+	// Each generation lives for less time than a scan takes. cat ends only when the last has let go of the pipe.
+	w.WriteFile("{project}/hop", `trap '' TERM; setsid sh hop &`)
+	result := w.Finish(w.inContainer(ownProc + "reap guard --grace-ms 100 -- sh -c 'sh hop; sleep 0.2' | cat; echo drained"))
+	if result != (stage.Result{Stdout: "drained\n"}) {
+		t.Errorf("got %v", result)
+	}
+}
+
+func TestADescendantThatHidesInEveryWayAtOnceIsCaught(t *testing.T) {
+	w := newWorld(t)
+	hidden := stage.Daemon("hidden").With(func(a *stage.Actor) { a.CleanEnv = true })
+	guard := w.guardTree(stage.Program("stack", &stage.Actor{Args: []string{"middle"}, Role: stage.Leave, Children: []*stage.Actor{hidden}}))
+	w.Signal(guard.Actor, syscall.SIGTERM)
+	guard.expectExit(terminated)
+	w.expectGone(hidden)
+}
+
+func TestAWaitingGuardIsNeverWoken(t *testing.T) {
+	w := newWorld(t)
+	guard := w.guardTree(tree(), "--watch-path", ".", "--timeout", "1h", "--heartbeat", "beat", "--heartbeat-timeout", "1h")
+	switches := func() string {
+		var counts []string
+		threads, _ := filepath.Glob("/proc/" + strconv.Itoa(guard.PID) + "/task/*/status")
+		for _, thread := range threads {
+			status, _ := os.ReadFile(thread)
+			_, count, _ := strings.Cut(string(status), "\nvoluntary_ctxt_switches:")
+			counts = append(counts, count)
+		}
+		return strings.Join(counts, "")
+	}
+	w.Until("two seconds in which no thread runs", func() bool {
+		before := switches()
+		time.Sleep(2 * time.Second)
+		return before != "" && before == switches()
+	})
+	w.expectAlive(guard.Actor)
+}

@@ -1,0 +1,84 @@
+package guard
+
+import (
+	"sync"
+	"time"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/config"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+	"agentreaper/engine/verdict"
+)
+
+// warmUpAfter is when the reader is made: too late to slow a brief command, and before a teardown has to wait for it.
+const warmUpAfter = 20 * time.Millisecond
+
+// maxDetailed is how many descendants have their ports and files read, for the history and the clean-up. That has to
+// come before the first signal.
+const maxDetailed = 100
+
+// reader looks closely at processes, knowing the programs that the user has added to the catalogue.
+type reader struct {
+	paths   config.Paths // empty with no home
+	catalog *catalog.Catalog
+	mutex   sync.Mutex
+	scanner *scan.Scanner
+}
+
+// newReader does without settings that are missing or wrong: a teardown cannot wait for them to be fixed.
+func newReader() (*reader, error) {
+	paths, err := config.UserPaths()
+	var settings config.Settings
+	if err == nil {
+		settings, _ = config.Load(paths)
+	}
+	r := &reader{paths: paths}
+	if r.catalog, err = catalog.New(settings.Programs); err != nil {
+		if r.catalog, err = catalog.New(nil); err != nil {
+			return nil, err
+		}
+	}
+	r.scanner, err = scan.New(paths.Home, r.catalog)
+	return r, err
+}
+
+func (r *reader) read(snapshot *proc.Snapshot, needs []proc.Need) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.scanner.Read(snapshot, needs)
+}
+
+func needsOf(processes []*proc.Process, facts proc.Fact) []proc.Need {
+	needs := make([]proc.Need, len(processes))
+	for i, p := range processes {
+		needs[i] = proc.Need{Process: p, Facts: facts}
+	}
+	return needs
+}
+
+// judge decides which of these descendants go.
+func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
+	if len(descendants) == 0 {
+		return
+	}
+	for _, p := range descendants {
+		t.doomed[p.ID] = p.ID == t.command.ID
+	}
+	r, err := t.reader()
+	if err != nil {
+		t.notices.add("cannot look at the command's descendants: " + err.Error())
+		return
+	}
+	r.read(snapshot, needsOf(descendants[:min(len(descendants), maxDetailed)], proc.Environment|proc.Descriptors))
+	findings := verdict.Judge(verdict.Case{
+		Snapshot: snapshot, Read: r.read, Catalog: r.catalog,
+		Intent: verdict.Intent{Verb: verdict.TearDown, Targets: proc.IDs(descendants), Owner: t.command.ID},
+	}).Stop
+	for i := range findings {
+		for _, p := range findings[i].Members {
+			t.doomed[p.ID] = true
+		}
+	}
+	t.history.note(r, snapshot, findings)
+}

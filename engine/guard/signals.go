@@ -1,0 +1,101 @@
+package guard
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/scan"
+)
+
+// lastStandardSignal is followed on Linux by the real-time signals.
+const lastStandardSignal = 31
+
+// catchSignals catches those that can be passed on, in two parts. Job control's wait until the command has inherited
+// them as they were, and the real-time ones because catching them all takes as long as the command takes to load.
+func (g *guard) catchSignals(started bool) {
+	var caught []os.Signal
+	for number := syscall.Signal(1); number <= lastSignal; number++ {
+		late := number > lastStandardSignal
+		switch number {
+		case syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGCHLD, syscall.SIGURG: // the runtime sends itself URG
+			continue
+		case syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGTTIN, syscall.SIGTTOU:
+			late = true
+		}
+		// HUP and INT stay ignored if they were, as under nohup.
+		if late == started && !signal.Ignored(number) {
+			caught = append(caught, number)
+		}
+	}
+	signal.Notify(g.signals, caught...)
+}
+
+// forward passes a signal to the command or, if it is one that a terminal sends, to the command's group.
+func (g *guard) forward(number syscall.Signal) {
+	switch number {
+	case syscall.SIGTTIN, syscall.SIGTTOU:
+		// Another member of the guard's job, such as a pager, has been stopped for want of the terminal.
+		if g.terminal.heldBy(g.command.PID) {
+			g.terminal.takeBack()
+			_ = syscall.Kill(0, syscall.SIGCONT)
+			g.terminal.wanted = false
+		}
+	case syscall.SIGCONT:
+		g.resume()
+	case syscall.SIGTSTP:
+		g.command.suspending = true
+		g.signalGroup(number)
+	case syscall.SIGWINCH:
+		g.signalGroup(number)
+	default:
+		_ = syscall.Kill(g.command.PID, number)
+	}
+}
+
+func (g *guard) signalGroup(number syscall.Signal) { _ = syscall.Kill(-g.command.PID, number) }
+
+func (g *guard) resume() {
+	if g.terminal.wanted && g.terminal.heldBy(unix.Getpgrp()) {
+		g.terminal.lend(g.command.PID)
+	}
+	g.command.suspending = false
+	g.signalGroup(syscall.SIGCONT)
+}
+
+// commandStopped makes the job look to the shell as it would with no guard in between. A command that was stopped by
+// anything but the terminal or the guard leaves the guard running, and watching.
+func (g *guard) commandStopped(by syscall.Signal) {
+	needsTerminal, hadTerminal := by == syscall.SIGTTIN || by == syscall.SIGTTOU, g.terminal.heldBy(g.command.PID)
+	switch {
+	case needsTerminal && (hadTerminal || g.terminal.heldBy(unix.Getpgrp())):
+		g.terminal.wanted = true
+		g.resume()
+	case !hasJobControl():
+		// Nobody could type fg, which is why the kernel ignores Ctrl-Z in such a job.
+		if hadTerminal && by == syscall.SIGTSTP {
+			g.resume()
+		}
+	case hadTerminal && !g.command.suspending, needsTerminal && g.terminal.fd >= 0:
+		// The terminal would have stopped the whole job, along with any script that waits for the guard. STOP is
+		// used because Go cannot give a caught TSTP its default action back.
+		g.terminal.takeBack()
+		_ = syscall.Kill(0, syscall.SIGSTOP)
+	case g.command.suspending:
+		g.terminal.takeBack()
+		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+	}
+}
+
+// hasJobControl reports whether the guard's group was started from another in the same session, as a shell's jobs are.
+func hasJobControl() bool {
+	self, err := scan.Lookup(os.Getpid())
+	for p := self; err == nil; p, err = scan.Lookup(p.Parent) {
+		if p.Group != self.Group || p.Parent == 0 {
+			return p.Group != self.Group && p.Session == self.Session
+		}
+	}
+	return false
+}

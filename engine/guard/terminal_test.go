@@ -1,0 +1,142 @@
+package guard_test
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+// session is a program on a terminal of its own.
+type session struct {
+	run
+	keyboard *os.File
+}
+
+func (w world) onTerminal(cmd *exec.Cmd) session {
+	w.t.Helper()
+	keyboard, tty, err := pty.Open()
+	w.must(err)
+	defer tty.Close()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
+	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty = true, true
+	s := session{w.launch(cmd), keyboard}
+	go io.Copy(s.output, keyboard) //nolint:errcheck // ends when the terminal is closed
+	w.t.Cleanup(func() {
+		if _ = keyboard.Close(); w.t.Failed() {
+			w.t.Logf("the terminal showed:\n%s", s.output)
+		}
+	})
+	return s
+}
+
+// shell is an interactive shell, with a script called talk that answers each line that it reads.
+func (w world) shell() session {
+	w.t.Helper()
+	w.WriteFile("{project}/talk", `trap 'echo interrupted.' INT; echo $$ $PPID > pids; echo listening.
+while :; do read line || continue; [ "$line" = bye ] && exit 3; echo "heard $line."; done`)
+	cmd := w.Command("bash", "--norc", "--noediting", "-i")
+	cmd.Env = append(cmd.Env, "PS1=prompt> ")
+	s := w.onTerminal(cmd)
+	s.awaitOutput("prompt>")
+	return s
+}
+
+// enter types keys, and waits for new output.
+func (s session) enter(keys, answer string) {
+	s.w.t.Helper()
+	before := len(s.output.String())
+	_, err := s.keyboard.WriteString(keys)
+	s.w.must(err)
+	s.w.Until(answer+" in answer to "+strconv.Quote(keys), func() bool { return strings.Contains(s.output.String()[before:], answer) })
+}
+
+func (w world) talker() (command, guard int) {
+	w.t.Helper()
+	first, second, _ := strings.Cut(strings.TrimSpace(w.read("pids")), " ")
+	command, commandErr := strconv.Atoi(first)
+	guard, guardErr := strconv.Atoi(second)
+	w.must(commandErr, guardErr)
+	return command, guard
+}
+
+func TestCtrlCCtrlZAndFgReachTheCommand(t *testing.T) {
+	for name, line := range map[string]string{
+		"alone":         "reap guard -- sh talk",
+		"in a script":   "sh -c 'reap guard -- sh talk; exit $?'",
+		"into a pipe":   "set -o pipefail; reap guard -- sh talk | cat",
+		"nested guards": "reap guard -- reap guard -- sh talk",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			s := w.shell()
+			s.enter(line+"\n", "listening.")
+			command, _ := w.talker()
+			for range 2 {
+				s.enter("one\n", "heard one.")
+				s.enter("\x1a", "Stopped")
+				w.awaitStopped(command, true)
+				s.enter("fg\n", "talk")
+				w.awaitStopped(command, false)
+			}
+			s.enter("two\n", "heard two.")
+			s.enter("\x03", "interrupted.")
+			s.enter("bye\n", "prompt>")
+			s.enter("echo status $?\n", "status 3")
+		})
+	}
+}
+
+func TestAJobInTheBackgroundWaitsForTheTerminal(t *testing.T) {
+	w := newWorld(t)
+	s := w.shell()
+	s.enter("set -b; reap guard -- sh talk &\n", "Stopped")
+	s.enter("fg\n", "talk")
+	s.enter("one\n", "heard one.")
+}
+
+func TestCtrlZStopsACommandThatDoesNotHoldTheTerminal(t *testing.T) {
+	w := newWorld(t)
+	s := w.shell()
+	s.enter("reap guard -- sh -c 'echo $$ $PPID > pids; echo up$?; exec sleep 600' < /dev/null\n", "up0")
+	command, _ := w.talker()
+	s.enter("\x1a", "Stopped")
+	w.awaitStopped(command, true)
+	s.enter("fg\n", "sleep")
+	w.awaitStopped(command, false)
+	s.enter("\x03", "prompt>")
+	s.enter("echo status $?\n", "status 143")
+}
+
+func TestAGuardedServerLeavesTheTerminalToItsAgent(t *testing.T) {
+	w := newWorld(t)
+	w.WriteFile("{project}/agent", `reap guard -- sh -c 'echo; exec sleep 600' < /dev/null | { read up; sh talk < /dev/tty; }`)
+	s := w.shell()
+	s.enter("sh agent\n", "listening.")
+	s.enter("one\n", "heard one.")
+	if strings.Contains(s.output.String(), "Stopped") {
+		t.Error("the agent was stopped")
+	}
+}
+
+func TestTheTerminalComesBackAsItWas(t *testing.T) {
+	w := newWorld(t)
+	w.WriteFile("{project}/script", `before=$(stty -g)
+reap guard -- ./missing
+reap guard -- sh -c 'stty raw -echo; kill -KILL $$'
+[ "$before" = "$(stty -g)" ] && exec sh talk`)
+	s := w.shell()
+	s.enter("sh script\n", "listening.")
+	s.enter("one\n", "heard one.")
+}
+
+func TestCtrlZIsIgnoredWhereNobodyCouldTypeFg(t *testing.T) {
+	w := newWorld(t)
+	s := w.onTerminal(w.script(`echo ready; read line; echo "heard $line."`))
+	s.awaitOutput("ready")
+	s.enter("\x1aone\n", "heard one.")
+}

@@ -1,0 +1,74 @@
+package scan
+
+import (
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/proc"
+)
+
+// Census is the processes that existed at one moment. Listing them costs a twentieth of reading them, and none of them
+// can descend from what the caller starts afterwards.
+type Census struct{ listed []listing }
+
+// TakeCensus lists the processes that exist now.
+func TakeCensus() (Census, error) {
+	listed, err := listProcesses()
+	return Census{listed}, err
+}
+
+// Since returns a snapshot, with Usage, of the caller and of all that may descend from what it has started since the
+// census. It may hold other processes too.
+func (c Census) Since() (*proc.Snapshot, error) {
+	at, err := Now()
+	if err != nil {
+		return nil, err
+	}
+	listed, err := listProcesses()
+	if err != nil {
+		return nil, err
+	}
+	self := os.Getpid()
+	ownSession, _ := unix.Getsid(0)
+	rows := make([]*row, 0, 16)
+	for _, entry := range listed {
+		if entry.pid == self || !c.holds(entry) && !c.inForeignSession(entry.pid, ownSession, listed) {
+			rows = append(rows, &row{stat: stat{pid: entry.pid}})
+		}
+	}
+	inParallel(rows, func(r *row) { r.read(r.pid) })
+
+	boot := bootTime()
+	table := make([]*proc.Process, 0, len(rows))
+	for _, r := range rows {
+		if r.err == nil {
+			p := &proc.Process{Known: proc.Usage}
+			r.fill(p, boot)
+			r.fillUsage(p)
+			table = append(table, p)
+		}
+	}
+	return proc.NewSnapshot(at, os.Geteuid(), self, table), nil
+}
+
+func (c Census) holds(entry listing) bool { return entry == find(c.listed, entry.pid) }
+
+// inForeignSession relies on a descendant's session being the caller's own, or one that a descendant has founded.
+func (c Census) inForeignSession(pid, ownSession int, now []listing) bool {
+	session, err := unix.Getsid(pid)
+	if err != nil || session == ownSession {
+		return false
+	}
+	leader := find(now, session)
+	return leader.pid != 0 && c.holds(leader)
+}
+
+// find returns the entry for pid, or an empty one. The kernel lists processes in the order of their PIDs.
+func find(listed []listing, pid int) listing {
+	if i, found := slices.BinarySearchFunc(listed, pid, func(entry listing, pid int) int { return entry.pid - pid }); found {
+		return listed[i]
+	}
+	return listing{}
+}
