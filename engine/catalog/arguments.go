@@ -94,6 +94,20 @@ func programEnd(exe, title string) int {
 	return len(word)
 }
 
+// lineOf joins the start of a command line.
+func lineOf(args []string) string {
+	var line strings.Builder
+	for i, arg := range args {
+		if i > 0 {
+			line.WriteByte(' ')
+		}
+		if line.WriteString(head(arg, longestScript)); line.Len() > longestScript {
+			break
+		}
+	}
+	return line.String()
+}
+
 func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 
 func isAssignment(arg string) bool {

@@ -70,7 +70,7 @@ func IsThrowawayProfile(path string) bool {
 		return false
 	}
 	name := base(path)
-	isMktemp := strings.HasPrefix(name, "tmp.") || strings.HasPrefix(name, "tmp") && len(name) == len("tmp")+8
+	isMktemp := strings.HasPrefix(name, "tmp.") || strings.HasPrefix(name, "tmp") && len(name) == len("tmp")+8 && !strings.Contains(name, "-")
 	return isDriversName(name) || isMktemp || strings.HasSuffix(parent(path), "/rod/user-data") || endsRandomly(name)
 }
 

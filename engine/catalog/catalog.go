@@ -1,10 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	_ "embed"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -28,11 +27,6 @@ type entry struct {
 
 // family is a set of programs that is known by a part of their name or path.
 type family struct{ part, name string }
-
-type addition struct {
-	Addition
-	pattern *regexp.Regexp
-}
 
 // Catalog identifies programs. It never changes once made, so it is safe for concurrent use.
 type Catalog struct {
@@ -60,7 +54,7 @@ func New(additions []Addition) (*Catalog, error) {
 	for i, given := range additions {
 		added, err := compile(given)
 		if err != nil {
-			return nil, fmt.Errorf("catalogue addition %d (%q): %w", i+1, added.Name, err)
+			return nil, fmt.Errorf("catalogue addition %d (%q): %w", i+1, cmp.Or(given.Name, given.Program, given.Pattern), err)
 		}
 		c.additions = append(c.additions, added)
 	}
@@ -78,35 +72,6 @@ func (c *Catalog) index(kind Kind, line string) {
 	}
 	c.entries = append(c.entries, entry{kind, terms, c.latest[name]})
 	c.latest[name] = int32(len(c.entries) - 1)
-}
-
-func compile(given Addition) (addition, error) {
-	added := addition{Addition: given}
-	added.Program = strings.TrimSpace(given.Program)
-	if added.Name = strings.TrimSpace(given.Name); added.Name == "" && added.Program != "" {
-		added.Name = base(added.Program)
-	}
-	if !slices.Contains([]Kind{Agent, MCPServer, LanguageServer, Worker, DevServer, Watcher, Database, App, SharedDaemon}, added.Kind) {
-		return added, fmt.Errorf("the kind %q is not one of agent, mcp-server, language-server, worker, dev-server, watcher, database, app and shared-daemon", added.Kind)
-	}
-	switch {
-	case added.Program == "" && added.Pattern == "":
-		return added, errors.New("it needs a program or a pattern")
-	case added.Pattern == "" && isRuntime(normal(base(added.Program))):
-		return added, fmt.Errorf("%s runs other programs: name the script or package, or add a pattern", added.Program)
-	case added.Pattern == "":
-		return added, nil
-	case added.Kind == Agent && added.Name == "":
-		return added, errors.New("an agent needs a name")
-	}
-	var err error
-	if added.pattern, err = regexp.Compile(added.Pattern); err != nil {
-		return added, fmt.Errorf("its pattern is not a regular expression: %w", err)
-	}
-	if added.pattern.MatchString("") {
-		return added, fmt.Errorf("its pattern %q matches every command line", added.Pattern)
-	}
-	return added, nil
 }
 
 // canonical is the name under which the table lists a program, or "" if it does not.
@@ -171,6 +136,10 @@ func (e entry) match(args []string) (match, bool) {
 			continue
 		case term[0] == '-':
 			ok = hasFlag(args, term)
+		case term[0] == '^':
+			ok = hasLetter(args, term[1])
+		case term == "!":
+			ok = len(args) == 0
 		case term[0] == '~':
 			ok = slices.Contains(args, term[1:])
 		default:
@@ -203,52 +172,6 @@ func (m *match) set(trait string) {
 	}
 }
 
-// protects reports whether being of this kind keeps a process from being stopped.
-func (k Kind) protects() bool {
-	return k == App || k == SharedDaemon || k == Supervisor || k == Database || k == Init || k == Reaper
-}
-
-// amend applies the first of the user's additions that matches. A protection is never exchanged for a lesser one.
-func (c *Catalog) amend(p Program, run target, args []string) Program {
-	if len(c.additions) == 0 || p.ToolShellOf != "" || p.Kind.protects() && p.Kind != Database {
-		return p
-	}
-	for _, added := range c.additions {
-		if p.Kind == Database && !added.Kind.protects() || !added.matches(run, args) {
-			continue
-		}
-		p.Kind, p.Agent, p.IncidentalPorts = added.Kind, "", added.Kind == Agent
-		p.Channel = isChannel(match{kind: added.Kind}, run.args)
-		if added.Name != "" {
-			p.Name = shortName(added.Name)
-		}
-		if added.Kind == Agent {
-			p.Agent = added.Name
-		}
-		break
-	}
-	return p
-}
-
-func (a addition) matches(run target, args []string) bool {
-	if a.Program != "" && !run.isCalled(a.Program) {
-		return false
-	}
-	if a.pattern == nil {
-		return true
-	}
-	var line strings.Builder
-	for i, arg := range args {
-		if i > 0 {
-			line.WriteByte(' ')
-		}
-		if line.WriteString(head(arg, longestScript)); line.Len() > longestScript {
-			break
-		}
-	}
-	return a.pattern.MatchString(line.String())
-}
-
 // kernelNameLimit is the length at which Linux cuts a name. macOS keeps one byte more.
 const kernelNameLimit = 15
 
@@ -267,10 +190,10 @@ func (c *Catalog) Notable(kernelName string) bool {
 		}
 	}
 	switch first {
-	case "mainthread", "node-mainthread", "exe", "main", "reap", "agent-reaper", "janitor", "wooster":
+	case "mainthread", "node-mainthread", "exe", "agent", "reap", "agent-reaper", "janitor", "wooster":
 		return true
 	}
-	return isVersion(first) || isRuntime(first) || withoutExtension(first) != first || conventionalKind(first) != Unlisted ||
+	return isVersion(first) || isGeneric(first) || isRuntime(first) || withoutExtension(first) != first || conventionalKind(first) != Unlisted ||
 		c.hasNotableEntry(whole) || c.hasNotableEntry(first)
 }
 

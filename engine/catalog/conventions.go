@@ -4,8 +4,8 @@ import "strings"
 
 // byConvention classifies a program that the table does not list, by how such programs are named and called.
 func byConvention(run target) match {
-	if process, _ := flagValue(run.args, "--type"); among(process, "renderer", "zygote", "gpu-process", "utility") {
-		return match{kind: BrowserHelper}
+	if process, _ := flagValue(run.args, "--type"); isChromiumHelper(process) || process == "crashpad-handler" {
+		return browserKind(match{}, run.args)
 	}
 	name := withoutExtension(normal(run.name()))
 	kind := conventionalKind(name)
@@ -36,17 +36,22 @@ func conventionalKind(name string) Kind {
 	return Unlisted
 }
 
-// isMCPName looks for the word mcp, in a name that is not that of a client, a test or a tool for making servers.
+// isMCPName recognises mcp-x, x-mcp and x-mcp-server, as a name or as one part of a package's or module's. Clients,
+// tests and tools for making servers are named so too, and are left out.
 func isMCPName(name string) bool {
 	if !strings.Contains(name, "mcp") {
 		return false
 	}
 	found := false
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '-' || r == '.' || r == '/' || r == '@' }) {
-		if among(word, "client", "host", "inspector", "test", "tests", "spec", "bench", "benchmark", "eval", "evals", "create", "build", "install", "installer", "setup", "publish", "deploy") {
-			return false
+	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '/' || r == '@' }) {
+		words := strings.Split(part, "-")
+		for i, word := range words {
+			if among(word, "client", "host", "inspector", "test", "tests", "spec", "bench", "benchmark", "eval", "evals", "create", "install", "installer", "setup", "publisher") {
+				return false
+			}
+			isEnd := i == 0 || i == len(words)-1 || isNumber(words[i+1]) || among(words[i+1], "server", "stdio", "bridge", "proxy", "linux", "darwin")
+			found = found || word == "mcp" && isEnd || word == "mcpserver"
 		}
-		found = found || word == "mcp" || word == "mcpserver"
 	}
 	return found
 }
@@ -77,8 +82,20 @@ func appBundle(exe string, run target) string {
 	return ""
 }
 
-// isAppItself tells the Claude and Codex desktop apps from the agents of the same names that they carry.
+// isAppItself recognises a bundle's own executable, which may share its name with a catalogued program as Parcel.app
+// and Claude.app do. Claude Code's own bundle is no app.
 func isAppItself(path string) bool {
-	return strings.Contains(path, ".app/Contents/") && !strings.Contains(path, "/claude-code/") &&
-		strings.HasSuffix(parent(path), "/MacOS") && base(path) != strings.ToLower(base(path))
+	bundle, file, ok := strings.Cut(path, ".app/Contents/MacOS/")
+	return ok && !strings.Contains(bundle, "/claude-code/") && (strings.EqualFold(base(bundle), file) || file != strings.ToLower(file))
+}
+
+// isDesktopNamesake tells an Electron app, such as /opt/OpenCode/OpenCode, from the agent that it is named after.
+func isDesktopNamesake(run target) bool {
+	process, _ := flagValue(run.args, "--type")
+	file := base(run.path)
+	return run.form == executable && (isChromiumHelper(process) || file != run.path && file != strings.ToLower(file))
+}
+
+func isChromiumHelper(process string) bool {
+	return among(process, "renderer", "zygote", "gpu-process", "utility")
 }

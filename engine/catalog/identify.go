@@ -1,7 +1,7 @@
 package catalog
 
 import (
-	"hash/crc32"
+	"hash/fnv"
 	"strconv"
 	"strings"
 
@@ -21,7 +21,9 @@ func (c *Catalog) Identify(exe string, args []string) Program {
 		return Program{Kind: Reaper, Name: shortName(name), Key: "agent-reaper"}
 	}
 	run := target{path: head(args[0], longestPath), args: args[1:]}
-	if run.path == "" || run.path == "/proc/self/exe" && exe != "" {
+	// An agent that carries its own interpreter starts it under the agent's name.
+	renamed := len(args) > 1 && isRuntime(base(exe)) && c.installedAt(exe) != ""
+	if run.path == "" || run.path == "/proc/self/exe" && exe != "" || renamed {
 		run.path = exe
 	}
 	if titled && len(args) > 1 && strings.HasPrefix(args[1], "(vitest") {
@@ -32,7 +34,7 @@ func (c *Catalog) Identify(exe string, args []string) Program {
 		p.Profile, p.Reattachable = browserProfile(run, titled)
 	}
 	p = c.amend(p, run, args)
-	if mask.Text(p.Subject) != p.Subject {
+	if !appearsIn(args, p.Subject) || mask.Text(p.Subject) != p.Subject {
 		p.Subject = ""
 	}
 	if mask.Text(p.Key) != p.Key {
@@ -41,11 +43,12 @@ func (c *Catalog) Identify(exe string, args []string) Program {
 	return p
 }
 
+func appearsIn(args []string, text string) bool {
+	return strings.Contains(head(args[0], longestScript), text) || strings.Contains(lineOf(args), text)
+}
+
 func isReaper(exe, called string) bool {
-	if exe != "" && among(base(exe), "reap", "agent-reaper") {
-		return true
-	}
-	return among(base(called), "reap", "agent-reaper")
+	return among(base(exe), "reap", "agent-reaper") || among(base(called), "reap", "agent-reaper")
 }
 
 // vitestTitle reads `node (vitest)`, the runner, and `node (vitest 3)`, one of its pool.
@@ -77,8 +80,8 @@ func (c *Catalog) describe(exe string, started target, depth int) (Program, targ
 	default:
 		p.Name = shortName(withOperand(name, run)...)
 	}
-	if run.form == script && isGeneric(withoutExtension(base(run.path))) || run.form == script && name == base(run.path) && withoutExtension(name) != name {
-		p.Key = run.path
+	if run.form == script && name == base(run.path) && withoutExtension(name) != name {
+		p.Key = run.path // two projects' main.js are two programs
 	}
 	if isRuntime(run.runtimeName()) {
 		p.Subject = ""
@@ -106,12 +109,15 @@ func (c *Catalog) describe(exe string, started target, depth int) (Program, targ
 // classify finds a target's kind, and the name that the user knows it by.
 func (c *Catalog) classify(exe string, run target) (match, string) {
 	name := run.name()
-	if run.form == inline || run.form == task && run.wrapper {
+	if run.form == inline || run.form == task {
 		return match{}, name
 	}
 	program := c.programOf(exe, run)
 	m, found := c.lookup(program, run.args)
-	if found && !strings.ContainsAny(program, "*/") && (run.form != executable || normal(name) != program) {
+	switch {
+	case m.kind == Worker && strings.Contains(program, "/"):
+		name = parent(program)
+	case found && !strings.ContainsAny(program, "*/") && !strings.EqualFold(name, program):
 		name = program
 	}
 	if m.kind == Browser {
@@ -120,10 +126,13 @@ func (c *Catalog) classify(exe string, run target) (match, string) {
 	if !found {
 		m = byConvention(run)
 	}
-	if bundle := appBundle(exe, run); bundle != "" && (m.kind == Unlisted || m.kind == BrowserHelper && !found || m.kind == Agent && isAppItself(run.path)) {
+	if bundle := appBundle(exe, run); bundle != "" && (m.kind == Unlisted || m.kind == BrowserHelper && !found || !m.kind.protects() && isAppItself(run.path)) {
 		return match{kind: App}, bundle
 	}
-	if m.kind != tool && m.kind != plain && !m.kind.protects() && m.kind != MCPServer && run.hasMCPSubcommand() {
+	if m.kind == Agent && isDesktopNamesake(run) {
+		return match{kind: App}, run.name()
+	}
+	if (m.kind == Unlisted || m.kind == DevServer) && run.hasMCPSubcommand() {
 		m = match{kind: MCPServer, subcommand: " mcp"}
 	}
 	return m, name
@@ -141,8 +150,9 @@ func (c *Catalog) programOf(exe string, run target) string {
 			return program
 		}
 	}
-	// The user's own serve.js or codex.py is not the program of that name, so only an installed file loses its extension.
-	if pkg != "" || strings.HasSuffix(file, ".jar") || strings.HasSuffix(file, ".dll") {
+	// The user's own serve.js or codex.py is not the program of that name, so only a package's command loses its extension.
+	isCommand := pkg != "" && (base(parent(run.path)) == "bin" || base(pkg) == stem || c.canonical(pkg) == stem)
+	if isCommand || strings.HasSuffix(file, ".jar") || strings.HasSuffix(file, ".dll") {
 		file = stem
 	}
 	if browser, _, isHelper := strings.Cut(file, "-helper"); isHelper && hasFlag(run.args, "--type") {
@@ -166,57 +176,6 @@ func (c *Catalog) programOf(exe string, run target) string {
 	return c.installedAt(exe)
 }
 
-// name is what the user would call the target.
-func (t target) name() string {
-	switch t.form {
-	case task:
-		return t.path
-	case module:
-		if strings.Contains(t.path, ":") {
-			return base(packageName(base(t.path)))
-		}
-		return packageName(t.path)
-	}
-	file := strings.TrimSuffix(strings.TrimSuffix(base(strings.TrimRight(t.path, "/")), ":"), ".exe")
-	if owner := t.owner(); owner != "" && (npmPackage(t.path) != "" || conventionalKind(normal(owner)) != Unlisted) {
-		return owner
-	}
-	return file
-}
-
-// owner is the package or folder that gives its name to a file such as dist/index.js.
-func (t target) owner() string {
-	if t.form != script && t.form != executable || !isGeneric(withoutExtension(base(t.path))) {
-		return ""
-	}
-	if pkg := npmPackage(t.path); pkg != "" {
-		return pkg
-	}
-	folder := parent(t.path)
-	for among(base(folder), "dist", "build", "src", "lib", "bin", "out", "esm", "cjs") {
-		folder = parent(folder)
-	}
-	return base(folder)
-}
-
-func isGeneric(stem string) bool {
-	return among(stem, "index", "main", "__main__", "cli", "bin", "server", "stdio", "run", "start", "entry", "bundle", "proxy")
-}
-
-// isCalled reports whether the user's word for a program names the target.
-func (t target) isCalled(program string) bool {
-	if t.form == inline {
-		return strings.EqualFold(program, base(t.path))
-	}
-	file := base(t.path)
-	for _, name := range [...]string{t.path, file, withoutExtension(file), t.name(), t.owner()} {
-		if strings.EqualFold(name, program) {
-			return true
-		}
-	}
-	return strings.Contains(program, "/") && strings.HasSuffix(t.path, "/"+strings.TrimPrefix(program, "~/"))
-}
-
 // withOperand adds a short first operand to the name of an unlisted program: `sleep 1004`, `cargo build`.
 func withOperand(name string, run target) []string {
 	if run.form != task && len(run.args) > 0 {
@@ -237,9 +196,9 @@ func shortName(words ...string) string {
 
 // digest stands in a key for text that may be long or hold a secret.
 func digest(texts ...string) string {
-	var sum uint32
+	sum := fnv.New32a()
 	for _, text := range texts {
-		sum = crc32.Update(sum, crc32.IEEETable, []byte(head(text, longestPath)))
+		_, _ = sum.Write([]byte(head(text, longestScript)))
 	}
-	return strconv.FormatUint(uint64(sum), 16)
+	return strconv.FormatUint(uint64(sum.Sum32()), 16)
 }

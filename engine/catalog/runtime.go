@@ -2,26 +2,6 @@ package catalog
 
 import "strings"
 
-// form is how a command line refers to what it runs.
-type form uint8
-
-const (
-	executable form = iota
-	script          // a file given to an interpreter
-	module          // a package, Python module or Java class
-	task            // an entry of the project's own, as in `npm run dev`
-	inline          // code on the command line, or none at all
-)
-
-// target is the program at the end of a chain of interpreters and launchers.
-type target struct {
-	path    string
-	args    []string
-	form    form
-	wrapper bool
-	watched bool // its interpreter restarts it when files change
-}
-
 // The flags that take a value, for each program that runs others.
 const (
 	nodeFlags   = " -r --require --import --loader --experimental-loader -C --conditions --env-file --title --watch-path --inspect-port --max-old-space-size --disable-warning --tsconfig --project -P --preload --cwd --config -c --import-map --filter --ignore --include --exclude "
@@ -201,7 +181,7 @@ func throughPython(from target) (target, bool) {
 			return target{path: name, form: module}, true
 		}
 		if code == "import sys;exec(eval(sys.stdin.readline()))" {
-			return target{path: "execnet", form: task}, true
+			return target{path: "execnet", form: module}, true
 		}
 	}
 	return run, true
@@ -239,114 +219,4 @@ func throughDotnet(from target) (target, bool) {
 	}
 	run, ok := runs(operands(rest, " --roll-forward --runtimeconfig --depsfile "), script)
 	return run, ok && (strings.HasSuffix(run.path, ".dll") || strings.HasSuffix(run.path, ".exe"))
-}
-
-func throughPackageManager(from target) (target, bool) {
-	rest := operands(from.args, npmFlags)
-	if len(rest) > 2 && rest[0] == "workspace" {
-		rest = rest[2:]
-	}
-	switch {
-	case len(rest) == 0:
-		return from, false
-	case among(rest[0], "exec", "x", "dlx"):
-		if run, ok := launch(operands(rest[1:], npmFlags), module); ok {
-			return run, true
-		}
-	case among(rest[0], "run", "run-script"):
-		rest = operands(rest[1:], npmFlags)
-	}
-	return projectTask(from, rest[min(1, len(rest)):]), true
-}
-
-// projectTask is a launcher's command line up to the name of the task, after which come args.
-func projectTask(from target, args []string) target {
-	name := base(from.path)
-	for _, word := range from.args[:len(from.args)-len(args)] {
-		name += " " + head(word, longestPath)
-	}
-	return target{path: name, args: args, form: task, wrapper: true}
-}
-
-func throughEnvironment(from target) (target, bool) {
-	rest := operands(from.args, uvFlags)
-	as := executable
-	if len(rest) > 0 && rest[0] == "tool" {
-		rest, as = operands(rest[1:], uvFlags), module
-	}
-	if len(rest) == 0 || !among(rest[0], "run", "uvx", "exec") {
-		return from, false
-	}
-	command := operands(rest[1:], uvFlags)
-	if base(from.path) == "pipx" || hasFlag(rest[:len(rest)-len(command)], "-m", "--module") {
-		as = module
-	} else if len(command) > 0 && withoutExtension(command[0]) != command[0] {
-		as = script
-	}
-	return launch(command, as)
-}
-
-func throughBuild(from target) (target, bool) {
-	rest, ok := cutSubcommand(from.args, "run")
-	if !ok {
-		return from, false
-	}
-	if base(from.path) == "go" {
-		if rest = operands(rest, buildFlags); len(rest) > 0 && strings.Trim(rest[0], "./") != "" {
-			return launch(rest, script)
-		}
-		return projectTask(from, rest[min(1, len(rest)):]), true
-	}
-	own := operands(rest, " --bin -p --package --example --features -F --manifest-path --profile --target ")
-	for _, flag := range [...]string{"--bin", "--example", "--package", "-p"} {
-		if name, _ := flagValue(rest, flag); name != "" {
-			return target{path: name, args: own, form: module, wrapper: true}, true
-		}
-	}
-	return projectTask(from, rest), true
-}
-
-func throughPrefix(from target) (target, bool) {
-	name, valued := base(from.path), prefixFlags
-	switch name {
-	case "caffeinate":
-		valued = " -t -w "
-	case "setsid":
-		valued = ""
-	}
-	rest := operands(from.args, valued)
-	if strings.HasSuffix(name, "timeout") && len(rest) > 0 {
-		rest = rest[1:]
-	}
-	for len(rest) > 0 && isAssignment(rest[0]) {
-		rest = rest[1:]
-	}
-	return launch(rest, executable)
-}
-
-// packageName drops the version or extras from a package as it is given to npx or uvx.
-func packageName(spec string) string {
-	if end := strings.IndexAny(spec[min(1, len(spec)):], "@=<>[#"); end >= 0 {
-		return spec[:end+1]
-	}
-	return spec
-}
-
-// npmPackage is the installed package that a file belongs to, or "".
-func npmPackage(path string) string {
-	const modules = "node_modules/"
-	at := strings.LastIndex(path, modules)
-	if at < 0 {
-		return ""
-	}
-	inside := path[at+len(modules):]
-	name, rest, _ := strings.Cut(inside, "/")
-	switch {
-	case name == ".bin":
-		return ""
-	case strings.HasPrefix(name, "@") && rest != "":
-		scoped, _, _ := strings.Cut(rest, "/")
-		return inside[:len(name)+1+len(scoped)]
-	}
-	return name
 }

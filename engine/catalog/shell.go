@@ -13,9 +13,13 @@ func isShell(name string) bool {
 // describeShell identifies a shell that is interactive, runs a script, or was given its commands.
 func (c *Catalog) describeShell(run target, depth int) (Program, target) {
 	shell := normal(base(run.path))
-	rest := operands(run.args, " -o -O --rcfile --init-file --init-command -C ")
-	for len(rest) > 1 && (rest[0] == "+o" || rest[0] == "+O") {
-		rest = operands(rest[2:], " -o -O ")
+	rest := run.args
+	for len(rest) > 0 && (isFlag(rest[0]) || strings.HasPrefix(rest[0], "+")) {
+		namesOption := !strings.HasPrefix(rest[0], "--") && (strings.HasSuffix(rest[0], "o") || strings.HasSuffix(rest[0], "O"))
+		if len(rest) > 1 && (namesOption || among(rest[0], "--rcfile", "--init-file", "--init-command", "-C")) {
+			rest = rest[1:]
+		}
+		rest = rest[1:]
 	}
 	flags := run.args[:len(run.args)-len(rest)]
 	switch {
@@ -34,7 +38,7 @@ func (c *Catalog) describeShell(run target, depth int) (Program, target) {
 // hasLetter finds a one-letter flag, alone or in a cluster such as -lc.
 func hasLetter(flags []string, letter byte) bool {
 	for _, flag := range flags {
-		if isFlag(flag) && flag[1] != '-' && len(flag) <= 6 && strings.IndexByte(flag, letter) > 0 {
+		if isFlag(flag) && flag[1] != '-' && strings.IndexByte(head(flag, len("-abcde")), letter) > 0 {
 			return true
 		}
 	}
@@ -49,9 +53,6 @@ func (c *Catalog) describeCommands(shell target, rest []string, depth int) (Prog
 	run := target{path: shell.path, form: inline}
 	if command := simpleCommand(commands); len(command) > 0 && depth < deepest {
 		p, run = c.describe("", target{path: command[0], args: command[1:], wrapper: true}, depth+1)
-		if !strings.Contains(head(rest[0], longestScript), p.Subject) {
-			p.Subject = ""
-		}
 	} else {
 		p = Program{Name: shortName(commands), Key: "sh " + digest(commands)}
 	}
@@ -87,7 +88,7 @@ func toolCommand(script, lastArgument string) (agent, command string) {
 
 // geminiCommand finds the command in the subshell or braces that follow Gemini's preamble.
 func geminiCommand(script string) string {
-	for _, pair := range [...][2]string{{"(\n", "\n)"}, {"{\n", "\n}"}, {"{ ", " }"}, {"( ", " )"}} {
+	for _, pair := range [...][2]string{{"' EXIT\n", "\n)"}, {"(\n", "\n)"}, {"{\n", "\n}"}, {"{ ", " }"}} {
 		if _, inside, ok := strings.Cut(script, pair[0]); ok {
 			if end := strings.LastIndex(inside, pair[1]); end >= 0 {
 				inside = inside[:end]

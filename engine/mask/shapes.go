@@ -97,7 +97,8 @@ func looksRandom(text string) bool {
 			changes++
 		}
 	}
-	return seen[lower] > 1 && seen[upper] > 1 && changes*5 >= len(text) && !hasUUID(text)
+	evenlyCased := min(seen[lower], seen[upper])*4 >= len(text)
+	return min(seen[lower], seen[upper]) > 1 && (changes*5 >= len(text) || evenlyCased && changes*8 >= len(text)) && !hasUUID(text)
 }
 
 func hasUUID(text string) bool {
@@ -122,7 +123,7 @@ func hasLongCode(word string) bool {
 				numbers++
 			}
 		}
-		if len(run) >= 24 && numbers >= 4 && numbers < len(run) {
+		if len(run) >= 24 && numbers >= 3 && numbers < len(run) {
 			return true
 		}
 	}
