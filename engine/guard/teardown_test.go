@@ -229,7 +229,7 @@ func TestATeardownIsRecordedAndCleanedUpAfter(t *testing.T) {
 
 func TestTheUsersOwnSharedDaemonsAreSpared(t *testing.T) {
 	w := newWorld(t)
-	w.Settings("[[program]]\nprogram = \"my-cache\"\nkind = \"shared-daemon\"\n")
+	w.Settings("[[shared_daemon]]\nprogram = \"my-cache\"\n")
 	cache := stage.Daemon("my-cache")
 	guard := w.guardTree(stage.Program("stack", cache), patient)
 	w.Signal(guard.Actor, syscall.SIGTERM)
