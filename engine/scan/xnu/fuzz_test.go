@@ -2,6 +2,7 @@ package xnu
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 
 	"agentreaper/engine/proc"
@@ -22,7 +23,7 @@ func FuzzStartup(f *testing.F) {
 func FuzzDepartures(f *testing.F) {
 	endpoints, progress := make(record, 104), make(record, 204)
 	endpoints[0], endpoints[4], progress[0], progress[4], progress[36] = 104, 0x10, 204, 0x20, 10
-	f.Add([]byte(append(endpoints, progress...)))
+	f.Add([]byte(slices.Concat(endpoints, progress)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for port, count := range decodeDepartures(data) {
 			if count > 2*len(data)/progressSize {
