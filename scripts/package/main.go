@@ -19,7 +19,7 @@ const usage = `usage: package -version VERSION COMMAND
   archive PROGRAMS FOLDER     pack a release, from a folder of programs named OS_ARCH
   checksums FOLDER
   formula TAG COMMIT FOLDER
-It reads BUNDLE_ID, SIGN_IDENTITY, NOTARY_PROFILE and REPOSITORY.`
+It reads BUNDLE_ID, SIGN_IDENTITY, NOTARY_PROFILE and REPOSITORY from the environment`
 
 func main() {
 	version := flag.String("version", "dev", "the version of the programs")
