@@ -39,7 +39,7 @@ lint:
 	@if command -v golangci-lint >/dev/null; then echo golangci-lint run; golangci-lint run; \
 	else echo 'golangci-lint is not installed, so only go vet ran.'; fi
 
-demo: build
+demo:
 	@go run ./scripts/demo
 
 bench: build
