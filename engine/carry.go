@@ -52,7 +52,7 @@ func (e *Engine) carryOut(report *Report, by string) error {
 func CleanUp(scanner *scan.Scanner, records []store.Record, leftovers [][]tidy.Item) {
 	var live *proc.Snapshot
 	for i, items := range leftovers {
-		if len(items) == 0 || slices.ContainsFunc(records[i].Processes, func(p store.Process) bool { return p.Survived }) {
+		if len(items) == 0 || records[i].Survivors() > 0 {
 			continue
 		}
 		if live == nil {
@@ -60,8 +60,7 @@ func CleanUp(scanner *scan.Scanner, records []store.Record, leftovers [][]tidy.I
 			if live, err = scanner.Snapshot(true); err != nil {
 				return
 			}
-			own := slices.DeleteFunc(slices.Clone(live.Processes), func(p *proc.Process) bool { return p.UID != live.UID })
-			scanner.ReadAll(live, proc.Command|proc.Folder|proc.Descriptors, own)
+			scanner.ReadAll(live, proc.Command|proc.Folder|proc.Descriptors, live.Own())
 		}
 		records[i].Removed = tidy.Remove(items, live)
 	}

@@ -141,3 +141,10 @@ func confirm(cmd *cobra.Command, question string) (bool, error) {
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes", nil
 }
+
+// say prints the one line that is a command's whole output.
+func say(cmd *cobra.Command, line string) error {
+	out := newPage(cmd)
+	out.line(line)
+	return out.flush()
+}

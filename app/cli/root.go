@@ -24,8 +24,10 @@ const (
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:     "reap",
-		Short:   "Find and stop what AI coding agents leave running",
+		Use:   "reap",
+		Short: "Find and stop what AI coding agents leave running",
+		Long: "Agent Reaper finds what AI coding agents leave running, and stops it. It judges by evidence of ownership,\n" +
+			"so a process tree is kill-ready, quarantined or protected, each for a reason that `reap why` gives.",
 		Version: version.String(),
 	}
 	root.SetVersionTemplate("reap {{.Version}}\n")
@@ -38,15 +40,25 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		installCommand(),
 		uninstallCommand(),
+		statusCommand(),
 		previewCommand(),
+		topCommand(),
+		whyCommand(),
 		statsCommand(),
 		logsCommand(),
 		runCommand(),
+		killCommand(),
+		whitelistCommand(),
+		pauseCommand(),
+		resumeCommand(),
 		configCommand(),
 		guardCommand(),
+		manCommand(),
 		versionCommand(),
 	)
-	return root
+	root.SetHelpCommandGroupID(groupSetUp)
+	root.SetCompletionCommandGroupID(groupSetUp)
+	return asStatus(root)
 }
 
 // commandNamed returns what the program is under this name: a link with the name of a tool that it replaces acts as that tool.

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"agentreaper/engine"
@@ -77,11 +76,31 @@ func Paused(pause engine.Pause, now time.Time) string {
 func Reaped(records []store.Record) string {
 	freed, survivors := engine.Freed(records), 0
 	for i := range records {
-		survivors += len(slices.DeleteFunc(slices.Clone(records[i].Processes), func(p store.Process) bool { return !p.Survived }))
+		survivors += records[i].Survivors()
 	}
 	summary := "Reaped " + words.Count(freed.Processes, "process") + " and freed " + words.Bytes(freed.Memory) + "."
 	if survivors > 0 {
 		summary += " " + words.Count(survivors, "process") + " could not be stopped."
 	}
 	return summary
+}
+
+// Outlook says in full what happens to a finding next, and when.
+func Outlook(report *engine.Report, f *verdict.Finding) string {
+	kill := fmt.Sprintf("`reap kill %d`", f.Root().PID)
+	wait := words.Span(roundUp(f.ReadyIn))
+	switch {
+	case f.Verdict == verdict.Protected:
+		return "Nothing: it is not reaped while this holds."
+	case f.Automatic && (report.Pause.On || report.Problem != nil):
+		return "It would be reaped unasked, but that is paused or held. " + kill + " reaps it now."
+	case f.Automatic && f.Verdict == verdict.KillReady:
+		return "The next sweep reaps it."
+	case f.Automatic:
+		return "If sweeps find it unchanged, it is reaped in " + wait + ". " + kill + " reaps it now."
+	case f.Verdict == verdict.KillReady:
+		return fmt.Sprintf("It waits for you: %s reaps it, and `reap whitelist add %d` spares it.", kill, f.Root().PID)
+	default:
+		return "If sweeps find it unchanged, you are asked about it in " + wait + ". " + kill + " reaps it now."
+	}
 }

@@ -53,6 +53,11 @@ func NewSnapshot(at Moment, uid, self int, table []*Process) *Snapshot {
 	return s
 }
 
+// Own returns a new list of the user's processes, oldest first.
+func (s *Snapshot) Own() []*Process {
+	return slices.DeleteFunc(slices.Clone(s.Processes), func(p *Process) bool { return p.UID != s.UID || p.System })
+}
+
 // ByPID returns the process that now has pid, or nil.
 func (s *Snapshot) ByPID(pid int) *Process { return s.byPID[pid] }
 

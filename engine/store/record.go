@@ -51,3 +51,13 @@ type Process struct {
 	EndedBy  string `json:"ended_by"`
 	Survived bool   `json:"survived"`
 }
+
+// Survivors counts the processes that could not be stopped.
+func (r *Record) Survivors() (count int) {
+	for i := range r.Processes {
+		if r.Processes[i].Survived {
+			count++
+		}
+	}
+	return count
+}

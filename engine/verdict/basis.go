@@ -14,8 +14,7 @@ import (
 // couldBeCandidate reports whether any basis could apply, whatever the descriptors turn out to be.
 func (j *judge) couldBeCandidate(t *tree) bool {
 	main := t.main().Program
-	couldBeSevered := t.origin.server || main.Kind == catalog.Agent || main.Kind == catalog.Browser ||
-		slices.ContainsFunc(t.chain(), func(p *proc.Process) bool { return p.Program.Channel })
+	couldBeSevered := t.origin.server || main.Kind == catalog.Agent || main.Kind == catalog.Browser || main.Channel || t.leadsToServer()
 	if couldBeSevered || t.surplus {
 		return true
 	}
@@ -56,7 +55,9 @@ func (j *judge) findBasis(t *tree, liveCopies func() map[string]bool) {
 		t.held = caution
 	case t.origin.known():
 		t.basis, t.reason = Suspected, "Left running by "+j.starter(&t.origin)+withCaution(caution)
-	case cutOff != "" && t.root().EnvHidden && slices.ContainsFunc(j.agents, func(a *proc.Process) bool { return couldHaveStarted(a, t) }):
+	// A browser overwrites the variables that would show its origin.
+	case cutOff != "" && (t.root().EnvHidden || isRealBrowser(t.root())) &&
+		slices.ContainsFunc(j.agents, func(a *proc.Process) bool { return couldHaveStarted(a, t) }):
 		t.protect(AgentLives, "An agent that may have started it is still running.")
 	case cutOff != "":
 		t.basis, t.reason = Suspected, cutOff[:len(cutOff)-1]+withCaution(caution)
@@ -140,7 +141,7 @@ func (t *tree) caution(cutOff bool, liveCopies func() map[string]bool) string {
 	case t.activity.runaway:
 		return "its log is past 1 GB and still growing"
 	case t.main().Program.Reattachable, !cutOff && t.find(func(p *proc.Process) bool { return p.Program.Reattachable }) != nil:
-		return "its browser is there to be reattached"
+		return "the browser could be reattached"
 	case !cutOff || !t.listens(reachedByListener):
 		return ""
 	case t.server() == nil:

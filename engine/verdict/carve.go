@@ -18,6 +18,7 @@ func (j *judge) carve() []*tree {
 			findings = append(findings, t)
 			continue
 		}
+		t.suspect = t.suspect && (!t.hostsOnly || t.holds(j.Explain))
 		rest, cut := j.split(t, surplus)
 		if t.suspect {
 			t.members = rest

@@ -79,9 +79,14 @@ func (j *judge) adopts(p *proc.Process) bool {
 func (j *judge) suspects() []*tree {
 	var veiled []*tree
 	for _, t := range j.forest {
-		if t.detached && t.root().EnvHidden && len(t.members) > 1 {
-			j.need(proc.Command, t.root())
+		if !t.detached || len(t.members) == 1 {
+			continue
+		}
+		if t.root().EnvHidden {
 			veiled = append(veiled, t)
+		}
+		if t.root().EnvHidden || t.leadsToServer() {
+			j.need(proc.Command, t.root())
 		}
 	}
 	j.fetch()
@@ -96,14 +101,24 @@ func (j *judge) suspects() []*tree {
 			continue
 		}
 		t.origin = j.claims(t)
-		serves := slices.ContainsFunc(t.chain(), func(p *proc.Process) bool { return p.Program.Channel })
-		couldLeak := t.origin.known() || leaks(t.main().Program.Kind) || serves && !isBoundary(t.root())
-		ruled := t.find(j.rules.any) != nil && !isBoundary(t.root())
-		if t.suspect = t.root().Program.Kind != catalog.Reaper && (couldLeak || ruled); t.suspect {
+		concerned := t.origin.known() || leaks(t.main().Program.Kind)
+		t.hostsOnly = !concerned && !isBoundary(t.root()) && !j.rules.any(t.root()) && (t.leadsToServer() || t.find(j.rules.any) != nil)
+		concerned = concerned || t.hostsOnly || j.rules.any(t.root())
+		if t.suspect = concerned && t.root().Program.Kind != catalog.Reaper; t.suspect {
 			suspects = append(suspects, t)
 		}
 	}
 	return suspects
+}
+
+// leadsToServer reports whether the root may be only an unlisted launcher of a program that serves a channel.
+func (t *tree) leadsToServer() bool {
+	for _, p := range t.chain() {
+		if p.Program.Channel || p.IsAgent() || isBoundary(p) {
+			return p.Program.Channel
+		}
+	}
+	return false
 }
 
 // isBoundary reports whether what runs below p is no longer the doing of whoever started p.
@@ -174,6 +189,7 @@ func joinByPipes(trees []*tree) {
 
 func (t *tree) absorb(other *tree) {
 	t.members, t.tops = append(t.members, other.members...), append(t.tops, other.tops...)
+	t.hostsOnly = false
 	if t.suspect = t.suspect || other.suspect; !t.origin.known() {
 		t.origin = other.origin
 	}

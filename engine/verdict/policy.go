@@ -3,6 +3,8 @@ package verdict
 import (
 	"regexp"
 	"time"
+
+	"agentreaper/engine/proc"
 )
 
 // Automation says which kill-ready trees a sweep stops without asking.
@@ -46,6 +48,13 @@ type Exemption struct {
 	Pattern *regexp.Regexp
 	Project string
 	Until   time.Time
+}
+
+// Covers reports whether the entry applies to the tree of members, whatever the time.
+func (e Exemption) Covers(members []*proc.Process) bool {
+	t := newTree(members)
+	matches := func(p *proc.Process) bool { return e.Pattern.MatchString(p.UnmaskedLine()) }
+	return (e.Project == "" || t.worksUnder(e.Project)) && (e.Pattern == nil || t.find(matches) != nil)
 }
 
 // Policy is the user's part in a verdict.

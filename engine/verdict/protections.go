@@ -104,13 +104,10 @@ func (j *judge) exemption(t *tree) (Protection, string) {
 		if !entry.Until.IsZero() && entry.Until.Before(j.Snapshot.Now) {
 			continue
 		}
-		if entry.Pattern != nil && t.find(func(p *proc.Process) bool { return entry.Pattern.MatchString(p.UnmaskedLine()) }) == nil {
-			continue
-		}
-		if entry.Project == "" || t.worksUnder(entry.Project) {
+		if entry.Covers(t.members) {
 			return Whitelisted, "It is on your whitelist."
 		}
-		if t.root().Cwd == "" || t.main().Cwd == "" {
+		if (t.root().Cwd == "" || t.main().Cwd == "") && (Exemption{Pattern: entry.Pattern}).Covers(t.members) {
 			return Unknown, "Its folder could not be read, and your whitelist may cover it."
 		}
 	}

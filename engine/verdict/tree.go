@@ -16,6 +16,8 @@ type tree struct {
 	detached bool
 	// suspect marks a detached tree that could be a leak, and so is a finding in its own right.
 	suspect bool
+	// hostsOnly marks a suspect whose root is of no concern in itself, so that it is no finding unless it is a candidate.
+	hostsOnly bool
 	// surplus marks one of too many copies of a program under a living host.
 	surplus       bool
 	onlyExplained bool

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/engine"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/store"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+func killCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "kill PID|:PORT",
+		Short:   "Reap one finding now, unless it is protected",
+		GroupID: groupAct,
+		Args:    cobra.ExactArgs(1),
+	}
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+		report, err := findTarget(e, args[0])
+		if err != nil {
+			return err
+		}
+		f := report.Explained
+		if f.Verdict == verdict.Protected {
+			return fmt.Errorf("%s (PID %d) is protected. %s", f.Name, f.Root().PID, f.Reason)
+		}
+		out := newPage(cmd)
+		out.headline(report, f)
+		out.line("")
+		if err := out.flush(); err != nil {
+			return err
+		}
+		if !*yes {
+			if agreed, err := confirm(cmd, "Reap "+words.Count(len(f.Members), "process")+"?"); err != nil {
+				return err
+			} else if !agreed {
+				cmd.PrintErrln("Nothing was reaped.")
+				return exitStatus(1)
+			}
+		}
+		if report, err = e.Do(engine.Action{Verb: engine.Reap, Targets: proc.IDs(f.Members)}, "reap kill"); err != nil {
+			return err
+		}
+		out.stopped(report.Stopped, report.Home)
+		if err := out.flush(); err != nil || !anySurvived(report.Stopped) {
+			return err
+		}
+		return exitStatus(1)
+	})
+	return cmd
+}
+
+// findTarget returns a report whose Explained is the finding of a running process.
+func findTarget(e *engine.Engine, text string) (*engine.Report, error) {
+	wanted, err := parseTarget(text)
+	if err != nil {
+		return nil, err
+	}
+	report, err := wanted.explain(e)
+	if err == nil && report.Explained == nil {
+		err = wanted.missing()
+	}
+	return report, err
+}
+
+func anySurvived(records []store.Record) bool {
+	return slices.ContainsFunc(records, func(r store.Record) bool { return r.Survivors() > 0 })
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/app/control"
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/mask"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/version"
+	"agentreaper/engine/words"
+)
+
+// asStatus makes cmd print the status. It serves both `reap` alone and `reap status`.
+func asStatus(cmd *cobra.Command) *cobra.Command {
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		report, err := e.Preview()
+		if err != nil {
+			return err
+		}
+		status := statusOf(e, report)
+		if *asJSON {
+			return printJSON(cmd, status)
+		}
+		out := newPage(cmd)
+		out.status(status, report)
+		return out.flush()
+	})
+	return cmd
+}
+
+func statusCommand() *cobra.Command {
+	return asStatus(&cobra.Command{
+		Use:     "status",
+		Short:   "Show whether the app runs, the counts, the rules and the last sweeps (as `reap` alone does)",
+		GroupID: groupLook,
+		Args:    cobra.NoArgs,
+	})
+}
+
+type statusJSON struct {
+	Format     int                `json:"format"`
+	Version    string             `json:"version"`
+	App        *control.Status    `json:"app"` // null if it is not running
+	Counts     verdict.Counts     `json:"counts"`
+	Automation verdict.Automation `json:"reap_automatically"`
+	Pause      engine.Pause       `json:"pause"`
+	Problems   []string           `json:"problems"`
+	Rules      []ruleJSON         `json:"rules"`
+	Sweeps     []engine.PastSweep `json:"sweeps"`
+	Machine    machine            `json:"machine"`
+}
+
+type ruleJSON struct {
+	Tier    verdict.Tier `json:"tier"`
+	Pattern string       `json:"pattern"`
+	Project string       `json:"project"`
+}
+
+func statusOf(e *engine.Engine, report *engine.Report) statusJSON {
+	status := statusJSON{
+		Format: jsonFormat, Version: version.String(), Counts: report.Counts(), Automation: report.Settings.Automation,
+		Pause: report.Pause, Problems: []string{}, Rules: []ruleJSON{}, Sweeps: append([]engine.PastSweep{}, report.Sweeps...),
+		Machine: readMachine(),
+	}
+	if report.Problem != nil {
+		status.Problems = append(status.Problems, report.Problem.Error())
+	}
+	switch app, err := control.Send(e.Paths.Socket(), control.Ask); {
+	case err == nil:
+		if status.App = &app; app.Problem != "" {
+			status.Problems = append(status.Problems, app.Problem)
+		}
+	case !errors.Is(err, control.ErrNotRunning):
+		status.Problems = append(status.Problems, err.Error())
+	}
+	if s, err := e.Store(); err == nil {
+		for _, file := range s.SetAside() {
+			status.Problems = append(status.Problems, "a damaged database was set aside as "+file)
+		}
+	}
+	for _, rule := range report.Settings.Rules {
+		status.Rules = append(status.Rules, ruleJSON{rule.Tier, mask.Text(rule.Pattern.String()), rule.Project})
+	}
+	return status
+}
+
+func (p *page) status(status statusJSON, report *engine.Report) {
+	now := report.Snapshot.Now
+	if app := status.App; app == nil {
+		p.write(p.paint(yellow, "Agent Reaper is not running.") + p.paint(dim, " `reap install` starts it, and `reap run` sweeps once."))
+	} else {
+		swept := ""
+		if !app.LastSweep.IsZero() {
+			swept = "last sweep " + words.Span(now.Sub(app.LastSweep)) + " ago"
+		}
+		p.write(p.paint(green, "Agent Reaper is running") + p.paint(dim, view.Separator+view.Join("PID "+strconv.Itoa(app.PID), swept)))
+	}
+	for _, problem := range status.Problems {
+		p.styled(red, "Problem: "+problem)
+	}
+	p.summary(report)
+	p.line("")
+	p.table([]column{{style: dim}, {}}, [][]string{
+		{"Reaps unasked", automationInWords(status.Automation)},
+		{"Quarantine", words.Span(report.Settings.Quarantine) + "; " + words.Span(report.Settings.QuarantineSevered) + " for a severed server"},
+		{"Whitelist", fmt.Sprintf("%d listed, and %d kept until they exit", len(report.Settings.Whitelist), len(keptFindings(report)))},
+		{"Machine", status.Machine.String()},
+	})
+
+	p.line("")
+	if p.styled(bold, "Rules"); len(status.Rules) == 0 {
+		p.styled(dim, "  None of your own. `reap config` adds them.")
+	}
+	var rules [][]string
+	for _, rule := range status.Rules {
+		rules = append(rules, []string{string(rule.Tier), rule.Pattern, rule.Project})
+	}
+	p.table([]column{{}, {}, {style: dim}}, rules)
+
+	if len(status.Sweeps) > 0 {
+		p.line("")
+		p.styled(bold, "Last sweeps")
+	}
+	var sweeps [][]string
+	for _, sweep := range status.Sweeps {
+		sweeps = append(sweeps, []string{
+			words.Span(now.Sub(sweep.Time)) + " ago", sweep.By, "reaped " + strconv.Itoa(sweep.Reaped), view.Counts(sweep.Counts),
+		})
+	}
+	p.table([]column{{right: true}, {}, {}, {style: dim}}, sweeps)
+}
+
+func automationInWords(automation verdict.Automation) string {
+	switch automation {
+	case verdict.ReapNothing:
+		return "nothing: everything waits for your approval"
+	case verdict.ReapAll:
+		return "all that ended agents left, except stores of data"
+	default:
+		return "proven leaks; doubtful ones wait for your approval"
+	}
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agentreaper/engine"
+	"agentreaper/engine/proc"
+)
+
+// target is a process as the user names it: by its PID, or by a TCP port that it listens on.
+type target struct{ pid, port int }
+
+func parseTarget(text string) (target, error) {
+	const highestPort = 65535
+	digits, isPort := strings.CutPrefix(strings.TrimSpace(text), ":")
+	number, err := strconv.ParseInt(digits, 10, 32)
+	switch {
+	case err != nil || number < 1:
+		return target{}, usageError{fmt.Errorf("%q is neither a PID nor a :PORT, such as 412 or :5173", text)}
+	case isPort && number > highestPort:
+		return target{}, usageError{fmt.Errorf("there is no port %d: the highest is %d", number, highestPort)}
+	case isPort:
+		return target{port: int(number)}, nil
+	default:
+		return target{pid: int(number)}, nil
+	}
+}
+
+func (t target) missing() error {
+	if t.port != 0 {
+		return fmt.Errorf("none of your processes listens on :%d", t.port)
+	}
+	return fmt.Errorf("no process has PID %d", t.pid)
+}
+
+// explain returns a report whose Explained is the target's finding, or nil if it is not running.
+func (t target) explain(e *engine.Engine) (*engine.Report, error) {
+	return e.Explain(func(report *engine.Report) *proc.Process {
+		if t.port != 0 {
+			return t.listener(e, report)
+		}
+		return report.Snapshot.ByPID(t.pid)
+	})
+}
+
+// listener looks at the likely programs first, because reading every descriptor of every process is slow.
+func (t target) listener(e *engine.Engine, report *engine.Report) *proc.Process {
+	listens := func(p *proc.Process) bool {
+		return slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool {
+			return file.Kind == proc.TCP && file.Link == proc.Listening && int(file.Local.Port()) == t.port
+		})
+	}
+	likely := slices.DeleteFunc(report.Snapshot.Own(), func(p *proc.Process) bool { return !report.Catalog.Notable(p.Name) })
+	for _, processes := range [][]*proc.Process{likely, report.Snapshot.Own()} {
+		e.Read(report, proc.Descriptors, processes...)
+		if i := slices.IndexFunc(processes, listens); i >= 0 {
+			return processes[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+func topCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "top",
+		Short:   "List your processes that use the most memory, with their verdicts",
+		GroupID: groupLook,
+		Args:    cobra.NoArgs,
+	}
+	limit, asJSON := cmd.Flags().IntP("number", "n", 15, "how many to list"), jsonFlag(cmd)
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		if *limit < 1 {
+			return usageError{errors.New("--number must be at least 1")}
+		}
+		report, err := e.Preview()
+		if err != nil {
+			return err
+		}
+		warn(cmd, report.Problem)
+		top := topJSON{Format: jsonFormat, Machine: readMachine(), Processes: heaviest(e, report, *limit)}
+		if *asJSON {
+			return printJSON(cmd, top)
+		}
+		var rows [][]string
+		for _, p := range top.Processes {
+			rows = append(rows, []string{
+				strconv.Itoa(p.PID), words.Bytes(p.Memory), view.Name(p.Name), view.Project(p.Project, report.Home), p.agentTitle, p.age, string(p.Verdict),
+			})
+		}
+		out := newPage(cmd)
+		out.line(top.Machine.String())
+		out.line("")
+		out.table([]column{
+			{title: "PID", right: true, style: dim}, {title: "MEMORY", right: true}, {title: "NAME", style: bold},
+			{title: "PROJECT"}, {title: "AGENT"}, {title: "AGE", right: true}, {title: "VERDICT"},
+		}, rows)
+		return out.flush()
+	})
+	return cmd
+}
+
+type topJSON struct {
+	Format    int            `json:"format"`
+	Machine   machine        `json:"machine"`
+	Processes []heavyProcess `json:"processes"`
+}
+
+type heavyProcess struct {
+	PID     int             `json:"pid"`
+	Name    string          `json:"name"`
+	Command string          `json:"command"`
+	Project string          `json:"project"`
+	Memory  uint64          `json:"memory_bytes"`
+	Agent   string          `json:"agent"`
+	Verdict verdict.Verdict `json:"verdict"` // empty if it is in no finding
+
+	agentTitle, age string
+}
+
+func heaviest(e *engine.Engine, report *engine.Report, limit int) []heavyProcess {
+	own := report.Snapshot.Own()
+	e.Read(report, proc.Usage, own...)
+	slices.SortStableFunc(own, func(a, b *proc.Process) int { return cmp.Compare(b.Memory, a.Memory) })
+	own = own[:min(limit, len(own))]
+	e.Read(report, proc.Command|proc.Folder, own...)
+
+	findingOf := map[*proc.Process]*verdict.Finding{}
+	for i := range report.Findings {
+		for _, p := range report.Findings[i].Members {
+			findingOf[p] = &report.Findings[i]
+		}
+	}
+	listed := make([]heavyProcess, len(own))
+	for i, p := range own {
+		listed[i] = heavyProcess{
+			PID: p.PID, Name: cmp.Or(p.Program.Name, p.Name), Command: view.Command(p), Project: p.Cwd, Memory: p.Memory,
+			age: words.Span(report.Snapshot.Now.Sub(p.Started)),
+		}
+		if f := findingOf[p]; f != nil {
+			listed[i].Agent, listed[i].agentTitle, listed[i].Verdict = f.Agent, f.AgentTitle, f.Verdict
+		}
+	}
+	return listed
+}

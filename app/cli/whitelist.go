@@ -1,0 +1,216 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/mask"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/verdict"
+)
+
+func whitelistCommand() *cobra.Command {
+	cmd := listsWhitelist(&cobra.Command{Use: "whitelist", Short: "Spare programs or projects", GroupID: groupAct, Args: cobra.NoArgs})
+	cmd.AddCommand(
+		whitelistAddCommand(),
+		listsWhitelist(&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the whitelist", Args: cobra.NoArgs}),
+		whitelistRemoveCommand(),
+	)
+	return cmd
+}
+
+func whitelistAddCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "add [PID|:PORT|PATTERN]",
+		Short: "Spare a running program in its project, a pattern, or a whole project",
+		Example: "  reap whitelist add 412\n  reap whitelist add 'python -m http.server' --for 2d\n" +
+			"  reap whitelist add --project ~/code/shop",
+		Args: cobra.MaximumNArgs(1),
+	}
+	project, duration := projectFlag(cmd), cmd.Flags().String("for", "", "only for this `DURATION`")
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+		entry, report, err := entryFrom(e, args, *project)
+		if err == nil && cmd.Flags().Changed("for") {
+			entry.Until, err = timeAfter(*duration)
+		}
+		if err != nil {
+			return err
+		}
+		if report != nil && entry.Pattern == "" {
+			if err := e.Remember(engine.Keep, report, []verdict.Finding{*report.Explained}); err != nil {
+				return err
+			}
+			return say(cmd, "Nothing names "+report.Explained.Name+" narrowly enough for an entry, so this one is kept until it exits.")
+		}
+		if err := config.Whitelist(e.Paths, entry); err != nil {
+			return err
+		}
+		return say(cmd, "Whitelisted "+describeEntry(entry)+".")
+	})
+	return cmd
+}
+
+// entryFrom is the entry that arguments name. If they name a running process, the report explains it.
+func entryFrom(e *engine.Engine, args []string, project string) (entry config.Entry, report *engine.Report, err error) {
+	switch {
+	case len(args) == 0 && project == "":
+		return entry, nil, usageError{errors.New("name a PID, a :PORT or a pattern, or give --project")}
+	case len(args) == 0:
+	case strings.TrimSpace(args[0]) == "":
+		return entry, nil, usageError{errors.New("the pattern is empty")}
+	case strings.Trim(strings.TrimPrefix(args[0], ":"), "0123456789") != "":
+		entry.Pattern = args[0]
+	default:
+		if report, err = findTarget(e, args[0]); err != nil {
+			return entry, nil, err
+		}
+		entry = engine.EntryFor(report.Explained)
+	}
+	if project != "" {
+		entry.Project, err = engine.ResolveProject(project)
+	}
+	return entry, report, err
+}
+
+func describeEntry(entry config.Entry) string {
+	text := "everything"
+	if entry.Pattern != "" {
+		text = "`" + mask.Text(entry.Pattern) + "`"
+	}
+	if entry.Project != "" {
+		text += " in " + entry.Project
+	}
+	if !entry.Until.IsZero() {
+		text += " until " + entry.Until.Local().Format(untilLayout)
+	}
+	return text
+}
+
+const untilLayout = "2 Jan 2006 15:04"
+
+func whitelistRemoveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "remove [PID|:PORT|PATTERN]",
+		Aliases: []string{"rm"},
+		Short:   "Remove the entries with this pattern or project, or those that spare this process",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	project := projectFlag(cmd)
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+		named, report, err := entryFrom(e, args, *project)
+		if err != nil {
+			return err
+		}
+		entries, err := config.Entries(e.Paths)
+		if err != nil {
+			return err
+		}
+		var removed []string
+		if report != nil && isKept(report, report.Explained) {
+			removed = append(removed, report.Explained.Name+" is no longer kept.")
+			err = e.Release(proc.IDs(report.Explained.Members))
+		}
+		for _, entry := range entries {
+			if !isNamedBy(entry, named, report) {
+				continue
+			}
+			if failure := config.Unwhitelist(e.Paths, entry); failure != nil {
+				err = errors.Join(err, failure)
+			} else {
+				removed = append(removed, "Removed "+describeEntry(entry)+".")
+			}
+		}
+		if removed == nil && err == nil {
+			return errors.New("no entry of the whitelist matches that; `reap whitelist list` shows them")
+		}
+		for _, line := range removed {
+			err = errors.Join(err, say(cmd, line))
+		}
+		return err
+	})
+	return cmd
+}
+
+func isNamedBy(entry, named config.Entry, report *engine.Report) bool {
+	if report != nil {
+		// An entry that spares a whole project is not removed for the sake of one process in it.
+		pattern, err := regexp.Compile(entry.Pattern)
+		return entry.Pattern != "" && err == nil && verdict.Exemption{Pattern: pattern, Project: entry.Project}.Covers(report.Explained.Members)
+	}
+	samePattern := entry.Pattern == named.Pattern || named.Pattern != "" && entry.Pattern == config.PatternFor(named.Pattern)
+	return samePattern && (named.Project == "" || entry.Project == named.Project)
+}
+
+func isKept(report *engine.Report, f *verdict.Finding) bool {
+	return slices.ContainsFunc(f.Members, func(p *proc.Process) bool { return slices.Contains(report.Kept, p.ID) })
+}
+
+func keptFindings(report *engine.Report) []verdict.Finding {
+	return slices.DeleteFunc(slices.Clone(report.Findings), func(f verdict.Finding) bool { return !isKept(report, &f) })
+}
+
+type whitelistJSON struct {
+	Format  int           `json:"format"`
+	Entries []entryJSON   `json:"entries"`
+	Kept    []findingJSON `json:"kept"`
+}
+
+type entryJSON struct {
+	Pattern string    `json:"pattern"`
+	Project string    `json:"project"`
+	Until   time.Time `json:"until,omitzero"`
+	File    string    `json:"file"`
+}
+
+func listsWhitelist(cmd *cobra.Command) *cobra.Command {
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		report, err := e.Preview()
+		if err != nil {
+			return err
+		}
+		entries, err := config.Entries(e.Paths)
+		if err != nil {
+			return err
+		}
+		list := whitelistJSON{Format: jsonFormat, Entries: []entryJSON{}, Kept: []findingJSON{}}
+		var rows [][]string
+		for _, entry := range entries {
+			until := ""
+			if !entry.Until.IsZero() {
+				if until = entry.Until.Local().Format(untilLayout); entry.Until.Before(report.Snapshot.Now) {
+					continue
+				}
+			}
+			list.Entries = append(list.Entries, entryJSON{mask.Text(entry.Pattern), entry.Project, entry.Until, entry.File})
+			source := fmt.Sprintf("%s:%d", filepath.Base(entry.File), entry.Line)
+			rows = append(rows, []string{cmp.Or(mask.Text(entry.Pattern), "(everything)"), entry.Project, until, source})
+		}
+		for _, f := range keptFindings(report) {
+			list.Kept = append(list.Kept, findingOf(&f))
+			rows = append(rows, []string{view.Name(f.Name) + " (PID " + strconv.Itoa(f.Root().PID) + ")", f.Project, "it exits", ""})
+		}
+		if *asJSON {
+			return printJSON(cmd, list)
+		}
+		if rows == nil {
+			return say(cmd, "The whitelist is empty. `reap whitelist add` adds to it.")
+		}
+		out := newPage(cmd)
+		out.table([]column{{title: "PATTERN", style: bold}, {title: "PROJECT"}, {title: "UNTIL"}, {title: "FROM", style: dim}}, rows)
+		return out.flush()
+	})
+	return cmd
+}
