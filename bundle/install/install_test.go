@@ -59,6 +59,7 @@ func TestSettingsAndHistoryGoOnlyWithPurge(t *testing.T) {
 		a.write(".config/agent-reaper/config.toml", "")
 		a.write(".config/agent-reaper/choices.toml", "")
 		a.write("d/state.db", "")
+		a.write("d/sweep.lock", "")
 
 		a.uninstall(false)
 		a.wantContents(".config", ".config/agent-reaper", ".config/agent-reaper/choices.toml", ".config/agent-reaper/config.sh",

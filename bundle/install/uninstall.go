@@ -77,7 +77,12 @@ func (s *session) removeItem(path string, installed record) error {
 
 // removeTraces removes what is neither settings nor history.
 func (s *session) removeTraces() error {
-	return removeFiles(s.Paths.Socket(), s.logFile(), s.manifestFile())
+	traces := []string{s.Paths.Socket(), s.logFile(), s.manifestFile()}
+	locks, _ := fs.Glob(os.DirFS(s.Paths.Data), "*.lock") // the pattern is sound
+	for _, lock := range locks {
+		traces = append(traces, filepath.Join(s.Paths.Data, lock))
+	}
+	return removeFiles(traces...)
 }
 
 // purge names the files in the settings folder one by one, because the old shell tool and the user keep files there.

@@ -9,11 +9,15 @@ const DesktopFile = "agent-reaper.desktop"
 func DesktopEntry(executable string) string {
 	// An argument is escaped twice: once inside its quotes, and once as a value of the file.
 	quoted := strings.NewReplacer(`\`, `\\\\`, `"`, `\\"`, "`", "\\\\`", `$`, `\\$`, `%`, `%%`).Replace(executable)
+	command := `"` + quoted + `"`
+	if strings.Contains(executable, "%") { // GLib looks for the program before it reads %% as %
+		command = "/usr/bin/env " + command
+	}
 	return `[Desktop Entry]
 Type=Application
 Name=Agent Reaper
 Comment=Stop what AI coding agents leave running
-Exec="` + quoted + `"
+Exec=` + command + `
 Icon=agent-reaper
 Terminal=false
 StartupNotify=false

@@ -99,6 +99,18 @@ func TestTheDesktopsOwnSwitchIsSeen(t *testing.T) {
 	}
 }
 
+func TestTheDesktopEntrysCommand(t *testing.T) {
+	for executable, want := range map[string]string{
+		"/Jo Ann/x": `Exec="/Jo Ann/x"`,
+		`/"$a\b/x`:  `Exec="/\\"\\$a\\\\b/x"`,
+		"/100%/x":   `Exec=/usr/bin/env "/100%%/x"`,
+	} {
+		if entry := DesktopEntry(executable); !strings.Contains(entry, "\n"+want+"\n") {
+			t.Errorf("no %s in:\n%s", want, entry)
+		}
+	}
+}
+
 func TestLaunchdsOwnSwitchIsSeen(t *testing.T) {
 	for _, state := range []string{"disabled", "true"} {
 		e := scratchEntry(t, LaunchAgent, "home")
