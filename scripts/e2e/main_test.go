@@ -42,12 +42,13 @@ func outlastQuarantine(w *stage.World, args ...string) {
 	w.Reap(append([]string{"run"}, args...)...)
 }
 
-// awaitKillReady sweeps until every one of roots is kill-ready or has ended.
-func awaitKillReady(w *stage.World, roots ...*stage.Actor) {
+// awaitKillReady sweeps until every one of roots is kill-ready or has ended, and returns the preview that showed it.
+func awaitKillReady(w *stage.World, roots ...*stage.Actor) (preview stage.Preview) {
 	w.SweepUntil("a quarantine to end", func() bool {
-		preview := w.Preview()
+		preview = w.Preview()
 		return !slices.ContainsFunc(roots, func(a *stage.Actor) bool { return a.Alive() && preview.Of(a).Verdict != "kill-ready" })
 	})
+	return preview
 }
 
 func wantAlive(t *testing.T, roots ...*stage.Actor) {

@@ -16,7 +16,7 @@ import (
 	"agentreaper/scripts/stage/script"
 )
 
-const namespaceVariable = "STAGE_NAMESPACE"
+const namespaceVariable, lastPID = "STAGE_NAMESPACE", "/proc/sys/kernel/ns_last_pid"
 
 func inNamespace() bool { return os.Getenv(namespaceVariable) != "" }
 
@@ -87,8 +87,12 @@ func (w *World) StartAs(pid int, root *Actor) {
 		proceed, err := cmd.StdinPipe()
 		w.must(err)
 		defer proceed.Close()
-		w.must(os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(pid-1)), 0))
+		newest, err := os.ReadFile(lastPID)
+		w.must(err)
+		w.must(os.WriteFile(lastPID, []byte(strconv.Itoa(pid-1)), 0))
 		w.must(cmd.Start())
+		// The shell waits until the numbering is back, or the actor's threads would take the free PIDs after its own.
+		w.must(os.WriteFile(lastPID, newest, 0))
 		go cmd.Wait() //nolint:errcheck // only collects it
 		if cmd.Process.Pid != pid {
 			return false
