@@ -12,7 +12,7 @@ import (
 // ID names one process within one boot. A PID alone does not, because the kernel reuses it.
 type ID struct {
 	PID int `json:"pid"`
-	// Start is the kernel's own stamp of the process's birth: clock ticks since boot on Linux, microseconds on macOS.
+	// Start is the kernel's own stamp of the process's birth: clock ticks since boot on Linux, a serial number on macOS.
 	Start uint64 `json:"start"`
 }
 

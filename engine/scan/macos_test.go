@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"syscall"
 	"testing"
+	"time"
 
 	"agentreaper/engine/scan/xnu/xnutest"
 )
@@ -123,6 +124,19 @@ var macWanted = []macScene{
 	}},
 	{"the background job of a living agent", "protected: agent-lives", func(r *macRig) macProcess {
 		return r.background(r.claude(), macPython, "-m", "pytest")
+	}},
+	{"the same, started after the clock was set back", "protected: agent-lives", func(r *macRig) macProcess {
+		agent := r.claude()
+		r.Now = r.Now.Add(-time.Hour)
+		return r.background(agent, macPython, "-m", "pytest")
+	}},
+	{"a dead agent's busy task, whose work began after the clock was set back", "offered", func(r *macRig) macProcess {
+		agent := r.claude()
+		shell := r.task(agent, "./train")
+		r.Now = r.Now.Add(-time.Hour)
+		work := shell.Start(macPython, "train.py")
+		r.between = func() { work.Ticks += 600 * 24_000_000 }
+		return ending(shell, agent)
 	}},
 	{"the server of a desktop app", "protected: live-owner", func(r *macRig) macProcess {
 		return r.wired(r.Job("/Applications/Claude.app/Contents/MacOS/Claude"), macNode, macPackages+"mcp-server-memory")

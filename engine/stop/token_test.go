@@ -40,7 +40,7 @@ func newTokenRig() *tokenRig {
 }
 
 func TestSignalByToken(t *testing.T) {
-	reuse := func(r *tokenRig) { r.target.Exec("/bin/stranger").Started = r.target.Started.Add(1000) }
+	reuse := func(r *tokenRig) { r.target.Reuse() }
 	for name, c := range map[string]struct {
 		arrange func(*tokenRig)
 		reached []string
@@ -51,8 +51,10 @@ func TestSignalByToken(t *testing.T) {
 		"ends meanwhile":       {func(r *tokenRig) { r.meantime = r.target.Exit }, nil, scan.ErrGone},
 		"PID reused":           {reuse, nil, scan.ErrGone},
 		"PID reused meanwhile": {func(r *tokenRig) { r.meantime = func() { reuse(r) } }, nil, scan.ErrGone},
-		"another user's":       {func(r *tokenRig) { r.target.UID = 0 }, nil, syscall.EPERM},
-		"PID 0":                {func(r *tokenRig) { r.id.PID, r.byToken = 0, nil }, nil, scan.ErrGone},
+		"not permitted": {func(r *tokenRig) {
+			r.byToken = func(auditToken, syscall.Signal) error { return syscall.EPERM }
+		}, nil, syscall.EPERM},
+		"PID 0": {func(r *tokenRig) { r.id.PID, r.byToken = 0, nil }, nil, scan.ErrGone},
 		"calls exec meanwhile": {func(r *tokenRig) {
 			r.meantime = func() { r.target.Exec("/bin/next"); r.meantime = func() {} }
 		}, []string{"token"}, nil},

@@ -54,12 +54,10 @@ func (r *Reader) Folder(p *proc.Process) error {
 	return nil
 }
 
-// struct proc_uniqidentifierinfo, alone and after a struct proc_bsdinfo.
+// struct proc_uniqidentifierinfo.
 const (
-	lineageFlavor, lineageSize                                        = 17, 56
-	lineageSerial, lineageParent, lineageVersion, lineageFirstParent  = 16, 24, 32, 36
-	identityFlavor, identitySize                                      = 18, 192
-	identityPID, identitySeconds, identityMicroseconds, identityAfter = 12, 120, 128, 136
+	lineageFlavor, lineageSize                                       = 17, 56
+	lineageSerial, lineageParent, lineageVersion, lineageFirstParent = 16, 24, 32, 36
 )
 
 // lineage is the kernel's own numbering of a process and its parent, which is not reused as PIDs are.
@@ -113,10 +111,6 @@ func (r *Reader) Identify(pid int) (id proc.ID, version uint32, err error) {
 	if pid <= 0 || pid != int(int32(pid)) {
 		return id, 0, syscall.ESRCH
 	}
-	info, err := r.pidInfo(pid, identityFlavor, identitySize)
-	if err != nil {
-		return id, 0, err
-	}
-	id = proc.ID{PID: info.i32(identityPID), Start: microseconds(info.u64(identitySeconds), info.u64(identityMicroseconds))}
-	return id, info.u32(identityAfter + lineageVersion), nil
+	own, err := r.lineage(pid)
+	return proc.ID{PID: pid, Start: own.serial}, own.version, err
 }

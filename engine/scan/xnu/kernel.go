@@ -45,8 +45,9 @@ type Reader struct {
 	launchd func() (lineage, error)
 
 	rows, sockets listing
-	sessions      map[proc.ID]int // of the last table's processes that lead none
-	hungUp        map[int]bool    // the last table's sessions that have lost their terminal
+	serials       map[birth]uint64 // of the last table's processes
+	sessions      map[proc.ID]int  // of the last table's processes that lead none
+	hungUp        map[int]bool     // the last table's sessions that have lost their terminal
 }
 
 // NewReader returns a Reader that has made no call yet.

@@ -43,15 +43,19 @@ func terminalDevice(number uint32) proc.Device {
 	return proc.Device(number)
 }
 
-func microseconds(seconds, fraction uint64) uint64 { return seconds*1e6 + fraction }
+// birth tells a row from any other that has had its PID.
+type birth struct {
+	pid          int
+	microseconds int64
+}
 
-// decodeRow leaves Session at zero unless the process leads one. The kernel's flag for having a terminal outlasts the
+// decodeRow leaves Start at zero, and Session too unless the process leads one. The kernel's flag for having a terminal outlasts the
 // terminal, which is how hungUp is known.
 func decodeRow(row record, p *proc.Process) (hungUp bool) {
-	p.ID = proc.ID{PID: row.i32(rowPID), Start: microseconds(row.u64(rowSeconds), uint64(row.u32(rowMicroseconds)))}
+	p.PID = row.i32(rowPID)
 	p.Parent, p.Group, p.UID = row.i32(rowParent), row.i32(rowGroup), int(row.u32(rowUID))
 	p.Name, p.TTY = row.text(rowName, nameSize), terminalDevice(row.u32(rowTerminal))
-	p.Started = time.UnixMicro(int64(p.Start))
+	p.Started = time.Unix(int64(row.u64(rowSeconds)), 1000*int64(row.u32(rowMicroseconds)))
 	p.Stopped, p.Zombie = row[rowState] == stopped, row[rowState] == zombie
 	p.System = row.u32(rowFlags)&partOfKernel != 0
 	if row.u32(rowSessionFlags)&leadsSession != 0 {
@@ -60,9 +64,9 @@ func decodeRow(row record, p *proc.Process) (hungUp bool) {
 	return row.u32(rowFlags)&hadTerminal != 0 && p.TTY == 0 && !p.Zombie
 }
 
-// Table returns a row for every process. That takes one call, and one more for each process group whose session is
-// not yet known: the table does not show sessions, but a group lies within one, and a process changes its session
-// only by coming to lead one. With fresh, nothing is taken from the last table.
+// Table returns a row for every process. That takes one call, one for each new process, and one for each group whose
+// session is not yet known: the table does not show sessions, but a group lies within one, and a process changes its
+// session only by coming to lead one. With fresh, no session is taken from the last table.
 func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 	rows, err := r.rows.fill(func(into []byte) (int, error) {
 		return r.kernel.Sysctl([]int32{ctlKern, kernProc, kernProcAll}, into)
@@ -75,6 +79,7 @@ func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 	}
 	all := make([]proc.Process, len(rows)/rowSize)
 	table, sessionOf := make([]*proc.Process, 0, len(all)), map[int]int{}
+	serials := make(map[birth]uint64, len(all))
 	var hungUp []*proc.Process
 	for i := range all {
 		p := &all[i]
@@ -84,6 +89,12 @@ func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 		if p.PID <= 0 {
 			continue // the kernel itself, whose number means "the caller" to getsid
 		}
+		born := birth{p.PID, p.Started.UnixMicro()}
+		p.Start = r.serials[born]
+		if err := r.askSerial(p); err != nil {
+			return nil, err
+		}
+		serials[born] = p.Start
 		if p.Session == 0 && !fresh {
 			p.Session = r.sessions[p.ID]
 		}
@@ -105,26 +116,40 @@ func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 			sessions[p.ID], sessionOf[p.Group] = p.Session, p.Session
 		}
 	}
-	r.sessions, r.hungUp = sessions, map[int]bool{}
+	r.serials, r.sessions, r.hungUp = serials, sessions, map[int]bool{}
 	for _, p := range hungUp {
 		r.hungUp[p.Session] = true
 	}
 	return table, nil
 }
 
-// askSession fills in a Session that is not yet known. A process that has ended meanwhile becomes a zombie.
+// askSerial fills in a Start that is not yet known, with the kernel's serial number for the process. The start time
+// will not do, because setting the clock back would make a child look older than its parent.
+func (r *Reader) askSerial(p *proc.Process) error {
+	if p.Start != 0 || p.Zombie {
+		return nil
+	}
+	own, err := r.lineage(p.PID)
+	p.Start = own.serial
+	return noteEnded(p, err)
+}
+
+// askSession fills in a Session that is not yet known.
 func (r *Reader) askSession(p *proc.Process) error {
 	if p.Session != 0 || p.Zombie {
 		return nil
 	}
 	session, err := r.kernel.Getsid(p.PID)
-	switch {
-	case err == nil:
+	if err == nil {
 		p.Session = session
-	case errors.Is(err, syscall.ESRCH):
-		p.Zombie = true
-	default:
-		return fmt.Errorf("read the session of process %d: %w", p.PID, err)
+	}
+	return noteEnded(p, err)
+}
+
+// noteEnded makes a zombie of a process that has ended since its row was read.
+func noteEnded(p *proc.Process, err error) error {
+	if p.Zombie = errors.Is(err, syscall.ESRCH); err != nil && !p.Zombie {
+		return fmt.Errorf("read process %d: %w", p.PID, err)
 	}
 	return nil
 }
@@ -147,5 +172,5 @@ func (r *Reader) Lookup(pid int) (*proc.Process, error) {
 	p := new(proc.Process)
 	decodeRow(row, p)
 	_ = r.Usage(p) // refused for another user's process, whose row is still wanted
-	return p, r.askSession(p)
+	return p, errors.Join(r.askSerial(p), r.askSession(p))
 }

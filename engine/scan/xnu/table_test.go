@@ -78,13 +78,13 @@ func TestTableCallsFollowChange(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", what, got, want)
 		}
 	}
-	expect("first, with a buffer to grow", false, map[string]int{"kern.proc.all": 2, "getsid": apps})
+	expect("first, with a buffer to grow", false, map[string]int{"kern.proc.all": 2, "proc_pidinfo": 4*apps + 1, "getsid": apps})
 	expect("quiet", false, map[string]int{"kern.proc.all": 1})
 	app.Fork()
 	app.Fork().Setsid()
-	expect("new in known groups", false, map[string]int{"kern.proc.all": 1})
+	expect("new in known groups", false, map[string]int{"kern.proc.all": 1, "proc_pidinfo": 2})
 	mac.Job("/Applications/New").Fork()
-	expect("a new group", false, map[string]int{"kern.proc.all": 1, "getsid": 1})
+	expect("a new group", false, map[string]int{"kern.proc.all": 1, "proc_pidinfo": 2, "getsid": 1})
 	expect("fresh", true, map[string]int{"kern.proc.all": 1, "getsid": apps + 1})
 }
 
@@ -137,7 +137,7 @@ func TestChangesWhileSessionsAreRead(t *testing.T) {
 
 // A row that was left out would make a live agent look dead.
 func TestARefusalFailsTheWholeTable(t *testing.T) {
-	for _, refused := range []string{"kern.proc.all", "getsid"} {
+	for _, refused := range []string{"kern.proc.all", "proc_pidinfo", "getsid"} {
 		mac := xnutest.New(user)
 		mac.Job(node)
 		mac.Intercept = refuse(refused, syscall.EPERM)

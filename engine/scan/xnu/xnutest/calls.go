@@ -143,7 +143,7 @@ func (m *Mac) SysctlByName(name string, into []byte) (int, error) {
 	return answer(into, append(list, item(24, len(m.Departed))...))
 }
 
-// PIDInfo answers the flavors 1, 9, 17 and 18.
+// PIDInfo answers the flavors 1, 9 and 17.
 func (m *Mac) PIDInfo(pid, flavor int, into []byte) (int, error) {
 	p, err := m.enter("proc_pidinfo", pid, flavor != 17)
 	if err != nil {
@@ -166,11 +166,6 @@ func (m *Mac) PIDInfo(pid, flavor int, into []byte) (int, error) {
 		copy(r[152:], p.Cwd)
 	case 17:
 		r = p.lineage()
-	case 18:
-		r = append(make(record, 136), p.lineage()...)
-		r.put32(12, p.PID)
-		r.put64(120, int(p.Started.Unix()))
-		r.put64(128, p.Started.Nanosecond()/1000)
 	default:
 		return 0, syscall.EINVAL
 	}

@@ -149,6 +149,14 @@ func (p *Process) Retitle(title string) *Process {
 	return p
 }
 
+// Reuse ends p, and gives its PID to a stranger.
+func (p *Process) Reuse() {
+	stranger := p.mac.Job("/bin/stranger")
+	p.Exit()
+	delete(p.mac.processes, stranger.PID)
+	stranger.PID, stranger.Group, p.mac.processes[p.PID] = p.PID, p.PID, stranger
+}
+
 // Exit ends p. Launchd adopts its children, and if it led a session, that session's terminal is revoked.
 func (p *Process) Exit() {
 	delete(p.mac.processes, p.PID)
@@ -163,7 +171,7 @@ func (p *Process) Exit() {
 }
 
 // ID is the identity that a scan should give p.
-func (p *Process) ID() proc.ID { return proc.ID{PID: p.PID, Start: uint64(p.Started.UnixMicro())} }
+func (p *Process) ID() proc.ID { return proc.ID{PID: p.PID, Start: uint64(p.serial)} }
 
 func (p *Process) name() string {
 	name := path.Base(p.Exe)
