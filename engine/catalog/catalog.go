@@ -128,8 +128,9 @@ func (c *Catalog) lookup(program string, args []string) (best match, found bool)
 }
 
 func (e entry) match(args []string) (match, bool) {
-	m, rest, ok := match{kind: e.kind}, args, true
+	m, rest := match{kind: e.kind}, args
 	for term := range strings.FieldsSeq(e.terms) {
+		var ok bool
 		switch {
 		case term[0] == '+':
 			m.set(term)

@@ -158,7 +158,7 @@ func (c *Catalog) programOf(exe string, run target) string {
 	if browser, _, isHelper := strings.Cut(file, "-helper"); isHelper && hasFlag(run.args, "--type") {
 		file = browser
 	}
-	if program := c.canonical(file); program != "" && !(pkg != "" && isGeneric(stem)) {
+	if program := c.canonical(file); program != "" && (pkg == "" || !isGeneric(stem)) {
 		return program
 	}
 	if program := c.canonical(pkg); program != "" && isGeneric(stem) {

@@ -150,7 +150,7 @@ func (m *masker) secretAfter(text string, at, end int, inPath bool) span {
 		if next := skip(text, end, " "); !strings.HasPrefix(text[next:], "--") {
 			return value(text, next)
 		}
-	case rest[0] != '/' && !(inPath && rest[0] == ':'):
+	case rest[0] != '/' && (!inPath || rest[0] != ':'):
 		return assigned(text, at, end)
 	}
 	return span{}

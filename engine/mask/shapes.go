@@ -93,7 +93,7 @@ func looksRandom(text string) bool {
 		if i == 0 || now == other || beginsWord {
 			continue
 		}
-		if before := classOf(text[i-1]); before != other && before != now && !(before == upper && now == lower) {
+		if before := classOf(text[i-1]); before != other && before != now && (before != upper || now != lower) {
 			changes++
 		}
 	}

@@ -10,7 +10,7 @@ func assigned(text string, at, end int) span {
 	}
 	name := text[at:end]
 	inQuery := at > 0 && (text[at-1] == '?' || text[at-1] == '&')
-	if !isSecretName(name) && !(inQuery && isSecretParameter(name)) {
+	if !isSecretName(name) && (!inQuery || !isSecretParameter(name)) {
 		return span{}
 	}
 	from := sign + 1

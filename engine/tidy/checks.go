@@ -56,7 +56,7 @@ func (i Item) isOwnProfile(parent *os.Root, name string, live *proc.Snapshot) bo
 	if !ok {
 		return false
 	}
-	defer folder.Close()
+	defer func() { _ = folder.Close() }()
 	// Chromium and Firefox name the process that has a profile open in a link, as "host-PID" and "address:+PID".
 	for _, lock := range []string{"SingletonLock", "lock"} {
 		holder, _ := folder.Readlink(lock)

@@ -123,7 +123,7 @@ func (i Item) remove(live *proc.Snapshot) bool {
 	if !ok {
 		return false
 	}
-	defer folder.Close()
+	defer func() { _ = folder.Close() }()
 	name := path.Base(i.place.below)
 	info, err := folder.Lstat(name)
 	if err != nil || ownerOf(info) != i.uid {
