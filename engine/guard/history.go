@@ -3,9 +3,9 @@ package guard
 import (
 	"os"
 	"slices"
-	"sync"
 	"syscall"
 
+	"agentreaper/engine"
 	"agentreaper/engine/forensics"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/stop"
@@ -42,20 +42,20 @@ func (h *history) finish(cause trigger, outcome stop.Outcome) {
 	if len(outcome.Ended)+len(outcome.Survivors) == 0 || len(h.trees) == 0 {
 		return
 	}
-	live := sync.OnceValue(h.reader.everything)
-	records := make([]store.Record, len(h.trees))
+	records, leftovers := make([]store.Record, len(h.trees)), make([][]tidy.Item, len(h.trees))
 	for i, tree := range slices.Backward(h.trees) {
-		tree.finding.Reason = "Stopped by reap guard, as " + cause.what + "."
+		tree.finding.Reason = "Torn down because " + cause.what + "."
 		records[i] = forensics.Record(&tree.finding, tree.at, "guard")
 		share := outcome
 		if i > 0 {
 			share = takeShare(&outcome, proc.IDs(tree.finding.Members))
 		}
 		forensics.Complete(&records[i], share)
-		if len(tree.leftovers) > 0 && live() != nil {
-			records[i].Removed = append(records[i].Removed, tidy.Remove(tree.leftovers, live())...)
-		}
+		leftovers[i] = tree.leftovers
 	}
+	h.reader.mutex.Lock()
+	defer h.reader.mutex.Unlock()
+	engine.CleanUp(h.reader.scanner, records, leftovers)
 	// Root's HOME may be a user's, and root can run no command that reads a history.
 	if h.reader.paths.Data == "" || os.Geteuid() == 0 {
 		return
@@ -77,17 +77,4 @@ func takeShare(from *stop.Outcome, ids []proc.ID) stop.Outcome {
 		}
 	}
 	return share
-}
-
-// everything returns what a clean-up needs to know of the user's processes, or nil.
-func (r *reader) everything() *proc.Snapshot {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	live, err := r.scanner.Snapshot(true)
-	if err != nil {
-		return nil
-	}
-	own := slices.DeleteFunc(slices.Clone(live.Processes), func(p *proc.Process) bool { return p.UID != live.UID })
-	r.scanner.ReadAll(live, proc.Command|proc.Folder|proc.Descriptors, own)
-	return live
 }

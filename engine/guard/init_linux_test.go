@@ -52,8 +52,8 @@ echo ready; exec sleep 600`)
 
 func TestPID1ForwardsTermAndThenEndsTheRestGently(t *testing.T) {
 	w := newWorld(t)
-	w.WriteFile("{project}/daemon", `trap 'echo daemon saved.; exit' TERM; echo daemon ready; while :; do sleep 0.05; done`)
-	w.WriteFile("{project}/main", `trap 'echo main goes on.' TERM; trap 'exit 5' USR1; (setsid sh daemon &); while :; do sleep 0.05; done`)
+	w.WriteFile("{project}/ssh-agent", `trap 'echo daemon saved.; exit' TERM; echo daemon ready; while :; do sleep 0.05; done`)
+	w.WriteFile("{project}/main", `trap 'echo main goes on.' TERM; trap 'exit 5' USR1; (setsid sh ssh-agent &); while :; do sleep 0.05; done`)
 	guard := w.launch(w.inContainer(ownProc + "exec reap guard " + patient + " -- sh main"))
 	guard.awaitOutput("daemon ready")
 	w.Signal(guard.Actor, syscall.SIGTERM)

@@ -63,7 +63,8 @@ func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
 		return
 	}
 	for _, p := range descendants {
-		t.doomed[p.ID] = p.ID == t.command.ID
+		// Nothing outlives PID 1, so there sparing would only mean KILL without a TERM.
+		t.doomed[p.ID] = p.ID == t.command.ID || snapshot.Self == 1
 	}
 	r, err := t.reader()
 	if err != nil {

@@ -55,13 +55,13 @@ func (p place) clear(n *notices) {
 	}
 	// Some tools, Go among them, leave folders that may not be written. The root keeps links from leading outside.
 	if root, err := os.OpenRoot(p.tmpdir); err == nil {
-		defer root.Close()
 		_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
 			if entry != nil && entry.IsDir() {
 				_ = root.Chmod(path, 0o700)
 			}
 			return nil
 		})
+		_ = root.Close()
 	}
 	if err := os.RemoveAll(p.tmpdir); err != nil {
 		n.add("--tmpdir: " + err.Error())

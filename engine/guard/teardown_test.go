@@ -214,8 +214,8 @@ func TestATeardownIsRecordedAndCleanedUpAfter(t *testing.T) {
 
 	history, err := store.Open(w.Paths().Data)
 	w.must(err)
-	defer history.Close()
 	records, err := history.Recent(10)
+	w.must(history.Close())
 	if err != nil || len(records) != 1 {
 		t.Fatalf("got %+v, %v", records, err)
 	}
