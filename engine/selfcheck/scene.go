@@ -42,7 +42,7 @@ func (s *scene) open() error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }()
 	s.socketPath = filepath.Join(folder, "socket")
 	if err := errors.Join(s.openFiles(folder), s.openSockets()); err != nil {
 		return err

@@ -47,6 +47,7 @@ type signaller func(proc.ID, syscall.Signal) error
 // Run tries every probe. The program must have called Child.
 func Run(scanner *scan.Scanner) []Probe { return run(scanner, stop.Signal, patience) }
 
+// run looks again for as long as settling, if the second scan is not yet right.
 func run(scanner reader, signal signaller, settling time.Duration) []Probe {
 	s := new(scene)
 	defer s.close()

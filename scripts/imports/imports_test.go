@@ -177,3 +177,17 @@ func TestReapLinksNoMenuBar(t *testing.T) {
 		}
 	}
 }
+
+// The self-check starts copies of the running program, which must do nothing else.
+func TestEachProgramBeginsWithTheSelfCheckChild(t *testing.T) {
+	mains, err := filepath.Glob(filepath.Join(root, "app", "*", "main.go"))
+	if err != nil || len(mains) == 0 {
+		t.Fatalf("found no program: %v", err)
+	}
+	for _, name := range mains {
+		source, err := os.ReadFile(name)
+		if err != nil || !strings.Contains(string(source), "func main() {\n\tselfcheck.Child()") {
+			t.Errorf("%s does not call selfcheck.Child first: %v", name, err)
+		}
+	}
+}

@@ -19,7 +19,7 @@ func main() {
 func run(args []string) error {
 	path := os.Getenv(script.Variable)
 	// What a real program in the scene starts must not take this script for its own.
-	os.Unsetenv(script.Variable)
+	_ = os.Unsetenv(script.Variable)
 	switch {
 	case path != "":
 		return withScript(path, play)
