@@ -137,3 +137,11 @@ func (e *Engine) Release(ids []proc.ID) error {
 		c.Kept = slices.DeleteFunc(c.Kept, func(id proc.ID) bool { return slices.Contains(ids, id) })
 	})
 }
+
+// Outdated reports whether another program has written to the store since this engine last read it.
+func (e *Engine) Outdated() bool {
+	if e.store != nil && e.store.Changed() {
+		e.state.loaded = false
+	}
+	return !e.state.loaded
+}

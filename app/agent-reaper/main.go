@@ -1,0 +1,61 @@
+//go:build !darwin || cgo
+
+// Agent-reaper is Agent Reaper's menu-bar app. With nothing to show its icon, it runs on without one.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"agentreaper/app/live"
+	"agentreaper/engine/selfcheck"
+	"agentreaper/engine/version"
+)
+
+const usage = `Usage: agent-reaper [--version]
+
+Agent Reaper's menu-bar app stops what AI coding agents leave running. Starting it again opens its preview.
+The commands are in reap: see reap --help.
+`
+
+func main() {
+	selfcheck.Child()
+	os.Exit(start(os.Args[1:]))
+}
+
+func start(args []string) (exitCode int) {
+	switch {
+	case len(args) == 0:
+	case len(args) == 1 && args[0] == "--version":
+		fmt.Println("agent-reaper", version.String())
+		return 0
+	case len(args) == 1 && (args[0] == "--help" || args[0] == "-h"):
+		fmt.Print(usage)
+		return 0
+	default:
+		fmt.Fprintf(os.Stderr, "agent-reaper: unknown argument %q\n\n%s", args[0], usage)
+		return 2
+	}
+	app, err := live.New()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "agent-reaper:", err)
+		if errors.Is(err, live.ErrRunning) {
+			return 0
+		}
+		return 1
+	}
+	// Whatever reads the log may go away. The signal is caught, since an ignored one would be inherited.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := run(ctx, app); err != nil {
+		log.Print(err)
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,147 @@
+// Package live is the resident app without its surfaces: when it looks and sweeps, and what a click does.
+//
+// One goroutine, the loop, owns the state and never waits for anything. All that can take time runs in a lane, and hands
+// its outcome back to the loop.
+package live
+
+import (
+	"context"
+	"log"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"agentreaper/app/control"
+	"agentreaper/app/notify"
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/proc"
+)
+
+const (
+	// lastWork is how long a stop that is under way may delay quitting.
+	lastWork = 8 * time.Second
+	// staleFigures is how long ages and measurements may go without a redraw. Some panels never say that the menu opens.
+	staleFigures = 10 * time.Minute
+)
+
+// App is the user's one running app. Its methods may be called from any goroutine, and do not block.
+type App struct {
+	Paths      config.Paths
+	Executable string
+
+	claim    *os.File
+	platform Platform
+	// survey runs in the sweeps lane, and announcer in the notices lane.
+	survey    func(errand) survey
+	announcer *notify.Announcer
+
+	// Stops have a lane of their own, because they wait for the sweep lock and for the grace period.
+	loop, sweeps, stops, choices, notices *lane
+
+	life   context.Context
+	quit   context.CancelFunc
+	status atomic.Pointer[control.Status]
+	looked chan struct{} // closed after the first look
+
+	// The rest belongs to the loop.
+	state     view.State
+	asOf      time.Time // when the survey behind the state began
+	lastSweep time.Time
+	// sweepProblem is what the last sweep found wrong. A mere look runs no self-check, and writes nothing.
+	sweepProblem error
+	drawn        view.Menu
+	drawnAt      time.Time
+
+	wanted    errand
+	surveying bool
+	settling  bool // an agent has just exited
+	timer     *time.Timer
+	sweepAt   time.Time
+	agents    map[proc.ID]context.CancelFunc
+}
+
+// New claims the user's one app. If another program holds the claim, the error is ErrRunning.
+func New() (*App, error) {
+	e, err := engine.Open("")
+	if err != nil {
+		return nil, err
+	}
+	a := newApp(e.Paths, (&surveyor{engine: e}).survey)
+	if a.Executable, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	if a.claim, err = claim(e.Paths); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func newApp(paths config.Paths, survey func(errand) survey) *App {
+	a := &App{
+		Paths: paths, survey: survey, state: view.State{Paths: paths}, looked: make(chan struct{}), agents: map[proc.ID]context.CancelFunc{},
+		loop: newLane(), sweeps: newLane(), stops: newLane(), choices: newLane(), notices: newLane(),
+	}
+	a.life, a.quit = context.WithCancel(context.Background())
+	return a
+}
+
+// Run runs the app until ctx is done or the user quits. It needs no particular thread.
+func (a *App) Run(ctx context.Context, platform Platform) {
+	defer a.claim.Close()
+	defer context.AfterFunc(ctx, a.quit)()
+	a.platform = platform
+	a.publish()
+	if listener, err := listen(a.Paths.Socket()); err != nil {
+		log.Printf("`reap` cannot reach the app: %v", err)
+	} else {
+		context.AfterFunc(a.life, func() { _ = listener.Close() })
+		go control.Serve(listener, a.answer)
+	}
+	a.watchFiles()
+	a.work()
+}
+
+// work runs the lanes until the app quits.
+func (a *App) work() {
+	a.announcer = notify.NewAnnouncer(a.platform.Notifier)
+	var lanes sync.WaitGroup
+	lanes.Go(func() { inBackground(); a.sweeps.run(a.life) })
+	lanes.Go(func() { a.stops.run(a.life) })
+	lanes.Go(func() { a.choices.run(a.life) })
+	lanes.Go(func() { a.notices.run(a.life); a.announcer.WithdrawAll() })
+
+	a.timer = time.AfterFunc(config.Defaults().Interval, func() { a.wake(sweep) })
+	defer a.timer.Stop()
+	a.refreshLogin()
+	a.want(look)
+	a.loop.run(a.life)
+
+	finished := make(chan struct{})
+	go func() { lanes.Wait(); close(finished) }()
+	select {
+	case <-finished:
+	case <-time.After(lastWork):
+	}
+}
+
+// MenuOpened brings the menu up to date, figures and all.
+func (a *App) MenuOpened() {
+	a.refreshLogin()
+	a.wake(look | exact)
+}
+
+// show hands the state to every surface. Unless exact is set, the menu is not redrawn for figures that have drifted.
+func (a *App) show(exact bool) {
+	a.publish()
+	a.platform.Preview.Update(a.state)
+	if a.asOf.IsZero() {
+		return // nothing is known yet
+	}
+	if menu := view.MenuOf(a.state); exact || !menu.Alike(a.drawn) || time.Since(a.drawnAt) > staleFigures {
+		a.drawn, a.drawnAt = menu, time.Now()
+		a.platform.Tray.Draw(menu)
+	}
+}

@@ -1,0 +1,136 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"reflect"
+	"slices"
+	"time"
+
+	"agentreaper/app/control"
+	"agentreaper/app/notify"
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/store"
+	"agentreaper/engine/verdict"
+)
+
+// Answer carries out a click on a notice.
+func (a *App) Answer(answer notify.Answer) {
+	a.notices.add(func() { a.Do(a.announcer.Request(answer), ByNotification) })
+}
+
+// Do carries out a request. by says where it came from, for the history.
+func (a *App) Do(request view.Request, by string) { a.loop.add(func() { a.begin(request, by) }) }
+
+func (a *App) begin(request view.Request, by string) {
+	lane := a.choices
+	a.state.Failure = nil
+	switch c := request.(type) {
+	case view.Quit:
+		a.quit()
+		return
+	case view.Dismiss:
+		a.show(false)
+		return
+	case view.Act:
+		if slices.ContainsFunc(a.state.Pending, is(request)) {
+			return
+		}
+		if a.state.Pending = append(slices.Clip(a.state.Pending), c); c.Stops() {
+			lane = a.stops
+		}
+	}
+	a.show(false)
+	lane.add(func() {
+		found, err := a.carryOut(request, by)
+		a.loop.add(func() { a.finish(request, by, found, err) })
+	})
+}
+
+func is(request view.Request) func(view.Act) bool {
+	return func(act view.Act) bool { return reflect.DeepEqual(act, request) }
+}
+
+// carryOut uses an engine of its own, so that it need not wait for a sweep. It returns what is there afterwards, if the
+// request can have changed that.
+func (a *App) carryOut(request view.Request, by string) (*survey, error) {
+	switch c := request.(type) {
+	case view.ShowPreview:
+		return nil, a.platform.Preview.Show()
+	case view.EditConfig:
+		path, err := config.EnsureTemplate(a.Paths)
+		if err != nil {
+			return nil, err
+		}
+		return nil, a.platform.Edit(path)
+	case view.SetLogin:
+		defer a.refreshLogin()
+		return nil, a.platform.Login.Set(bool(c))
+	}
+	e, err := engine.Open("")
+	if err != nil {
+		return nil, err
+	}
+	defer e.Close() //nolint:errcheck // every write has been committed
+	err = change(e, request, by)
+	found := (&surveyor{engine: e}).survey(look | exact)
+	return &found, err
+}
+
+func change(e *engine.Engine, request view.Request, by string) error {
+	switch c := request.(type) {
+	case view.Act:
+		report, err := e.Do(engine.Action(c), by)
+		if err == nil && slices.ContainsFunc(report.Stopped, hasSurvivor) {
+			return errors.New(view.Reaped(report.Stopped))
+		}
+		return err
+	case view.Release:
+		return e.Release(c)
+	case view.Pause:
+		return e.SetPause(c.From(time.Now()))
+	case view.SetAutomation:
+		return config.SetAutomation(e.Paths, verdict.Automation(c))
+	case view.SetSwitch:
+		return config.SetSwitch(e.Paths, c.Switch, c.On)
+	case view.Unwhitelist:
+		return config.Unwhitelist(e.Paths, config.Entry{Pattern: c.Pattern, Project: c.Project})
+	default:
+		return fmt.Errorf("the app cannot carry out a %T", request)
+	}
+}
+
+func (a *App) finish(request view.Request, by string, found *survey, err error) {
+	a.state.Pending = slices.DeleteFunc(slices.Clone(a.state.Pending), is(request))
+	// What the user wanted gone, or out of the list, is.
+	if err != nil && !errors.Is(err, engine.ErrEnded) {
+		log.Print(view.Sentence(err, a.Paths.Home))
+		if a.state.Failure = err; by == ByNotification {
+			a.notices.add(func() { _ = a.announcer.Post(view.Failed(err, a.Paths.Home)) }) // the menu says it too
+		}
+	}
+	if found != nil {
+		a.adopt(*found)
+		a.want(look) // for the notices, which follow the sweeps' own engine
+	}
+	a.show(false)
+}
+
+// refreshLogin asks the system about the login item. That can start another program, so no sweep does it.
+func (a *App) refreshLogin() { a.choices.add(func() { _, _ = a.readLogin() }) }
+
+func (a *App) readLogin() (control.LoginItem, error) {
+	state, err := a.platform.Login.State()
+	a.loop.add(func() {
+		a.state.AtLogin, a.state.LoginNeedsApproval = state == control.LoginOn, state == control.LoginNeedsApproval
+		a.show(false)
+	})
+	return state, err
+}
+
+func hasSurvivor(record store.Record) bool {
+	return slices.ContainsFunc(record.Processes, func(p store.Process) bool { return p.Survived })
+}

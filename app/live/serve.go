@@ -1,0 +1,55 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"agentreaper/app/control"
+	"agentreaper/engine/version"
+)
+
+// answer handles a request from the control socket, on that request's goroutine.
+func (a *App) answer(verb control.Verb) (control.Status, error) {
+	// The first look is worth waiting for, so that the counts are never made up.
+	select {
+	case <-a.looked:
+	case <-time.After(2 * time.Second):
+	}
+	status := *a.status.Load()
+	switch verb {
+	case control.Ask:
+		return status, nil
+	case control.Show:
+		return status, a.platform.Preview.Show()
+	case control.Quit:
+		time.AfterFunc(50*time.Millisecond, a.quit) // after the reply
+		return status, nil
+	case control.LoginItemOn, control.LoginItemOff:
+		err := a.platform.Login.Set(verb == control.LoginItemOn)
+		return status, errors.Join(err, a.diagnose(&status))
+	case control.Diagnose:
+		return status, a.diagnose(&status)
+	default:
+		return status, fmt.Errorf("the running app, %s, does not know the request %q", status.Version, verb)
+	}
+}
+
+func (a *App) diagnose(status *control.Status) (err error) {
+	status.Tray, status.Notifications = a.platform.Tray.Shown(), string(a.platform.Notifier.Permission())
+	status.LoginItem, err = a.readLogin()
+	return err
+}
+
+// publish makes the state known to the control socket.
+func (a *App) publish() {
+	status := control.Status{PID: os.Getpid(), Version: version.Number, Executable: a.Executable, LastSweep: a.lastSweep}
+	if a.state.Report != nil {
+		status.Counts = a.state.Report.Counts()
+	}
+	if a.state.Problem != nil {
+		status.Problem = a.state.Problem.Error()
+	}
+	a.status.Store(&status)
+}

@@ -1,0 +1,93 @@
+package live
+
+import (
+	"slices"
+	"time"
+
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/store"
+)
+
+// errand is what a wake-up asks for. Those that come while a survey is under way add up to one.
+type errand uint8
+
+const (
+	peek   errand = 1 << iota // look, if another program has written to the store
+	look                      // judge, but advance and stop nothing
+	sweep                     // judge, advance the quarantines, and stop what is automatic
+	rescan                    // trust no earlier reading of a process
+	exact                     // redraw the figures too
+)
+
+// survey is the outcome of an errand.
+type survey struct {
+	errand errand
+	began  time.Time
+	// skipped says that a peek found nothing new.
+	skipped bool
+
+	report    *engine.Report
+	err       error
+	store     *store.Store
+	week      store.Tally
+	whitelist []config.Entry
+	setAside  []string
+}
+
+// surveyor runs errands on one engine. It reads the totals and the whitelist again only when they may have changed.
+type surveyor struct {
+	engine *engine.Engine
+
+	week      store.Tally
+	weekOn    string // the day on which week was read, or empty if it is out of date
+	whitelist []config.Entry
+	stamp     config.Version
+}
+
+func (s *surveyor) survey(todo errand) survey {
+	found := survey{errand: todo, began: time.Now()}
+	outdated := s.engine.Outdated()
+	if found.skipped = todo == peek && !outdated; found.skipped {
+		return found
+	}
+	if todo&rescan != 0 {
+		s.engine.Rescan()
+	}
+	if todo&sweep != 0 {
+		found.report, found.err = s.engine.Sweep(engine.BySweep)
+	}
+	// A sweep needs the store and its lock. A look does not, so the user still sees what is there.
+	if found.report == nil {
+		var err error
+		if found.report, err = s.engine.Preview(); err != nil {
+			found.err = err
+		}
+	}
+	if outdated || found.report != nil && len(found.report.Stopped) > 0 {
+		s.weekOn = ""
+	}
+	if opened, err := s.engine.Store(); err == nil {
+		found.store, found.setAside, found.week = opened, opened.SetAside(), s.readWeek(opened, found.began)
+	}
+	found.whitelist = s.readWhitelist(found.began)
+	return found
+}
+
+func (s *surveyor) readWeek(opened *store.Store, now time.Time) store.Tally {
+	if today := now.Format(time.DateOnly); today != s.weekOn {
+		if totals, err := opened.Totals(now.AddDate(0, 0, -6)); err == nil {
+			s.week, s.weekOn = totals.Tally, today
+		}
+	}
+	return s.week
+}
+
+func (s *surveyor) readWhitelist(now time.Time) []config.Entry {
+	expired := func(entry config.Entry) bool { return !entry.Until.IsZero() && entry.Until.Before(now) }
+	if stamp := config.Stamp(s.engine.Paths); stamp != s.stamp || slices.ContainsFunc(s.whitelist, expired) {
+		s.whitelist, _ = config.Entries(s.engine.Paths) // the engine has reported any fault in the files
+		s.stamp = stamp
+	}
+	return s.whitelist
+}

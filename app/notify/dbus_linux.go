@@ -1,0 +1,152 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+
+	"agentreaper/app/view"
+)
+
+const (
+	service     = "org.freedesktop.Notifications"
+	servicePath = "/org/freedesktop/Notifications"
+	patience    = 3 * time.Second
+	// defaultAction is the key of a click on the notice itself.
+	defaultAction = "default"
+)
+
+// DBus is the desktop's notification server.
+type DBus struct {
+	answer func(Answer)
+
+	mu    sync.Mutex
+	conn  *dbus.Conn
+	shown map[string]receipt // by the notice's ID
+}
+
+// receipt is a server's number for a notice. The next server counts from one again, so the number alone names nothing.
+type receipt struct {
+	server string
+	number uint32
+}
+
+// NewDBus returns a notifier that passes clicks to answer. It is unavailable until it is attached to a bus.
+func NewDBus(answer func(Answer)) *DBus { return &DBus{answer: answer} }
+
+// Attach makes the notifier use conn, until that is lost.
+func (d *DBus) Attach(conn *dbus.Conn) {
+	if conn.AddMatchSignal(dbus.WithMatchObjectPath(servicePath), dbus.WithMatchMember("ActionInvoked")) != nil {
+		return
+	}
+	signals := make(chan *dbus.Signal, 16)
+	conn.Signal(signals)
+	d.mu.Lock()
+	d.conn, d.shown = conn, map[string]receipt{}
+	d.mu.Unlock()
+	go func() {
+		for signal := range signals {
+			d.receive(signal)
+		}
+	}()
+}
+
+func (d *DBus) receive(signal *dbus.Signal) {
+	clicked, button := receipt{server: signal.Sender}, ""
+	if signal.Name != service+".ActionInvoked" || dbus.Store(signal.Body, &clicked.number, &button) != nil {
+		return
+	}
+	if button == defaultAction {
+		button = ""
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for id, shown := range d.shown {
+		if shown == clicked {
+			d.answer(Answer{Notice: id, Button: button})
+		}
+	}
+}
+
+// server finds the notification server, which the bus may start for this, and asks what it can do.
+func (d *DBus) server(ctx context.Context) (server dbus.BusObject, abilities []string, err error) {
+	if d.conn == nil || !d.conn.Connected() {
+		return nil, nil, ErrUnavailable
+	}
+	var owner string
+	if d.conn.Object(service, servicePath).CallWithContext(ctx, service+".GetCapabilities", 0).Store(&abilities) != nil ||
+		d.conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetNameOwner", 0, service).Store(&owner) != nil {
+		return nil, nil, ErrUnavailable
+	}
+	return d.conn.Object(owner, servicePath), abilities, nil
+}
+
+// Post shows a notice.
+func (d *DBus) Post(notice view.Notice) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	server, abilities, err := d.server(ctx)
+	if err != nil {
+		return err
+	}
+	body, actions := WithoutButtons(notice), []string{}
+	if slices.Contains(abilities, "actions") {
+		body, actions = notice.Body, []string{defaultAction, "Preview"}
+		for _, button := range notice.Buttons {
+			actions = append(actions, button.Label, button.Label)
+		}
+	}
+	if slices.Contains(abilities, "body-markup") {
+		body = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(body)
+	}
+	const low, normal, serversChoice = byte(0), byte(1), int32(-1)
+	urgency := normal
+	if notice.Quiet {
+		urgency = low
+	}
+	hints := map[string]dbus.Variant{
+		"urgency": dbus.MakeVariant(urgency), "suppress-sound": dbus.MakeVariant(notice.Quiet), "desktop-entry": dbus.MakeVariant("agent-reaper"),
+	}
+	shown := d.shown[notice.ID]
+	if shown.server != server.Destination() {
+		shown = receipt{server: server.Destination()}
+	}
+	err = server.CallWithContext(ctx, service+".Notify", 0,
+		view.AppName, shown.number, "agent-reaper", notice.Title, body, actions, hints, serversChoice).Store(&shown.number)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil // it has been sent, and may yet be shown
+	}
+	if err == nil {
+		d.shown[notice.ID] = shown
+	}
+	return err
+}
+
+// Withdraw takes back a notice.
+func (d *DBus) Withdraw(id string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if shown, is := d.shown[id]; is {
+		delete(d.shown, id)
+		d.conn.Object(shown.server, servicePath).Call(service+".CloseNotification", dbus.FlagNoReplyExpected, shown.number)
+	}
+}
+
+// Permission is granted wherever there is a server.
+func (d *DBus) Permission() Permission {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if _, _, err := d.server(ctx); err != nil {
+		return Unavailable
+	}
+	return Granted
+}

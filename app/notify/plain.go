@@ -1,0 +1,29 @@
+package notify
+
+import (
+	"github.com/gen2brain/beeep"
+
+	"agentreaper/app/view"
+)
+
+// Plain is the fallback: notices with no buttons, which can be neither replaced nor withdrawn.
+type Plain struct{}
+
+// Post shows a notice.
+func (Plain) Post(notice view.Notice) error {
+	return beeep.Notify(notice.Title, WithoutButtons(notice), "")
+}
+
+// Withdraw does nothing.
+func (Plain) Withdraw(string) {}
+
+// Permission is undecided, since the system does not say whether such a notice was shown.
+func (Plain) Permission() Permission { return Undecided }
+
+// WithoutButtons is the body of a notice whose buttons cannot be shown.
+func WithoutButtons(notice view.Notice) string {
+	if len(notice.Buttons) == 0 {
+		return notice.Body
+	}
+	return notice.Body + "\nThe choices are in " + view.AppName + "'s menu."
+}

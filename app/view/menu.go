@@ -1,0 +1,183 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/store"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+// AppName is the app as people know it.
+const AppName = "Agent Reaper"
+
+// The most rows in a section of the menu itself, and in a submenu.
+const rowsInMenu, rowsInSubmenu = 8, 25
+
+// State is all that the menu shows.
+type State struct {
+	// Report is nil before the first look, and while Problem keeps the app from looking.
+	Report *engine.Report
+	// Problem is why nothing is reaped unasked.
+	Problem   error
+	Week      store.Tally
+	Whitelist []config.Entry
+	SetAside  []string // damaged databases
+	Paths     config.Paths
+
+	AtLogin, LoginNeedsApproval bool
+	// Pending are the actions under way, and Failure is why the last request failed.
+	Pending []Act
+	Failure error
+}
+
+// Icon is what the icon says.
+type Icon struct{ KillReady, NeedsYou, Paused, Problem bool }
+
+// Menu is the icon, the text beside it and the menu under it.
+type Menu struct {
+	Icon           Icon
+	Title, Tooltip string
+	Items          []Item
+}
+
+// Alike reports whether two menus differ in nothing but ages and measurements.
+func (m Menu) Alike(other Menu) bool {
+	return m.Icon == other.Icon && m.Title == other.Title && m.Tooltip == other.Tooltip && alike(m.Items, other.Items)
+}
+
+// MenuOf is the menu for a state.
+func MenuOf(s State) Menu {
+	menu := Menu{Icon: Icon{Problem: s.Problem != nil || s.Failure != nil}, Tooltip: AppName + ": " + s.status()}
+	var findings, week, pause []Item
+	if s.Report != nil {
+		counts := s.Report.Counts()
+		menu.Icon.KillReady, menu.Icon.Paused = counts.KillReady > 0, s.Report.Pause.On
+		if !s.Report.Settings.IconOnly {
+			menu.Title = Join(strconv.Itoa(counts.KillReady), strconv.Itoa(counts.Quarantined), strconv.Itoa(counts.Protected))
+		}
+		if menu.Title != "" && slices.ContainsFunc(s.Pending, Act.Stops) {
+			menu.Title = reaping
+		}
+		findings, week, pause = s.findingItems(), []Item{weekItem(s.Week)}, []Item{pauseItem(s.Report)}
+	}
+	menu.Items = divided(s.topItems(), s.troubleItems(), findings, week,
+		append(pause, s.settingsItem(), Item{Label: "Quit", Request: Quit{}}))
+	return menu
+}
+
+const reaping = "Reaping…"
+
+func (s State) status() string {
+	switch {
+	case slices.ContainsFunc(s.Pending, Act.Stops):
+		return reaping
+	case s.Report != nil:
+		return Counts(s.Report.Counts())
+	case s.Problem != nil:
+		return "Not reaping"
+	default:
+		return "Looking…"
+	}
+}
+
+func (s State) topItems() []Item {
+	items := []Item{{Key: "status", Label: s.status()}}
+	if s.Report == nil {
+		return items
+	}
+	all, reapAll := ReapAll(s.Report), Item{Label: "Reap Now"}
+	if len(all.Action.Targets) > 0 {
+		reapAll = Item{Key: "reap-all", Label: all.Label, Drifts: true, Request: Act(all.Action)}
+		reapAll.Busy = slices.ContainsFunc(s.Pending, func(a Act) bool { return a.Verb == engine.ReapAll })
+	}
+	return append(items, reapAll, Item{Label: "Preview…", Request: ShowPreview{}})
+}
+
+func (s State) troubleItems() (items []Item) {
+	trouble := func(title, text string, remedies ...Item) {
+		items = append(items, Item{Label: "⚠ " + title, Items: divided(paragraph("", text, false), remedies)})
+	}
+	if s.Problem != nil {
+		title, remedies := "Nothing is reaped unasked", []Item(nil)
+		if fault := settingsFault(s.Problem); fault != "" {
+			title, remedies = fault, []Item{editConfigItem()}
+		}
+		trouble(title, Sentence(s.Problem, s.Paths.Home), remedies...)
+	}
+	if s.Failure != nil {
+		trouble("The last action failed", Sentence(s.Failure, s.Paths.Home), Item{Label: "Dismiss", Request: Dismiss{}})
+	}
+	if len(s.SetAside) > 0 {
+		trouble("A damaged database was set aside", "A new history has begun. To clear this message, delete "+
+			homely(s.SetAside[0], s.Paths.Home))
+	}
+	return items
+}
+
+func (s State) findingItems() (items []Item) {
+	for _, section := range GroupedSections(s.Report) {
+		switch {
+		case len(section.Rows) == 0:
+		case section.Verdict == verdict.Protected:
+			items = append(items, Item{
+				Key: section.Title, Label: fmt.Sprintf("%s (%d)", section.Title, section.Processes),
+				Items: capped(section.Rows, rowsInSubmenu, ShowPreview{}, s.rowItem),
+			})
+		default:
+			items = append(items, Item{Label: section.Title})
+			items = append(items, capped(section.Rows, rowsInMenu, ShowPreview{}, s.rowItem)...)
+		}
+	}
+	return items
+}
+
+func (s State) rowItem(row *Row) Item {
+	first, targets := row.Findings[0], row.Targets()
+	item := Item{Key: fmt.Sprint(row.ID, row.Verdict, row.Title(), row.Ports), Label: row.Label(), Drifts: row.Verdict == verdict.KillReady}
+	for _, pending := range s.Pending {
+		if pending.Stops() && slices.Contains(pending.Targets, row.ID) {
+			item.Label, item.Busy = Join(row.Title(), "reaping…"), true
+		}
+	}
+	var choices []Item
+	for _, choice := range row.Choices() {
+		choices = append(choices, Item{Label: choice.Label, Request: Act(choice.Action)})
+	}
+	kept := slices.DeleteFunc(slices.Clone(s.Report.Kept), func(id proc.ID) bool { return !slices.Contains(targets, id) })
+	if len(kept) > 0 {
+		choices = append(choices, Item{Label: "Stop Keeping", Request: Release(kept)})
+	}
+	about := paragraph(fmt.Sprint("reason ", first.Basis, first.Protection), row.Reason, true)
+	size := Join(words.Count(len(targets), "process"), row.Memory)
+	if row.Verdict == verdict.KillReady {
+		about = append(about, Item{Key: row.Next, Label: Join(size, row.Next), Drifts: true})
+	} else if row.Verdict == verdict.Quarantined {
+		about = append(about, Item{Key: "size", Label: size, Drifts: true})
+	}
+	item.Items = divided(about, choices)
+	return item
+}
+
+func weekItem(week store.Tally) Item {
+	if week.Processes == 0 {
+		return Item{Key: "week", Label: "This week: nothing reaped"}
+	}
+	return Item{Key: "week", Label: Join(fmt.Sprint("This week: ", week.Processes, " reaped"), words.Bytes(week.Memory)+" freed")}
+}
+
+func pauseItem(report *engine.Report) Item {
+	item, pauses := Item{Key: "pause", Label: "Pause"}, []Pause{ForAnHour, UntilTomorrow, UntilResumed}
+	if report.Pause.On {
+		item.Label, pauses = Paused(report.Pause, report.Snapshot.Now), slices.Insert(pauses, 0, Resume)
+	}
+	for _, pause := range pauses {
+		item.Items = append(item.Items, Item{Label: string(pause), Request: pause})
+	}
+	return item
+}

@@ -1,0 +1,116 @@
+package view
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"agentreaper/engine/config"
+	"agentreaper/engine/mask"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+func (s State) settingsItem() Item {
+	login := Item{Label: "Open at Login", Checkable: true, Checked: s.AtLogin, Request: SetLogin(!s.AtLogin)}
+	if s.LoginNeedsApproval {
+		login.Label += " (allow it in System Settings)"
+	}
+	if s.Report == nil {
+		return Item{Label: "Settings", Items: []Item{login, editConfigItem()}}
+	}
+	settings := s.Report.Settings
+	automation := func(label string, which verdict.Automation) Item {
+		return Item{Label: label, Checkable: true, Checked: settings.Automation == which, Request: SetAutomation(which)}
+	}
+	return Item{Label: "Settings", Items: []Item{
+		{Label: "Reap Automatically", Items: []Item{
+			automation("Nothing", verdict.ReapNothing),
+			automation("Proven Leaks", verdict.ReapProven),
+			automation("Suspected Leaks Too", verdict.ReapAll),
+		}},
+		{Label: "Notifications", Items: []Item{
+			switchItem("Ask for Approval", config.NotifyApprovals, settings.NotifyApprovals),
+			switchItem("Say What Was Reaped", config.NotifyReaped, settings.NotifyReaped),
+		}},
+		switchItem("Icon Only", config.IconOnly, settings.IconOnly),
+		login,
+		s.whitelistItem(),
+		editConfigItem(),
+	}}
+}
+
+func switchItem(label string, which config.Switch, on bool) Item {
+	return Item{Label: label, Checkable: true, Checked: on, Request: SetSwitch{which, !on}}
+}
+
+func editConfigItem() Item { return Item{Label: "Edit Config…", Request: EditConfig{}} }
+
+func (s State) whitelistItem() Item {
+	if len(s.Whitelist) == 0 {
+		return Item{Label: "Whitelist", Items: []Item{{Label: "Nothing is whitelisted"}}}
+	}
+	return Item{Label: "Whitelist", Items: capped(s.Whitelist, rowsInSubmenu, nil, func(entry *config.Entry) Item {
+		item := Item{Label: Join(patternName(entry.Pattern), Project(entry.Project, s.Paths.Home))}
+		if entry.Project != "" {
+			item.Items = paragraph("", "In "+homely(entry.Project, s.Paths.Home), false)
+		}
+		if !entry.Until.IsZero() {
+			item.Items = append(item.Items, Item{Label: "Until " + entry.Until.In(s.Report.Snapshot.Now.Location()).Format("Mon 2 Jan 15:04")})
+		}
+		// The program never rewrites the user's own file.
+		if entry.File == s.Paths.ConfigFile() {
+			item.Items = append(item.Items, Item{Label: place(entry.File, entry.Line)}, editConfigItem())
+		} else {
+			item.Items = append(item.Items, Item{Label: "Remove", Request: Unwhitelist{entry.Pattern, entry.Project}})
+		}
+		return item
+	})}
+}
+
+// patternName is a pattern as the user knows it. One that a click has made is shown as the program that it names.
+func patternName(pattern string) string {
+	if pattern == "" {
+		return "Everything"
+	}
+	return Name(mask.Line(strings.Fields(pattern)))
+}
+
+func place(file string, line int) string {
+	if line == 0 {
+		return path.Base(file)
+	}
+	return fmt.Sprintf("%s, line %d", path.Base(file), line)
+}
+
+// settingsFault says where the settings are wrong, if that is the problem.
+func settingsFault(problem error) string {
+	if fault, is := errors.AsType[*config.Problem](problem); is {
+		return "Not reaping: fix " + place(fault.Path, fault.Line)
+	}
+	return ""
+}
+
+// Sentence is an error as a person reads it.
+func Sentence(err error, home string) string {
+	text := words.Clean(homely(err.Error(), home))
+	if strings.HasPrefix(text, "it ") || strings.HasPrefix(text, "nothing ") || strings.HasPrefix(text, "no ") {
+		first, size := utf8.DecodeRuneInString(text)
+		text = string(unicode.ToUpper(first)) + text[size:]
+	}
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
+}
+
+// homely writes the home folder as ~ wherever text names something in it.
+func homely(text, home string) string {
+	if len(home) < 2 {
+		return text
+	}
+	return strings.ReplaceAll(" "+text, " "+home+"/", " ~/")[1:]
+}

@@ -1,0 +1,80 @@
+package view
+
+import (
+	"time"
+
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/verdict"
+)
+
+// Request is what a click on a menu item or a button asks of the app, as plain data.
+type Request interface{ request() }
+
+// The requests.
+type (
+	// Act does something to findings.
+	Act engine.Action
+	// Release ends the keeping of processes.
+	Release []proc.ID
+	// Pause suspends what is automatic, or resumes it.
+	Pause string
+	// SetAutomation chooses what is reaped unasked.
+	SetAutomation verdict.Automation
+	// SetSwitch turns a setting on or off.
+	SetSwitch struct {
+		Switch config.Switch
+		On     bool
+	}
+	// SetLogin turns Open at Login on or off.
+	SetLogin bool
+	// Unwhitelist removes an entry from the whitelist.
+	Unwhitelist struct{ Pattern, Project string }
+	// ShowPreview opens the preview.
+	ShowPreview struct{}
+	// EditConfig opens the settings file.
+	EditConfig struct{}
+	// Dismiss clears the message about a request that failed.
+	Dismiss struct{}
+	// Quit ends the app.
+	Quit struct{}
+)
+
+func (Act) request()           {}
+func (Release) request()       {}
+func (Pause) request()         {}
+func (SetAutomation) request() {}
+func (SetSwitch) request()     {}
+func (SetLogin) request()      {}
+func (Unwhitelist) request()   {}
+func (ShowPreview) request()   {}
+func (EditConfig) request()    {}
+func (Dismiss) request()       {}
+func (Quit) request()          {}
+
+// Stops reports whether the action signals processes.
+func (a Act) Stops() bool { return a.Verb == engine.Reap || a.Verb == engine.ReapAll }
+
+// The pauses, under the words that offer them.
+const (
+	ForAnHour     Pause = "1 Hour"
+	UntilTomorrow Pause = "Until Tomorrow"
+	UntilResumed  Pause = "Until Resumed"
+	Resume        Pause = "Resume"
+)
+
+// morning is the hour at which tomorrow begins. Midnight would end the pause of someone who works late.
+const morning = 6
+
+// From is the pause that begins at now.
+func (p Pause) From(now time.Time) engine.Pause {
+	switch p {
+	case ForAnHour:
+		return engine.Pause{On: true, Until: now.Add(time.Hour)}
+	case UntilTomorrow:
+		return engine.Pause{On: true, Until: time.Date(now.Year(), now.Month(), now.Day()+1, morning, 0, 0, 0, now.Location())}
+	default:
+		return engine.Pause{On: p == UntilResumed}
+	}
+}
