@@ -61,6 +61,9 @@ func New(t T) *World {
 	if w.UID == 0 {
 		w.UID = unprivileged
 	}
+	// The keeper is built first: until it runs, nobody would remove the folder of a program that is interrupted.
+	_, err := builds["actor"]()
+	w.must(err)
 	// The user's own temporary folder has too long a path on macOS.
 	dir, err := os.MkdirTemp("/tmp", "stage")
 	w.must(err)
