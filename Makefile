@@ -23,7 +23,7 @@ programs = $(2) CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o $(1)/ ./app/reap
 	$(2) CGO_ENABLED=1 go build -ldflags '$(LDFLAGS)' -o $(1)/ ./app/agent-reaper
 else
 export CGO_ENABLED ?= 0
-programs = $(2) CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o $(1)/ $(wildcard ./app/reap ./app/agent-reaper)
+programs = $(2) CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o $(1)/ ./app/reap ./app/agent-reaper
 endif
 
 .PHONY: build test lint demo bench app install uninstall dist clean
