@@ -15,10 +15,11 @@ import (
 // Uninstall quits the app and removes what Install put in place. With purge it also removes settings and history.
 func Uninstall(m Machine, purge bool, user User) error {
 	return m.during(user, func(s *session) error {
-		if len(s.manifest.Items) == 0 {
-			user.Warn("`reap install` has put no files in " + s.Paths.Home + ".")
-		} else if s.Mac {
+		switch installed := len(s.manifest.Items) > 0; {
+		case installed && s.Mac:
 			s.unregisterLoginItem()
+		case !installed && !purge:
+			user.Warn("Agent Reaper is not installed in " + s.Paths.Home + ".")
 		}
 		steps := []func() error{s.quitApp, s.removeEntries, s.removeItems, s.removeTraces}
 		if purge {
