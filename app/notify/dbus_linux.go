@@ -86,7 +86,7 @@ func (d *DBus) server(ctx context.Context) (server dbus.BusObject, abilities []s
 	return d.conn.Object(owner, servicePath), abilities, nil
 }
 
-// Post shows a notice.
+// Post shows a notice. If the server refuses it, the plain kind is tried.
 func (d *DBus) Post(notice view.Notice) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
@@ -103,8 +103,9 @@ func (d *DBus) Post(notice view.Notice) error {
 			actions = append(actions, button.Label, button.Label)
 		}
 	}
+	text := func(plain string) string { return plain }
 	if slices.Contains(abilities, "body-markup") {
-		body = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(body)
+		text = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 	}
 	const low, normal, serversChoice = byte(0), byte(1), int32(-1)
 	urgency := normal
@@ -119,14 +120,16 @@ func (d *DBus) Post(notice view.Notice) error {
 		shown = receipt{server: server.Destination()}
 	}
 	err = server.CallWithContext(ctx, service+".Notify", 0,
-		view.AppName, shown.number, "agent-reaper", notice.Title, body, actions, hints, serversChoice).Store(&shown.number)
+		view.AppName, shown.number, "agent-reaper", notice.Title, text(body), actions, hints, serversChoice).Store(&shown.number)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil // it has been sent, and may yet be shown
 	}
-	if err == nil {
-		d.shown[notice.ID] = shown
+	if err != nil {
+		notice.Body = text(notice.Body)
+		return Plain{}.Post(notice)
 	}
-	return err
+	d.shown[notice.ID] = shown
+	return nil
 }
 
 // Withdraw takes back a notice.

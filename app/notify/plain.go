@@ -11,6 +11,7 @@ type Plain struct{}
 
 // Post shows a notice.
 func (Plain) Post(notice view.Notice) error {
+	beeep.AppName = view.AppName
 	return beeep.Notify(notice.Title, WithoutButtons(notice), "")
 }
 

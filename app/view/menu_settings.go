@@ -76,6 +76,11 @@ func patternName(pattern string) string {
 	if pattern == "" {
 		return "Everything"
 	}
+	before, after, _ := strings.Cut(config.PatternFor("@"), "@")
+	literal := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(pattern, before), after), `\`, "")
+	if config.PatternFor(literal) == pattern {
+		pattern = literal
+	}
 	return Name(mask.Line(strings.Fields(pattern)))
 }
 
