@@ -17,7 +17,7 @@ const (
 	gap = 5 * time.Minute
 	// retry is the least time between two tries to deliver one.
 	retry = 10 * time.Second
-	// mostUntold bounds what waits for a summary on a machine that shows none.
+	// mostUntold is the most trees that wait for the end of a flood.
 	mostUntold = 500
 
 	ledgerKey store.Key[ledger] = "notices"
@@ -116,10 +116,10 @@ func (a *Announcer) sumUp(report *engine.Report, unasked []store.Record) {
 		a.untold = nil
 		return
 	}
-	if len(a.untold) < mostUntold {
-		a.untold = append(a.untold, unasked...)
-	}
-	if len(a.untold) == 0 || within(gap, a.toldAt, report) {
+	a.untold = append(a.untold, unasked...)
+	// A flood takes several sweeps, and gets one summary.
+	flood := slices.ContainsFunc(report.Findings, func(f verdict.Finding) bool { return f.Verdict == verdict.KillReady && f.Automatic })
+	if len(a.untold) == 0 || flood && len(a.untold) < mostUntold || within(gap, a.toldAt, report) {
 		return
 	}
 	// A summary that cannot be delivered is dropped: it would be stale, and the history has it all.

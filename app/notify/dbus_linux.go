@@ -1,8 +1,12 @@
 package notify
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"image"
+	"image/draw"
+	"image/png"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +15,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"agentreaper/app/view"
+	"agentreaper/assets"
 )
 
 const (
@@ -98,7 +103,7 @@ func (d *DBus) Post(notice view.Notice) error {
 	}
 	body, actions := WithoutButtons(notice), []string{}
 	if slices.Contains(abilities, "actions") {
-		body, actions = notice.Body, []string{defaultAction, "Preview"}
+		body, actions = notice.Body, []string{defaultAction, ""} // with a label, some servers make it a button
 		for _, button := range notice.Buttons {
 			actions = append(actions, button.Label, button.Label)
 		}
@@ -114,13 +119,14 @@ func (d *DBus) Post(notice view.Notice) error {
 	}
 	hints := map[string]dbus.Variant{
 		"urgency": dbus.MakeVariant(urgency), "suppress-sound": dbus.MakeVariant(notice.Quiet), "desktop-entry": dbus.MakeVariant("agent-reaper"),
+		"image-data": dbus.MakeVariant(icon()),
 	}
 	shown := d.shown[notice.ID]
 	if shown.server != server.Destination() {
 		shown = receipt{server: server.Destination()}
 	}
 	err = server.CallWithContext(ctx, service+".Notify", 0,
-		view.AppName, shown.number, "agent-reaper", notice.Title, text(body), actions, hints, serversChoice).Store(&shown.number)
+		view.AppName, shown.number, "", notice.Title, text(body), actions, hints, serversChoice).Store(&shown.number)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil // it has been sent, and may yet be shown
 	}
@@ -153,3 +159,21 @@ func (d *DBus) Permission() Permission {
 	}
 	return Granted
 }
+
+// pixmap is an image as the hint image-data takes it.
+type pixmap struct {
+	Width, Height, Stride   int32
+	HasAlpha                bool
+	BitsPerSample, Channels int32
+	Pixels                  []byte
+}
+
+// icon goes with each notice, since no icon theme has it until the app is installed.
+var icon = sync.OnceValue(func() pixmap {
+	const size = 48
+	pixels := image.NewNRGBA(image.Rect(0, 0, size, size))
+	if drawn, err := png.Decode(bytes.NewReader(assets.AppIcon(size))); err == nil {
+		draw.Draw(pixels, pixels.Rect, drawn, image.Point{}, draw.Src)
+	}
+	return pixmap{size, size, int32(pixels.Stride), true, 8, 4, pixels.Pix}
+})

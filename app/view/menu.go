@@ -71,7 +71,7 @@ func MenuOf(s State) Menu {
 	return menu
 }
 
-const reaping = "Reaping…"
+const reaping, indent = "Reaping…", "   "
 
 func (s State) status() string {
 	switch {
@@ -131,7 +131,10 @@ func (s State) findingItems() (items []Item) {
 			})
 		default:
 			items = append(items, Item{Label: section.Title})
-			items = append(items, capped(section.Rows, rowsInMenu, ShowPreview{}, s.rowItem)...)
+			for _, item := range capped(section.Rows, rowsInMenu, ShowPreview{}, s.rowItem) {
+				item.Label = indent + item.Label
+				items = append(items, item)
+			}
 		}
 	}
 	return items

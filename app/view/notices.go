@@ -74,7 +74,7 @@ func Approval(report *engine.Report, waiting []verdict.Finding) (notice Notice, 
 		}
 		if i < rowsInNotice {
 			listed.Findings = append(listed.Findings, row.Findings...)
-			lines = append(lines, Join(row.Title(), row.Ports, row.Agent, row.Memory))
+			lines = append(lines, Join(row.Title(), row.Ports, row.Agent))
 		}
 	}
 	targets := listed.Targets()
