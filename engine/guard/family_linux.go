@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -22,7 +24,7 @@ const (
 
 // family finds all that the command has started. The kernel hands every orphan among them to the guard.
 type family struct {
-	census  scan.Census
+	census  func() scan.Census
 	command proc.ID
 	// blind is set for a PID 1 with no /proc of its own. Its exit ends everything in its namespace anyway.
 	blind bool
@@ -38,11 +40,13 @@ func newFamily(func() (*reader, error)) (*family, error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("become a subreaper: %w", err)
 	}
-	census, err := scan.TakeCensus()
-	return &family{census: census}, err
+	return &family{}, nil
 }
 
-func (f *family) follow(_ context.Context, command proc.ID, _ string) { f.command = command }
+func (f *family) follow(_ context.Context, command proc.ID, _ string) {
+	f.command, f.census = command, sync.OnceValue(func() scan.Census { return scan.CensusBefore(command.PID) })
+	time.AfterFunc(warmUpAfter, func() { f.census() })
+}
 
 // members returns the living descendants, each parent before its children. They leave out children
 // that the guard was born with, such as the tee of `reap guard -- make > >(tee log)`.
@@ -50,7 +54,7 @@ func (f *family) members() (*proc.Snapshot, []*proc.Process) {
 	if f.blind {
 		return nil, nil
 	}
-	snapshot, err := f.census.Since()
+	snapshot, err := f.census().Since()
 	if err != nil {
 		return nil, nil
 	}

@@ -72,7 +72,7 @@ func Run(options Options) (int, error) {
 	defer g.notices.flush()
 	inherited := inheritedDescriptors()
 	signal.Notify(g.children, syscall.SIGCHLD)
-	g.catchSignals(false)
+	g.catchSignals(1, lastStandardSignal)
 
 	// The watches are left to end with the process: closing one of files takes the kernel tens of milliseconds.
 	ctx := context.Background()
@@ -98,8 +98,11 @@ func Run(options Options) (int, error) {
 		g.notices.add(fmt.Sprintf("cannot run %s: %v", g.Command[0], err))
 		return startStatus(err), nil
 	}
+	// These are caught only now, so that the command has inherited them as they were.
+	signal.Notify(g.signals, jobSignals...)
+	// Catching the rest takes as long as a brief command runs.
+	go g.catchSignals(lastStandardSignal+1, lastSignal)
 	letGo(inherited)
-	g.catchSignals(true)
 	g.family.follow(ctx, g.command.ID, place.witness)
 	g.watchLimits()
 	time.AfterFunc(warmUpAfter, func() { _, _ = g.reader() })

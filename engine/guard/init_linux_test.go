@@ -95,6 +95,24 @@ func TestADescendantThatHidesInEveryWayAtOnceIsCaught(t *testing.T) {
 	w.expectGone(hidden)
 }
 
+func TestRealTimeSignalsAreForwarded(t *testing.T) {
+	w := newWorld(t)
+	const realTime = syscall.Signal(37)
+	guard := w.guardScript("echo ready; exec sleep 600")
+	w.Until("the signal to end the command", func() bool {
+		w.Signal(guard.Actor, realTime)
+		return !guard.Alive()
+	})
+	guard.expectExit(128 + int(realTime))
+}
+
+func TestDescendantsAreFoundAfterThePIDsWrapRound(t *testing.T) {
+	w := newWorld(t)
+	const setLast = " > /proc/sys/kernel/ns_last_pid"
+	line := "echo 5000" + setLast + "; reap guard -- sh -c 'echo 100" + setLast + "; sleep 600 & sleep 0.2' | cat; echo drained"
+	w.expectResult(w.Finish(w.inContainer(ownProc+line)), 0, "drained")
+}
+
 func TestAWaitingGuardIsNeverWoken(t *testing.T) {
 	w := newWorld(t)
 	guard := w.guardTree(tree(), "--watch-path", ".", "--timeout", "1h", "--heartbeat", "beat", "--heartbeat-timeout", "1h")

@@ -11,7 +11,7 @@ import (
 	"agentreaper/engine/verdict"
 )
 
-// warmUpAfter is when the reader is made: too late to slow a brief command, and before a teardown has to wait for it.
+// warmUpAfter is when a teardown is prepared for: too late to slow a brief command, and mostly before it is needed.
 const warmUpAfter = 20 * time.Millisecond
 
 // maxDetailed is how many descendants have their ports and files read, for the history and the clean-up. That has to

@@ -3,6 +3,7 @@ package guard
 import (
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,24 +14,17 @@ import (
 // lastStandardSignal is followed on Linux by the real-time signals.
 const lastStandardSignal = 31
 
-// catchSignals catches those that can be passed on, in two parts. Job control's wait until the command has inherited
-// them as they were, and the real-time ones because catching them all takes as long as the command takes to load.
-func (g *guard) catchSignals(started bool) {
-	var caught []os.Signal
-	for number := syscall.Signal(1); number <= lastSignal; number++ {
-		late := number > lastStandardSignal
-		switch number {
-		case syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGCHLD, syscall.SIGURG: // the runtime sends itself URG
-			continue
-		case syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGTTIN, syscall.SIGTTOU:
-			late = true
-		}
-		// HUP and INT stay ignored if they were, as under nohup.
-		if late == started && !signal.Ignored(number) {
-			caught = append(caught, number)
+var jobSignals = []os.Signal{syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGTTIN, syscall.SIGTTOU}
+
+// catchSignals catches those in a range that can be passed on, except job control's. HUP and INT stay ignored if they
+// were, as under nohup. URG is how the Go runtime interrupts its own threads.
+func (g *guard) catchSignals(first, last syscall.Signal) {
+	exceptions := append([]os.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGCHLD, syscall.SIGURG}, jobSignals...)
+	for number := first; number <= last; number++ {
+		if !slices.Contains(exceptions, os.Signal(number)) && !signal.Ignored(number) {
+			signal.Notify(g.signals, number)
 		}
 	}
-	signal.Notify(g.signals, caught...)
 }
 
 // forward passes a signal to the command or, if it is one that a terminal sends, to the command's group.

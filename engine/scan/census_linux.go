@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"os"
 	"slices"
 
@@ -9,18 +10,31 @@ import (
 	"agentreaper/engine/proc"
 )
 
-// Census is the processes that existed at one moment. Listing them costs a twentieth of reading them, and none of them
-// can descend from what the caller starts afterwards.
+// Census is the processes that are older than a child of the caller's. Listing them costs a twentieth of reading them,
+// and none of them can descend from that child. The zero Census holds none.
 type Census struct{ listed []listing }
 
-// TakeCensus lists the processes that exist now.
-func TakeCensus() (Census, error) {
-	listed, err := listProcesses()
-	return Census{listed}, err
+// CensusBefore must be called soon after child was started: it relies on PIDs being given out in turn, and on their not
+// having gone all the way round since.
+func CensusBefore(child int) Census {
+	listed, listErr := listProcesses()
+	load, loadErr := os.ReadFile("/proc/loadavg")
+	latest, ok := decimal(bytes.TrimSpace(load[bytes.LastIndexByte(load, ' ')+1:]))
+	if listErr != nil || loadErr != nil || !ok {
+		return Census{}
+	}
+	return Census{slices.DeleteFunc(listed, func(entry listing) bool { return givenBetween(child, int(latest), entry.pid) })}
 }
 
-// Since returns a snapshot, with Usage, of the caller and of all that may descend from what it has started since the
-// census. It may hold other processes too.
+func givenBetween(first, last, pid int) bool {
+	if last < first {
+		return pid >= first || pid <= last
+	}
+	return pid >= first && pid <= last
+}
+
+// Since returns a snapshot, with Usage, of the caller and of all that may descend from the child. It
+// may hold other processes too.
 func (c Census) Since() (*proc.Snapshot, error) {
 	at, err := Now()
 	if err != nil {
