@@ -29,8 +29,7 @@ func withEngine(project *string, run func(*cobra.Command, *engine.Engine, []stri
 		if err != nil {
 			return err
 		}
-		defer e.Close()
-		return run(cmd, e, args)
+		return errors.Join(run(cmd, e, args), e.Close())
 	}
 }
 

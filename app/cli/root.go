@@ -52,6 +52,7 @@ func rootCommand() *cobra.Command {
 		pauseCommand(),
 		resumeCommand(),
 		configCommand(),
+		doctorCommand(),
 		guardCommand(),
 		manCommand(),
 		versionCommand(),

@@ -120,7 +120,7 @@ func (p *page) status(status statusJSON, report *engine.Report) {
 	}
 	var rules [][]string
 	for _, rule := range status.Rules {
-		rules = append(rules, []string{string(rule.Tier), rule.Pattern, rule.Project})
+		rules = append(rules, []string{string(rule.Tier), view.Pattern(rule.Pattern), rule.Project})
 	}
 	p.table([]column{{}, {}, {style: dim}}, rules)
 

@@ -87,7 +87,7 @@ func entryFrom(e *engine.Engine, args []string, project string) (entry config.En
 func describeEntry(entry config.Entry) string {
 	text := "everything"
 	if entry.Pattern != "" {
-		text = "`" + mask.Text(entry.Pattern) + "`"
+		text = "`" + view.Pattern(entry.Pattern) + "`"
 	}
 	if entry.Project != "" {
 		text += " in " + entry.Project
@@ -196,7 +196,7 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 			}
 			list.Entries = append(list.Entries, entryJSON{mask.Text(entry.Pattern), entry.Project, entry.Until, entry.File})
 			source := fmt.Sprintf("%s:%d", filepath.Base(entry.File), entry.Line)
-			rows = append(rows, []string{cmp.Or(mask.Text(entry.Pattern), "(everything)"), entry.Project, until, source})
+			rows = append(rows, []string{cmp.Or(view.Pattern(entry.Pattern), "(everything)"), entry.Project, until, source})
 		}
 		for _, f := range keptFindings(report) {
 			list.Kept = append(list.Kept, findingOf(&f))

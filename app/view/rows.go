@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/tidy"
 	"agentreaper/engine/verdict"
@@ -240,3 +242,6 @@ func (r *Row) Leftovers() string {
 	}
 	return "Would also remove: " + strings.Join(phrases, ", ") + "."
 }
+
+// Pattern is a rule's or a whitelist entry's pattern. One that a click made is shown as the program that it names.
+func Pattern(pattern string) string { return words.Clean(mask.Text(config.SubjectOf(pattern))) }

@@ -119,3 +119,9 @@ func pidIn(text string) int {
 	}
 	return int(pid)
 }
+
+// CommandsLeadSessions reports whether an agent is known to start each command in a session of its own. A shell that it
+// starts in any other way is then the launcher of a server.
+func CommandsLeadSessions(agentType string) bool {
+	return among(agentType, "claude", "codex", "opencode", "gemini")
+}

@@ -30,7 +30,18 @@ func PatternFor(subject string) string {
 			fmt.Fprintf(&literal, `\x{%x}`, r)
 		}
 	}
-	return `(^|[\s/"'])` + literal.String() + `($|[\s/"'])`
+	return wordStart + literal.String() + wordEnd
+}
+
+const wordStart, wordEnd = `(^|[\s/"'])`, `($|[\s/"'])`
+
+// SubjectOf returns the subject of a pattern that PatternFor made, and any other pattern as it is.
+func SubjectOf(pattern string) string {
+	inner, err := syntax.Parse(strings.TrimSuffix(strings.TrimPrefix(pattern, wordStart), wordEnd), syntax.Perl)
+	if err != nil || inner.Op != syntax.OpLiteral || PatternFor(string(inner.Rune)) != pattern {
+		return pattern
+	}
+	return string(inner.Rune)
 }
 
 // pattern compiles any pattern that was probably meant as it reads. No message quotes it, as it may hold a secret.

@@ -34,7 +34,7 @@ func (s *scene) judge(before, after view, scanErr error) []Probe {
 	return []Probe{
 		{Name: "parents", Err: s.parents(before, after), Remedy: remedyScan},
 		{Name: "arguments", Err: s.arguments(before.subject), Remedy: remedyScan},
-		{Name: "environment", Err: environment(before), Remedy: remedyScan},
+		environment(before),
 		{Name: "services", Err: notAService(after.subject), Remedy: remedyScan},
 		{Name: "pipes", Err: cmp.Or(channel(before, after, fdPipeIn, proc.Pipe), channel(before, after, fdPipeOut, proc.Pipe)), Remedy: remedyScan},
 		{Name: "sockets", Err: channel(before, after, fdSocket, proc.Unix), Remedy: remedySockets},
@@ -71,8 +71,16 @@ func (s *scene) arguments(p *proc.Process) error {
 	)
 }
 
-func environment(v view) error {
-	return expect(!v.subject.EnvHidden && v.subject.Env[serviceVariable] == strconv.Itoa(v.self.PID), "a child's variables do not read back")
+// environment passes if the system withholds variables and the scan says so: the verdict then has less to go on, and
+// is no less safe.
+func environment(v view) Probe {
+	probe := Probe{Name: "environment", Remedy: remedyScan}
+	if v.subject.EnvHidden {
+		probe.Untried = "this system hides the variables of other processes, so origins rest on what the running app sees"
+		return probe
+	}
+	probe.Err = expect(v.subject.Env[serviceVariable] == strconv.Itoa(v.self.PID), "a child's variables do not read back")
+	return probe
 }
 
 func notAService(orphan *proc.Process) error {

@@ -15,7 +15,7 @@ const (
 	cpuGrain = 10 * time.Millisecond
 	// shortestSample is the least time over which a share of a core can be measured.
 	shortestSample = 500 * time.Millisecond
-	// freshOutput is how lately a file that is seen for the first time must have been written to count as growing.
+	// freshOutput is how long after a write a file counts as growing. The last sample may be missing, or a moment old.
 	freshOutput = 10 * time.Second
 	// runawayOutput is the size past which a growing log is a fault rather than work.
 	runawayOutput = 1 << 30
@@ -73,10 +73,8 @@ func (j *judge) measureOutput(t *tree) {
 		}
 	}
 	t.watch.Output, t.watch.OutputRead = total, true
-	grew := total != t.was.Output
-	if !t.was.OutputRead {
-		grew = latest.Size > 0 && j.Snapshot.Now.Sub(latest.Modified) < min(freshOutput, j.Policy.Quarantine)
-	}
+	grew := t.was.OutputRead && total != t.was.Output ||
+		latest.Size > 0 && j.Snapshot.Now.Sub(latest.Modified).Abs() < min(freshOutput, j.Policy.Quarantine)
 	if grew && latest.Path != "" {
 		t.activity.wrote, t.activity.runaway = latest.Path, latest.Size > runawayOutput
 	}

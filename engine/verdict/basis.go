@@ -55,12 +55,11 @@ func (j *judge) findBasis(t *tree, liveCopies func() map[string]bool) {
 		t.held = caution
 	case t.origin.known():
 		t.basis, t.reason = Suspected, "Left running by "+j.starter(&t.origin)+withCaution(caution)
-	// A browser overwrites the variables that would show its origin.
-	case cutOff != "" && (t.root().EnvHidden || isRealBrowser(t.root())) &&
-		slices.ContainsFunc(j.agents, func(a *proc.Process) bool { return couldHaveStarted(a, t) }):
-		t.protect(AgentLives, "An agent that may have started it is still running.")
 	case cutOff != "":
-		t.basis, t.reason = Suspected, cutOff[:len(cutOff)-1]+withCaution(caution)
+		t.basis, t.reason = Suspected, strings.TrimSuffix(cutOff, ".")+withCaution(caution)
+		// With no origin to go by, as when a browser has overwritten its variables, any older agent may be its owner.
+		t.origin.mayLive = j.nameless != nil ||
+			slices.ContainsFunc(j.agents, func(agent *proc.Process) bool { return couldHaveStarted(agent, t) })
 	}
 	if t.basis == "" {
 		t.watch.Quiet, t.watch.QuietCPU = 0, 0
@@ -146,7 +145,7 @@ func (t *tree) caution(cutOff bool, liveCopies func() map[string]bool) string {
 		return ""
 	case t.server() == nil:
 		return "it still listens for clients"
-	case liveCopies()[t.server().Program.Key]:
+	case liveCopies()[t.server().Program.Key], liveCopies()[t.server().Name]:
 		return "a living copy of it may be its client"
 	default:
 		return ""
@@ -184,6 +183,7 @@ func (j *judge) liveCopies(open []*tree) func() map[string]bool {
 		keys := map[string]bool{}
 		for _, p := range others {
 			keys[p.Program.Key] = true
+			keys[p.Name] = keys[p.Name] || !p.Knows(proc.Command) && !p.Gone // it could be any program of that name
 		}
 		return keys
 	})

@@ -47,7 +47,7 @@ func (j *judge) describe(t *tree) Finding {
 	if t.held != "" {
 		f.Reason = strings.TrimSuffix(f.Reason, ".") + "; held for you, as " + t.held + "."
 	}
-	f.InReapAll = !t.store && t.origin.owner == nil
+	f.InReapAll = !t.store && t.origin.owner == nil && !t.origin.mayLive
 	switch j.Policy.Automation {
 	case ReapProven:
 		f.Automatic = t.held == "" && t.basis != Suspected
@@ -133,7 +133,7 @@ func describeFile(file proc.Descriptor) string {
 	case proc.Unreadable:
 		return "unreadable"
 	case proc.Other:
-		return "nothing that leads to a process"
+		return "/dev/null or the like"
 	case proc.Regular:
 		return "the file " + file.Path
 	case proc.Terminal:

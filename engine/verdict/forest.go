@@ -32,11 +32,15 @@ func (j *judge) survey() {
 		}
 		if p.IsAgent() {
 			j.agents = append(j.agents, p)
+			j.need(proc.Command, j.Snapshot.Tree(p, func(p *proc.Process) bool { return outside(p) || p.IsAgent() })...)
+		}
+		if p.Failed&proc.Command != 0 && !p.Gone && j.Catalog.Notable(p.Name) {
+			j.nameless = p
 		}
 		if j.isRoot(p) {
 			t := newTree(j.Snapshot.Tree(p, outside))
 			if t.detached = j.isDetached(p); t.detached {
-				j.need(proc.Environment, p)
+				j.need(proc.Command|proc.Environment, p)
 			}
 			j.forest = append(j.forest, t)
 		}
@@ -77,21 +81,10 @@ func (j *judge) adopts(p *proc.Process) bool {
 
 // suspects picks the detached trees that have to do with an agent, the catalogue or a rule.
 func (j *judge) suspects() []*tree {
-	var veiled []*tree
 	for _, t := range j.forest {
-		if !t.detached || len(t.members) == 1 {
-			continue
+		if t.detached && t.root().EnvHidden && len(t.members) > 1 {
+			j.need(proc.Environment, j.heirs(t)...)
 		}
-		if t.root().EnvHidden {
-			veiled = append(veiled, t)
-		}
-		if t.root().EnvHidden || t.leadsToServer() {
-			j.need(proc.Command, t.root())
-		}
-	}
-	j.fetch()
-	for _, t := range veiled {
-		j.need(proc.Environment, j.heirs(t)...)
 	}
 	j.fetch()
 

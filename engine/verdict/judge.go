@@ -47,6 +47,7 @@ type judge struct {
 
 	forest     []*tree
 	agents     []*proc.Process // the living ones, oldest first
+	nameless   *proc.Process   // one that may be an agent, but whose command could not be read
 	adopters   map[int]bool
 	terminals  map[proc.Device]bool
 	rules      ruleMatches

@@ -39,7 +39,7 @@ func (j *judge) descentFrom(parent, p *proc.Process) (Descent, bool) {
 	if parent.IsAgent() && !isSameAgent(parent, p) {
 		return Descent{
 			Start: p.Start, Parent: parent.ID, Agent: parent.Program.Agent, Owner: parent.ID,
-			Server: !p.LeadsSession() && !p.Program.Shell,
+			Server: !p.LeadsSession() && (!p.Program.Shell || catalog.CommandsLeadSessions(parent.Program.Agent)),
 			Task:   p.LeadsSession() && p.Program.Shell,
 		}, true
 	}

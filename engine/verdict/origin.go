@@ -27,6 +27,7 @@ type origin struct {
 	owner     *proc.Process
 	presumed  bool // the owner is only an older agent of the right type
 	takenOver bool
+	mayLive   bool   // nothing is known of its origin, and an older agent is running
 	doubt     string // why it cannot be told whether an owner lives
 }
 
@@ -128,8 +129,12 @@ func (j *judge) findOwner(t *tree) {
 	if o.agent == "" {
 		return
 	}
+	if j.nameless != nil {
+		o.doubt = "what " + j.nameless.Name + ofPID(j.nameless.PID) + " is, and it may be the owner"
+	}
 	named := map[string]bool{o.lineage.Agent: o.lineage.Owner != proc.ID{}}
-	if p := j.Snapshot.Find(o.lineage.Owner); p != nil && !o.wasLetGoBy(p) {
+	// A supervisor outlives the sessions that it ran, so having been its child is not enough.
+	if p := j.Snapshot.Find(o.lineage.Owner); p != nil && (p.Program.Kind != catalog.Supervisor || !o.isElsewhere(p)) {
 		o.owner = p
 	}
 	for _, mark := range o.marks {
@@ -150,7 +155,7 @@ func (j *judge) findOwner(t *tree) {
 		if agent.Program.Agent == o.agent && !agent.Knows(proc.OwnRecord) {
 			o.doubt = "the record of a living " + j.Catalog.Title(o.agent) + ", which may have taken it over"
 		}
-		if o.owner == nil && !named[agent.Program.Agent] && o.isFrom(agent.Program.Agent) && couldHaveStarted(agent, t) && !o.wasLetGoBy(agent) {
+		if o.owner == nil && !named[agent.Program.Agent] && o.isFrom(agent.Program.Agent) && couldHaveStarted(agent, t) && !o.isElsewhere(agent) {
 			o.owner, o.presumed = agent, true
 		}
 	}
@@ -172,10 +177,12 @@ func (o *origin) isListedBy(agent *proc.Process) bool {
 		record.Job != "" && slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Job == record.Job }))
 }
 
-// wasLetGoBy reports whether agent lists every session that it runs, and the tree's is not among them.
-func (o *origin) wasLetGoBy(agent *proc.Process) bool {
+// isElsewhere reports whether agent lists every session that it runs, and the tree's is not among them. An agent that
+// lists none may be running a session that it keeps no record of, unless it is a supervisor.
+func (o *origin) isElsewhere(agent *proc.Process) bool {
 	hasRun := slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == agent.Program.Agent && m.Run != "" })
-	return hasRun && agent.Record != nil && agent.Record.ListsAllRuns && !o.isListedBy(agent)
+	return hasRun && agent.Record != nil && agent.Record.ListsAllRuns && !o.isListedBy(agent) &&
+		(len(agent.Record.Runs) > 0 || agent.Program.Kind == catalog.Supervisor)
 }
 
 // findOwnerByOutput looks for a living session's name in the path of the tree's output, which is where an agent keeps

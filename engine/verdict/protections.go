@@ -204,8 +204,8 @@ func (j *judge) work(t *tree) (Protection, string) {
 	return "", ""
 }
 
-// merelySpins tells an agent that is stuck from one that streams an answer, which can use as much CPU, by how long
-// its turn has lasted.
+// merelySpins tells an agent that is stuck in a loop from one that streams an answer, which takes up to 6% of a core.
 func (j *judge) merelySpins(t *tree, record *proc.Record) bool {
-	return t.watch.Spinning && j.Snapshot.Now.Sub(record.Changed) > j.Policy.Quarantine
+	const stuckPercent = 10
+	return t.watch.Percent >= stuckPercent && !t.activity.forked && j.Snapshot.Now.Sub(record.Changed) > j.Policy.Quarantine
 }

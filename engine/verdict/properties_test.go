@@ -1,0 +1,164 @@
+package verdict
+
+import (
+	"flag"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"agentreaper/engine/proc"
+)
+
+func TestMain(m *testing.M) {
+	// The same cases run every time, unless -rapid.seed or -rapid.checks ask for others.
+	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "400") != nil {
+		os.Exit(2)
+	}
+	os.Exit(m.Run())
+}
+
+// anyWorld draws a machine that is rich in leaks and in what resembles them.
+func anyWorld(t *rapid.T) *world {
+	w := newWorld()
+	w.policy.Automation = rapid.SampledFrom([]Automation{ReapProven, ReapAll}).Draw(t, "automation")
+	w.policy.SurplusKeep = 2
+	if tier := rapid.SampledFrom([]Tier{"", "", AlwaysKill, OrphanOnly, Dedupe}).Draw(t, "tier"); tier != "" {
+		w.policy.Rules = []Rule{{Tier: tier, Pattern: regexp.MustCompile("o"), Keep: 1}}
+	}
+	agent := w.agent()
+	agent.Record = &proc.Record{Runs: []string{rapid.SampledFrom([]string{"run-1", "run-2", "run-2"}).Draw(t, "run")}}
+	commands := rapid.SampledFrom([]string{
+		"mcp-server-git", "mcp-server-git", "tickets serve", "job", "vite", "npm run dev", toolShell, "claude", "codex", "postgres", "tmux", "code",
+		"chrome --headless --remote-debugging-pipe --user-data-dir=/tmp/playwright_chromiumdev_profile-a",
+	})
+	files := rapid.SampledFrom([]proc.Descriptor{deadSocket, deadSocket, deadSocket, deadPipe, liveSocket, null, logFile})
+	traits := rapid.SampledFrom([]trait{
+		serverOf(deadAgent), commandOf(deadAgent), commandOf(agent.PID), withEnv("CODEX_THREAD_ID", "t"), leading, severed,
+		holding(listener), holding(accepted), func(p *proc.Process) { p.Launch = proc.Service },
+	})
+	for range rapid.IntRange(1, 10).Draw(t, "size") {
+		parent := w.processes[0]
+		if rapid.IntRange(0, 2).Draw(t, "attached") == 0 {
+			parent = w.processes[rapid.IntRange(0, len(w.processes)-1).Draw(t, "parent")]
+		}
+		own := append([]trait{withStdio(files.Draw(t, "input"), files.Draw(t, "output"))}, rapid.SliceOfN(traits, 0, 3).Draw(t, "traits")...)
+		w.start(parent, commands.Draw(t, "command"), own...)
+	}
+	return w
+}
+
+func anyProcess(t *rapid.T, w *world) *proc.Process {
+	return w.processes[rapid.IntRange(1, len(w.processes)-1).Draw(t, "process")]
+}
+
+// kills are the processes that a fresh run of sweeps would end.
+func (w *world) kills() map[proc.ID]bool {
+	w.memory = Memory{}
+	return membersOf(w.settle().Stop)
+}
+
+func membersOf(findings []Finding) map[proc.ID]bool {
+	ids := map[proc.ID]bool{}
+	for _, f := range findings {
+		for _, p := range f.Members {
+			ids[p.ID] = true
+		}
+	}
+	return ids
+}
+
+func expectNoNewKill(t *rapid.T, w *world, before, after map[proc.ID]bool) {
+	for id := range after {
+		if !before[id] {
+			for _, p := range w.processes {
+				t.Logf("%d under %d: %s %v, unreadable %b", p.PID, p.Parent, p.Args, p.Env, w.unreadable[p.PID])
+			}
+			t.Fatalf("process %d is now killed", id.PID)
+		}
+	}
+}
+
+func TestAnUnknownFactNeverAddsAKill(t *testing.T) {
+	kills := 0
+	rapid.Check(t, func(t *rapid.T) {
+		w := anyWorld(t)
+		before := w.kills()
+		kills += len(before)
+		for range 3 {
+			w.unreadable[anyProcess(t, w).PID] |= proc.Fact(1 << rapid.IntRange(0, 6).Draw(t, "fact"))
+			expectNoNewKill(t, w, before, w.kills())
+		}
+	})
+	if kills < 100 {
+		t.Errorf("the worlds held only %d kills, too few to show anything", kills)
+	}
+}
+
+func TestAProtectionSparesItsTreeAndNeverAddsAKill(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := anyWorld(t)
+		before, p := w.kills(), anyProcess(t, w)
+		switch rapid.IntRange(0, 4).Draw(t, "protection") {
+		case 0:
+			w.kept = []proc.ID{p.ID}
+		case 1:
+			w.policy.Whitelist = []Exemption{{Pattern: regexp.MustCompile(regexp.QuoteMeta(p.UnmaskedLine()))}}
+		case 2:
+			holding(listener)(p)
+			holding(accepted)(p)
+		case 3:
+			holding(w.processes[2].File(0))(p)
+		case 4:
+			w.start(p, "ssh-agent", withStdio(null, null))
+		}
+		after := w.kills()
+		if after[p.ID] {
+			t.Fatalf("process %d is killed in spite of its protection", p.PID)
+		}
+		expectNoNewKill(t, w, before, after)
+	})
+}
+
+func TestTheOrderOfProcessesChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := anyWorld(t)
+		before := w.settle()
+		w.memory, w.processes = Memory{}, rapid.Permutation(w.processes).Draw(t, "order")
+		after := w.settle()
+		for _, p := range w.processes {
+			if outcome(before, p) != outcome(after, p) {
+				t.Fatalf("process %d went from %s to %s", p.PID, outcome(before, p), outcome(after, p))
+			}
+		}
+	})
+}
+
+func TestPreviewAgreesWithTheSweepAndAdvancesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := anyWorld(t)
+		w.sweep(0)
+		w.awake += rapid.SampledFrom([]time.Duration{time.Second, time.Minute, time.Hour}).Draw(t, "wait")
+		watches := maps.Clone(w.memory.Watches)
+		announced := slices.DeleteFunc(w.judge(Intent{}).Findings, func(f Finding) bool { return f.Verdict != KillReady || !f.Automatic })
+		if !maps.Equal(watches, w.memory.Watches) {
+			t.Fatal("the preview changed the memory")
+		}
+		if stopped := membersOf(w.sweep(0).Stop); !maps.Equal(stopped, membersOf(announced)) {
+			t.Fatalf("announced %v, stopped %v", membersOf(announced), stopped)
+		}
+	})
+}
+
+func TestNoProcessIsCountedTwice(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		findings := anyWorld(t).settle().Findings
+		if counts := Count(findings); counts.KillReady+counts.Quarantined+counts.Protected != len(membersOf(findings)) {
+			t.Fatalf("%+v for %d processes", counts, len(membersOf(findings)))
+		}
+	})
+}
