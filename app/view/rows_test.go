@@ -1,0 +1,66 @@
+package view
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/verdict"
+)
+
+func TestLikeFindingsShareARowThatStandsForThemAll(t *testing.T) {
+	finding := func(pid int, name string, v verdict.Verdict) verdict.Finding {
+		p := &proc.Process{ID: proc.ID{PID: pid}}
+		return verdict.Finding{
+			Verdict: v, Members: []*proc.Process{p}, Main: p, Name: name, Project: "/code/shop", InReapAll: true,
+			Age: 3 * time.Hour, Memory: 310 << 20, ReadyIn: 11*time.Minute + time.Second,
+		}
+	}
+	report := &engine.Report{Findings: []verdict.Finding{
+		finding(1, "vite\x1b", verdict.KillReady), finding(2, "yes", verdict.KillReady), finding(3, "yes", verdict.KillReady),
+		finding(4, "next dev", verdict.Quarantined),
+	}}
+	report.Findings[0].Ports, report.Findings[0].InReapAll = []int{5174}, false
+	report.Findings[1].CPUPercent, report.Findings[2].CPUPercent = 99, 98
+
+	var labels []string
+	sections := GroupedSections(report)
+	for _, row := range slices.Concat(sections[0].Rows, sections[1].Rows) {
+		labels = append(labels, row.Label())
+	}
+	want := []string{"vite\ufffd · shop · :5174 · 3 h · 310 MB", "2× yes · shop · 197% CPU", "next dev · shop · ready in 12 min"}
+	if !slices.Equal(labels, want) {
+		t.Errorf("got %q, want %q", labels, want)
+	}
+	both := []proc.ID{{PID: 2}, {PID: 3}}
+	if all := ReapAll(report); all.Label != "Reap Now (2 processes · 620 MB)" || !slices.Equal(all.Action.Targets, both) {
+		t.Errorf("%+v", all)
+	}
+	if got := sections[0].Rows[1].Choices()[0].Action; got.Verb != engine.Reap || !slices.Equal(got.Targets, both) {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestAPatternFromAClickIsShownAsItsProgram(t *testing.T) {
+	for pattern, want := range map[string]string{config.PatternFor("/a.b/vite"): "/a.b/vite", `vi\.te`: `vi\.te`, "a|b": "a|b"} {
+		if got := Pattern(pattern); got != want {
+			t.Errorf("%s is shown as %s", pattern, got)
+		}
+	}
+}
+
+func TestTreeDrawsChildrenUnderTheirParents(t *testing.T) {
+	process := func(pid, parent int, name string) *proc.Process {
+		return &proc.Process{ID: proc.ID{PID: pid}, Parent: parent, Name: name}
+	}
+	var lines []string
+	for _, b := range Tree([]*proc.Process{process(2, 1, "npm"), process(3, 2, "sh"), process(4, 2, "tee"), process(5, 3, "vite")}) {
+		lines = append(lines, b.Prefix+b.Command)
+	}
+	if want := []string{"npm", "├─ sh", "│  └─ vite", "└─ tee"}; !slices.Equal(lines, want) {
+		t.Errorf("got %q", lines)
+	}
+}

@@ -1,0 +1,78 @@
+package stop
+
+import (
+	"bufio"
+	"os/exec"
+	"syscall"
+	"testing"
+	"time"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+)
+
+// shell starts script in a group of its own, waits for its first line, and returns its tree as a scan then sees it.
+func shell(t *testing.T, script string) (*proc.Snapshot, []proc.ID) {
+	t.Helper()
+	cmd := exec.Command("/bin/sh", "-c", script)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	if _, err := bufio.NewReader(out).ReadString('\n'); err != nil {
+		t.Fatal(err)
+	}
+	snapshot, err := scan.Table()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return snapshot, proc.IDs(snapshot.Tree(snapshot.ByPID(cmd.Process.Pid), nil))
+}
+
+func stopTree(snapshot *proc.Snapshot, tree []proc.ID, grace time.Duration) Outcome {
+	return Trees([][]proc.ID{tree}, grace, Offspring(snapshot, [][]proc.ID{tree}))[0]
+}
+
+func TestKillFollowsOnlyIfTermIsIgnored(t *testing.T) {
+	for script, test := range map[string]struct {
+		grace time.Duration
+		want  syscall.Signal
+	}{
+		"echo; exec sleep 60":               {time.Minute, syscall.SIGTERM},
+		"trap '' TERM; echo; exec sleep 60": {50 * time.Millisecond, syscall.SIGKILL},
+	} {
+		snapshot, tree := shell(t, script)
+		if outcome := stopTree(snapshot, tree, test.grace); outcome.Ended[tree[0]] != test.want || Alive(tree[0]) {
+			t.Errorf("%s: %+v", script, outcome)
+		}
+	}
+}
+
+func TestAChildForkedWithItsParentsLastBreathGoesToo(t *testing.T) {
+	snapshot, tree := shell(t, "trap 'sleep 60 & exit' TERM; echo; while :; do :; done")
+	outcome := stopTree(snapshot, tree, 5*time.Second)
+	if len(outcome.Ended) != 2 || len(outcome.Survivors) != 0 {
+		t.Errorf("%+v", outcome)
+	}
+}
+
+func TestAChildThatWasNotNamedIsSpared(t *testing.T) {
+	snapshot, tree := shell(t, "sleep 60 & echo; wait")
+	t.Cleanup(func() { _ = Signal(tree[1], syscall.SIGKILL) })
+	if stopTree(snapshot, tree[:1], time.Minute); Alive(tree[0]) || !Alive(tree[1]) {
+		t.Errorf("parent alive: %t, child alive: %t", Alive(tree[0]), Alive(tree[1]))
+	}
+}
+
+func TestAStaleIdentityIsNotSignalled(t *testing.T) {
+	snapshot, tree := shell(t, "echo; exec sleep 60")
+	stale := []proc.ID{{PID: tree[0].PID, Start: tree[0].Start - 1}}
+	if outcome := stopTree(snapshot, stale, 0); len(outcome.Ended) != 0 || !Alive(tree[0]) {
+		t.Errorf("%+v", outcome)
+	}
+}
