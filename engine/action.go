@@ -20,6 +20,7 @@ const (
 	Keep       Verb = "keep"
 	Whitelist  Verb = "whitelist"
 	AlwaysReap Verb = "always-reap"
+	StopAll    Verb = "stop-all"
 )
 
 // Action is a user's choice, as plain data. Targets are all the processes that the user was shown, and the action
@@ -42,6 +43,8 @@ func (e *Engine) Do(action Action, by string) (*Report, error) {
 		return e.approve(verdict.Intent{Verb: verdict.ApproveAll, Targets: action.Targets}, by)
 	case Reap:
 		return e.approve(verdict.Intent{Verb: verdict.ApproveOne, Targets: action.Targets}, by)
+	case StopAll:
+		return e.stopAll(action.Targets, by)
 	}
 	report, err := e.Preview()
 	if err != nil {

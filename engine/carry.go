@@ -12,9 +12,14 @@ import (
 	"agentreaper/engine/tidy"
 )
 
-// carryOut records, stops and cleans up after the trees that a fresh report covers. Nothing is signalled unless its
-// record is on disk.
-func (e *Engine) carryOut(report *Report, by string) error {
+// urgency says whether a stop goes ahead when its record cannot be written.
+type urgency bool
+
+const needsRecord, emergency urgency = false, true
+
+// carryOut records, stops and cleans up after the trees that a fresh report covers. Except in an emergency, nothing is
+// signalled unless its record is on disk.
+func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 	findings := report.Covered()
 	var members []*proc.Process
 	for i := range findings {
@@ -28,8 +33,12 @@ func (e *Engine) carryOut(report *Report, by string) error {
 		leftovers[i] = tidy.Plan(findings[i].Members)
 		records[i], trees[i] = forensics.Record(&findings[i], report.Snapshot.Moment, by), proc.IDs(findings[i].Members)
 	}
-	if err := e.store.Begin(records); err != nil {
-		return fmt.Errorf("nothing was stopped, because the history could not be written: %w", err)
+	history, unrecorded := e.Store()
+	if unrecorded == nil {
+		unrecorded = history.Begin(records)
+	}
+	if unrecorded != nil && urgency != emergency {
+		return fmt.Errorf("nothing was stopped, because the history could not be written: %w", unrecorded)
 	}
 	forensics.Dump(e.settings.Forensics, e.Paths.Data, records)
 
@@ -45,7 +54,10 @@ func (e *Engine) carryOut(report *Report, by string) error {
 	CleanUp(e.scanner, records, leftovers)
 	report.Stopped = records
 	report.forget(ended)
-	return e.store.Finish(records)
+	if unrecorded != nil {
+		return unrecorded
+	}
+	return history.Finish(records)
 }
 
 // CleanUp removes the leftovers of each tree that has gone entirely, and adds what went to its completed record.

@@ -21,6 +21,8 @@ type Report struct {
 	Findings  []verdict.Finding
 	Stopped   []store.Record
 	Explained *verdict.Finding
+	// Left is what a stop of agents was meant to end and still runs, and Spared the rest that it leaves on purpose.
+	Left, Spared []verdict.Finding
 	// Kept are the processes that the user has spared until they exit.
 	Kept []proc.ID
 
@@ -111,5 +113,6 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, memory verdict.Memor
 	}
 	report.ruling = verdict.Judge(c)
 	report.Findings, report.Explained = report.ruling.Findings, report.ruling.Explained
+	report.Left, report.Spared = agentsApart(report.ruling.Spared)
 	return report
 }

@@ -18,6 +18,12 @@ func (e *Engine) Sweep(by string) (*Report, error) { return e.Stop(verdict.Inten
 
 // Stop judges afresh, and stops what the intent covers then. An error may come with a report, of what was found.
 func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
+	switch intent.Verb {
+	case verdict.StopAgents:
+		return e.stopAgents(intent, by)
+	case verdict.Drain, verdict.DrainCleared:
+		return e.drain(intent, by)
+	}
 	unlock, err := e.begin()
 	if err != nil {
 		return nil, err
@@ -44,7 +50,7 @@ func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
 		}
 	}
 	if report.Problem = problem; due {
-		err = e.carryOut(report, by)
+		err = e.carryOut(report, by, needsRecord)
 	}
 	// The clocks of other intents run on what they waive, so only an approval's count as a sweep's.
 	if intent.Verb != verdict.Sweep && intent.Verb != verdict.ApproveAll && intent.Verb != verdict.ApproveOne {

@@ -14,6 +14,7 @@ import (
 
 	"agentreaper/app/live"
 	"agentreaper/engine/selfcheck"
+	"agentreaper/engine/stop"
 	"agentreaper/engine/version"
 )
 
@@ -25,6 +26,7 @@ The commands are in reap: see reap --help.
 
 func main() {
 	selfcheck.Child()
+	stop.Thawer()
 	os.Exit(start(os.Args[1:]))
 }
 

@@ -31,6 +31,7 @@ Installing again upgrades the running app. A file that is in the way is never re
 		wishes = append(wishes, string(install.LoginAutostart), string(install.LoginSystemd))
 	}
 	wish := cmd.Flags().String("login", wishes[0], "how to start at login: "+strings.Join(wishes, ", "))
+	plugin := cmd.Flags().Bool("claude-plugin", false, "also install the Claude Code plugin, which stops what each run leaves behind")
 	yes := cmd.Flags().BoolP("yes", "y", false, "set aside files that are in the way, and unload the old shell tool, without asking")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -49,6 +50,7 @@ Installing again upgrades the running app. A file that is in the way is never re
 			return fmt.Errorf("find this program: %w", err)
 		}
 		request := install.Request{Reap: reap, Version: version.Number, Login: install.Login(*wish), Extras: shellFiles(machine)}
+		request.ClaudePlugin = *plugin
 		return install.Install(machine, request, installDialogue{cmd: cmd, yes: *yes})
 	}
 	return cmd

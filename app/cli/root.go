@@ -54,6 +54,8 @@ func rootCommand() *cobra.Command {
 		configCommand(),
 		doctorCommand(),
 		guardCommand(),
+		stopAllCommand(),
+		claudeHookCommand(),
 		manCommand(),
 		versionCommand(),
 	)

@@ -39,7 +39,8 @@ func (a *App) begin(request view.Request, by string) {
 		if slices.ContainsFunc(a.state.Pending, is(request)) {
 			return
 		}
-		if a.state.Pending = append(slices.Clip(a.state.Pending), c); c.Stops() {
+		// An emergency stop does not queue behind a reap that waits for the sweep lock.
+		if a.state.Pending = append(slices.Clip(a.state.Pending), c); c.Stops() && c.Verb != engine.StopAll {
 			lane = a.stops
 		}
 	}

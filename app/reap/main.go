@@ -6,9 +6,11 @@ import (
 
 	"agentreaper/app/cli"
 	"agentreaper/engine/selfcheck"
+	"agentreaper/engine/stop"
 )
 
 func main() {
 	selfcheck.Child()
+	stop.Thawer()
 	os.Exit(cli.Run(os.Args))
 }

@@ -64,7 +64,7 @@ func MenuOf(s State) Menu {
 		if menu.Title != "" && slices.ContainsFunc(s.Pending, Act.Stops) {
 			menu.Title = reaping
 		}
-		findings, week, pause = s.findingItems(), []Item{weekItem(s.Week)}, []Item{pauseItem(s.Report)}
+		findings, week, pause = s.findingItems(), []Item{weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
 	}
 	menu.Items = divided(s.topItems(), s.troubleItems(), findings, week,
 		append(pause, s.settingsItem(), Item{Label: "Quit", Request: Quit{}}))

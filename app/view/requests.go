@@ -54,7 +54,9 @@ func (Dismiss) request()       {}
 func (Quit) request()          {}
 
 // Stops reports whether the action signals processes.
-func (a Act) Stops() bool { return a.Verb == engine.Reap || a.Verb == engine.ReapAll }
+func (a Act) Stops() bool {
+	return a.Verb == engine.Reap || a.Verb == engine.ReapAll || a.Verb == engine.StopAll
+}
 
 // The pauses, under the words that offer them.
 const (

@@ -13,6 +13,8 @@ type Request struct {
 	Version string
 	Login   Login
 	Extras  []Item // more files, such as completions, which Uninstall removes like the rest
+	// ClaudePlugin adds the plugin for Claude Code. One that is installed already is upgraded without it.
+	ClaudePlugin bool
 }
 
 // Install installs or upgrades Agent Reaper, and starts the app. Until every file has been written beside its place
@@ -23,6 +25,7 @@ func Install(m Machine, request Request, user User) error {
 		if err != nil {
 			return err
 		}
+		items = append(items, s.planClaudePlugin(request.ClaudePlugin)...)
 		start, err := s.chooseStart(request.Login)
 		if err != nil {
 			return err
@@ -41,6 +44,9 @@ func Install(m Machine, request Request, user User) error {
 
 		s.manifest.Version = request.Version
 		err = errors.Join(s.retireOldTool(), s.startApp(start), s.saveManifest())
+		if request.ClaudePlugin {
+			user.Did("Claude Code loads the plugin from its next session on")
+		}
 		if problem := s.pathProblem(); problem != "" {
 			user.Warn(problem)
 		}

@@ -25,6 +25,8 @@ type Machine struct {
 	Paths   config.Paths
 	Search  []string // the folders on PATH
 	Display bool     // a graphical session is running, on Linux
+	// ClaudeFolder is where Claude Code keeps its settings, if that is not ~/.claude.
+	ClaudeFolder string
 	// SharedFolders are folders outside the home that may take the link to `reap` on macOS, where no folder inside it
 	// is on PATH by default.
 	SharedFolders []string
@@ -39,6 +41,7 @@ func ThisMachine() (Machine, error) {
 		Paths:         paths,
 		Search:        filepath.SplitList(os.Getenv("PATH")),
 		Display:       os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "",
+		ClaudeFolder:  os.Getenv("CLAUDE_CONFIG_DIR"),
 		SharedFolders: []string{"/opt/homebrew/bin", "/usr/local/bin"},
 		Run:           login.Run,
 	}, err

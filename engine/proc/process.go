@@ -63,6 +63,9 @@ type Process struct {
 	Zombie  bool
 	System  bool // part of the kernel
 
+	// Foreground says that its group is the one that its terminal listens to.
+	Foreground bool
+
 	// Known are the details that were read, and Failed those that could not be. The rest were not asked for.
 	Known, Failed Fact
 	// Gone says that it ended before a detail could be read.

@@ -52,9 +52,30 @@ type claudeSession struct {
 	Tmux            string `json:"tmux"`
 }
 
-// claudeJob is what is used of jobs/ID/state.json.
-type claudeJob struct {
+// ClaudeJob is what is used of jobs/ID/state.json, the record of a background session.
+type ClaudeJob struct {
+	Session   string `json:"sessionId"`
 	MovedFrom string `json:"movedFromSessionId"`
+	State     string `json:"state"`
+}
+
+// ClaudeJobs returns the background sessions that are on record in Claude Code's folder, ended ones too. With an
+// error, it returns those that could be read.
+func ClaudeJobs(folder string) (jobs []ClaudeJob, err error) {
+	entries, err := os.ReadDir(filepath.Join(folder, "jobs"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		job, failure := readJSON[ClaudeJob](filepath.Join(folder, "jobs", entry.Name(), "state.json"))
+		if err = errors.Join(err, failure); failure == nil && job != nil {
+			jobs = append(jobs, *job)
+		}
+	}
+	return jobs, err
 }
 
 func claudeRecord(p *proc.Process, folder string) error {
@@ -72,7 +93,7 @@ func claudeRecord(p *proc.Process, folder string) error {
 		record.Changed = time.UnixMilli(session.StatusUpdatedAt)
 	}
 	if filepath.IsLocal(session.JobID) {
-		job, err := readJSON[claudeJob](filepath.Join(folder, "jobs", session.JobID, "state.json"))
+		job, err := readJSON[ClaudeJob](filepath.Join(folder, "jobs", session.JobID, "state.json"))
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ type stat struct {
 	name                        string
 	state                       byte
 	tty                         proc.Device
-	kernel                      bool
+	kernel, foreground          bool
 	threads                     uint64
 	ticks, start, pages         uint64
 }
@@ -55,6 +55,7 @@ func (s *stat) parse(line []byte) error {
 		pid: int(pid), name: name, state: line[closing+2],
 		parent: int(field[4]), group: int(field[5]), session: int(field[6]), tty: proc.Device(field[7]),
 		kernel: field[9]&kernelThread != 0, threads: field[20], start: field[22], pages: field[24],
+		foreground: field[8] != 0 && field[8] == field[5],
 		// The time of children that it has waited for counts too, or a loop of short commands would look idle.
 		ticks: field[14] + field[15] + field[16] + field[17],
 	}

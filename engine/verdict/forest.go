@@ -88,6 +88,8 @@ func (j *judge) suspects() []*tree {
 	}
 	j.fetch()
 
+	j.markByOutput()
+
 	var suspects []*tree
 	for _, t := range j.forest {
 		if !t.detached {

@@ -23,7 +23,7 @@ const (
 	DrainCleared
 	// TearDown stops Targets, the descendants of a guard.
 	TearDown
-	// StopAgents stops the agents that are the Targets, and all that they started.
+	// StopAgents stops the agents that are the Targets, or else all of the Types, and all that they started.
 	StopAgents
 )
 
@@ -34,6 +34,10 @@ type Intent struct {
 	// Owner is the agent of a drain, or the command of a teardown, which goes whatever it is.
 	Owner proc.ID
 	Runs  []string
+	// HandedOver says that a drain's agent has passed its work to another, which may not be running yet.
+	HandedOver bool
+	// Types are types of agent. Their supervisors are stopped along with the Targets, also ones that have come back.
+	Types []string
 }
 
 // SweepLimit is the most trees that one sweep stops without asking.
@@ -78,22 +82,13 @@ func isInReapAll(i Intent, t *tree, f *Finding) bool {
 
 func wasShown(i Intent, t *tree, _ *Finding) bool { return slices.Contains(i.Targets, t.root().ID) }
 
-func isOfEndedAgent(i Intent, t *tree, _ *Finding) bool {
-	ofAgent := slices.Contains(t.origin.pids, i.Owner.PID) && i.Owner.Compare(t.root().ID) < 0
-	return !t.store && (ofAgent || t.origin.isOfRun(i.Runs)) && (t.origin.owner == nil || t.basis == Severed)
-}
-
-func isOfClearedRun(i Intent, t *tree, _ *Finding) bool {
-	return !t.store && t.detached && t.origin.isOfRun(i.Runs) && !t.origin.takenOver && !t.listens(anyListener)
-}
-
 func (j *judge) waives(protection Protection) bool {
 	return slices.Contains(j.terms.waives, protection)
 }
 
 func (j *judge) covers(t *tree, f *Finding) bool {
 	due := f.Verdict == KillReady || f.Verdict == Quarantined && j.terms.waivesQuarantine
-	return due && j.terms.covers != nil && j.terms.covers(j.Intent, t, f)
+	return due && j.terms.covers != nil && j.terms.covers(j.Intent, t, f) && !j.isPartOfLiveTask(t)
 }
 
 // asShown leaves out of an approved finding the processes that have joined it since the user saw it.

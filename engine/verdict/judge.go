@@ -32,7 +32,9 @@ type Ruling struct {
 	// Findings are in the order of their roots' births.
 	Findings []Finding
 	// Stop are the trees that the intent covers.
-	Stop      []Finding
+	Stop []Finding
+	// Spared are the processes that a stop of agents reaches and leaves running, each with all below it.
+	Spared    []Finding
 	Explained *Finding
 	// Memory is what the next sweep should be given, if this one counts as a sweep.
 	Memory Memory
@@ -51,6 +53,7 @@ type judge struct {
 	adopters   map[int]bool
 	terminals  map[proc.Device]bool
 	rules      ruleMatches
+	spared     []Finding
 	keptCopies map[int][]proc.ID // by the position of a dedupe rule
 }
 
@@ -94,7 +97,7 @@ func (j *judge) rule(trees []*tree) Ruling {
 		}
 	}
 	if j.Intent.Verb == StopAgents {
-		ruling.Stop = j.stopAgents()
+		ruling.Stop, ruling.Spared = j.stopAgents()
 	}
 	if p := j.Snapshot.Find(j.Explain); p != nil && ruling.Explained == nil {
 		ruling.Explained = j.explainForeign(p)

@@ -48,6 +48,7 @@ func (j *judge) claims(t *tree) origin {
 		o.marks = slices.DeleteFunc(j.Catalog.Marks(env), func(m catalog.Mark) bool { return j.cameThroughTmux(env, m) })
 		o.witness = env[proc.GuardVariable]
 	}
+	o.marks = append(o.marks, t.outputMarks...)
 	o.agent, o.command = root.Program.ToolShellOf, root.Program.ToolShellOf != ""
 	for _, mark := range o.marks {
 		// An agent's servers share its session. One that was begun after the agent is a command's.

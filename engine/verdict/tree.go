@@ -22,6 +22,9 @@ type tree struct {
 	surplus       bool
 	onlyExplained bool
 
+	// outputMarks stand in for hidden variables: see markByOutput.
+	outputMarks []catalog.Mark
+
 	origin   origin
 	was      Watch
 	watch    Watch

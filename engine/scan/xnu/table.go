@@ -21,6 +21,7 @@ const (
 
 	rowSeconds, rowMicroseconds, rowFlags, rowState, rowPID, rowName = 0, 8, 32, 36, 40, 243
 	rowUID, rowParent, rowGroup, rowTerminal, rowSessionFlags        = 420, 560, 564, 572, 612
+	rowTerminalGroup                                                 = 576
 
 	nameSize = 16
 
@@ -57,6 +58,7 @@ func decodeRow(row record, p *proc.Process) (hungUp bool) {
 	p.Name, p.TTY = row.text(rowName, nameSize), terminalDevice(row.u32(rowTerminal))
 	p.Started = time.Unix(int64(row.u64(rowSeconds)), 1000*int64(row.u32(rowMicroseconds)))
 	p.Stopped, p.Zombie = row[rowState] == stopped, row[rowState] == zombie
+	p.Foreground = p.TTY != 0 && row.i32(rowTerminalGroup) == p.Group
 	p.System = row.u32(rowFlags)&partOfKernel != 0
 	if row.u32(rowSessionFlags)&leadsSession != 0 {
 		p.Session = p.PID

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+func stopAllCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stop-all",
+		Short: "Stop every agent and all that it started",
+		Long: "The emergency stop. Freeze the running agents, their supervisors and all that they started, then stop them.\n" +
+			"Your shells, terminals, apps, shared daemons and whitelist are spared. Exits 1 if an agent is left.",
+		GroupID: groupAgents,
+		Args:    cobra.NoArgs,
+	}
+	agent := cmd.Flags().String("agent", "", "only agents of this `TYPE`, such as claude or codex")
+	_ = cmd.RegisterFlagCompletionFunc("agent", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return new(catalog.Catalog).AgentTypes(), cobra.ShellCompDirectiveNoFileComp
+	}) // fails only for a flag that does not exist
+	project := projectFlag(cmd)
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+
+	cmd.RunE = withEngine(project, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		types, err := e.AgentTypes()
+		if err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("agent") {
+			i := slices.IndexFunc(types, func(known string) bool { return strings.EqualFold(known, *agent) })
+			if i < 0 {
+				return usageError{fmt.Errorf("%q is no type of agent. The types are: %s", *agent, strings.Join(slices.Sorted(slices.Values(types)), ", "))}
+			}
+			types = types[i : i+1]
+		}
+		intent := verdict.Intent{Verb: verdict.StopAgents, Types: types}
+		report, err := e.Consider(intent)
+		if err != nil {
+			return err
+		}
+		out := newPage(cmd)
+		if len(report.Covered()) == 0 {
+			return out.halted(report)
+		}
+		if intent.Targets = out.doomed(report); !*yes {
+			if err := out.flush(); err != nil {
+				return err
+			}
+			if agreed, err := confirm(cmd, "Stop "+words.Count(len(intent.Targets), "process")+"? Unsaved work in them is lost."); err != nil {
+				return err
+			} else if !agreed {
+				cmd.PrintErrln("Nothing was stopped.")
+				return exitStatus(1)
+			}
+		}
+		if report, err = e.Stop(intent, "reap stop-all"); err != nil {
+			return err
+		}
+		warn(cmd, report.Problem)
+		return out.halted(report)
+	})
+	return cmd
+}
+
+// doomed prints what a stop of agents would end, and returns those processes.
+func (p *page) doomed(report *engine.Report) (shown []proc.ID) {
+	var rows [][]string
+	for _, f := range report.Covered() {
+		row, role := view.RowOf(report, &f), "started by "+f.AgentTitle
+		switch {
+		case f.Main.Program.Kind == catalog.Supervisor:
+			role = "supervisor"
+		case f.Main.IsAgent():
+			role = "agent"
+		case f.AgentTitle == "":
+			role = "started by an agent"
+		}
+		rows = append(rows, []string{strconv.Itoa(f.Root().PID), row.Name, row.Project, row.Ports, words.Count(len(f.Members), "process"), row.Memory, role})
+		shown = append(shown, row.Targets()...)
+	}
+	p.styled(red, "To be stopped")
+	p.table([]column{{right: true, style: dim}, {style: bold}, {}, {}, {}, {right: true}, {style: dim}}, rows)
+	p.line("")
+	return shown
+}
+
+// halted prints the outcome of a stop of agents, and returns its exit status.
+func (p *page) halted(report *engine.Report) error {
+	list := func(s style, heading string, findings []verdict.Finding) {
+		var rows [][]string
+		for _, f := range findings {
+			rows = append(rows, []string{strconv.Itoa(f.Root().PID), view.Name(f.Name), view.Project(f.Project, report.Home), f.Reason})
+		}
+		if rows != nil {
+			p.styled(s, heading)
+			p.table([]column{{right: true, style: dim}, {style: bold}, {}, {style: dim}}, rows)
+		}
+	}
+	if len(report.Stopped) > 0 {
+		p.styled(green, view.Reaped(report.Stopped))
+	}
+	list(bold, "Spared", report.Spared)
+	list(yellow, "Still running", report.Left)
+	switch {
+	case len(report.Left) > 0:
+		_ = p.flush() // the status says more than a failed write would
+		return exitStatus(1)
+	case len(report.Stopped) > 0:
+		p.line("None is left.")
+	default:
+		p.line("Found no agent to stop.")
+	}
+	return p.flush()
+}

@@ -1,0 +1,138 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"agentreaper/engine"
+	"agentreaper/engine/config"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+	"agentreaper/engine/stop"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/watch"
+)
+
+const (
+	// rollName is the file that lists one Claude Code process's sessions. Its watcher holds the lock on it.
+	rollName = "claude-%d-%d.lock"
+	// by is who decided, in the history.
+	by = "Claude Code plugin"
+	// recordWait lets Claude Code's supervisor note why a background session has ended.
+	recordWait = 500 * time.Millisecond
+)
+
+// enlist adds a session to the agent's roll, and starts a watcher unless it has one.
+func enlist(agent proc.ID, session string) error {
+	paths, err := config.UserPaths()
+	if err == nil {
+		err = os.MkdirAll(paths.Data, 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	roll, err := os.OpenFile(filepath.Join(paths.Data, fmt.Sprintf(rollName, agent.PID, agent.Start)), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer roll.Close()
+	// On a full disk the watcher still knows the agent's PID, which most of what it starts carries.
+	_, err = fmt.Fprintln(roll, session)
+	if isWatched(roll) {
+		return err
+	}
+	return errors.Join(err, detach(roll, watchRole, agent))
+}
+
+// isWatched reports whether another process has the lock on a roll, and takes it if not.
+func isWatched(roll *os.File) bool {
+	return errors.Is(syscall.Flock(int(roll.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+// watchAgent waits for the agent to end, and drains what it left.
+func watchAgent(agent proc.ID, roll *os.File) error {
+	e, err := engine.Open("")
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	removeStaleRolls(e.Paths.Data)
+	ended, err := watch.Exit(context.Background(), agent)
+	if err != nil {
+		return err
+	}
+	<-ended
+	// Uninstalling removes the roll, and with it the approval.
+	if err := os.Remove(filepath.Join(e.Paths.Data, fmt.Sprintf(rollName, agent.PID, agent.Start))); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	const longestRoll = 1 << 20
+	listed, err := io.ReadAll(io.NewSectionReader(roll, 0, longestRoll))
+	if err != nil {
+		return err
+	}
+	runs := slices.DeleteFunc(strings.Fields(string(listed)), func(run string) bool { return !isSession(run) })
+
+	time.Sleep(recordWait)
+	claude := &proc.Process{Env: map[string]string{"CLAUDE_CONFIG_DIR": os.Getenv("CLAUDE_CONFIG_DIR")}}
+	jobs, unreadable := scan.ClaudeJobs(scan.ClaudeFolder(e.Paths.Home, claude))
+	intent := drainOf(agent, runs, jobs)
+	intent.HandedOver = intent.HandedOver || unreadable != nil
+	_, err = e.Stop(intent, by)
+	return err
+}
+
+// drainOf is the drain of an agent that ran these sessions. The record of a move to the background is written before
+// the agent exits, whereas the session that takes over may need any time to start.
+func drainOf(agent proc.ID, runs []string, jobs []scan.ClaudeJob) verdict.Intent {
+	intent := verdict.Intent{Verb: verdict.Drain, Owner: agent, Runs: slices.Clone(runs)}
+	for _, job := range jobs {
+		switch {
+		case slices.Contains(runs, job.Session):
+			// The supervisor restarts a background session that ended before its work did.
+			intent.HandedOver = intent.HandedOver || !slices.Contains([]string{"stopped", "done", "failed"}, job.State)
+			if isSession(job.MovedFrom) {
+				intent.Runs = append(intent.Runs, job.MovedFrom)
+			}
+		case slices.Contains(runs, job.MovedFrom):
+			intent.HandedOver = intent.HandedOver || job.State != "stopped"
+		}
+	}
+	return intent
+}
+
+func drainCleared(agent proc.ID, session string) error {
+	e, err := engine.Open("")
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	_, err = e.Stop(verdict.Intent{Verb: verdict.DrainCleared, Owner: agent, Runs: []string{session}}, by)
+	return err
+}
+
+// removeStaleRolls removes those of watchers that were killed, as at a shutdown.
+func removeStaleRolls(folder string) {
+	entries, _ := os.ReadDir(folder) // they only take up room
+	for _, entry := range entries {
+		var agent proc.ID
+		if _, err := fmt.Sscanf(entry.Name(), rollName, &agent.PID, &agent.Start); err != nil || stop.Alive(agent) {
+			continue
+		}
+		if roll, err := os.Open(filepath.Join(folder, entry.Name())); err == nil {
+			if !isWatched(roll) {
+				_ = os.Remove(roll.Name())
+			}
+			_ = roll.Close()
+		}
+	}
+}
