@@ -43,7 +43,7 @@ demo:
 	@go run ./scripts/demo
 
 bench: build
-	@go run ./scripts/bench
+	@go run ./scripts/bench -programs bin $(BENCHFLAGS)
 
 app: build
 	$(PACKAGE) app bin build

@@ -47,6 +47,7 @@ const (
 	Follow = script.Follow // ends when its parent has, as a browser's helpers do
 	Leave  = script.Leave  // ends as soon as it has started its children, as the shell of `job &` does
 	Real   = script.Real   // is no stand-in: Args are run, such as reap or sh. The fields after Role do not apply
+	Cheap  = script.Cheap  // idles in one thread and little memory, for crowds. See Cheaply
 )
 
 // AnyPort, as Listen, is a TCP port on loopback that the system chooses.
@@ -226,6 +227,8 @@ func (w *World) writeScript(a *Actor, parentDir string) {
 	}
 	if s.Exe = w.Path(cmp.Or(a.Exe, a.Args[0])); a.Role == Real {
 		s.Exe = w.realProgram(s.Exe)
+	} else if a.Role == Cheap {
+		s.Exe = w.cheapStandIn(s.Exe, s.Args)
 	} else {
 		s.Exe = w.standIn(s.Exe)
 	}

@@ -34,6 +34,13 @@ func (w *World) Program(name string) string {
 	return w.bin(name)
 }
 
+// UsePrograms makes every world take reap and agent-reaper from a folder, and not build them. Call it before New.
+func UsePrograms(folder string) {
+	for _, name := range []string{"reap", "agent-reaper"} {
+		builds[name] = func() (string, error) { return filepath.Abs(filepath.Join(folder, name)) }
+	}
+}
+
 func (w *World) bin(name string) string { return filepath.Join(w.Dir, "bin", name) }
 
 // standIn puts the actor program where exe says, but always within the world, and returns that path.
@@ -116,6 +123,10 @@ func install(from, to string) error {
 	if runtime.GOOS != "darwin" && os.Link(from, to) == nil {
 		return nil
 	}
+	return copyProgram(from, to)
+}
+
+func copyProgram(from, to string) error {
 	data, err := os.ReadFile(from)
 	if err != nil {
 		return err

@@ -80,6 +80,8 @@ func act(s script.Script, parent int) error {
 		return nil
 	case script.Fork:
 		return keepForking(s)
+	case script.Cheap:
+		return turnCheap(s)
 	}
 	go collectChildren()
 	switch s.Role {

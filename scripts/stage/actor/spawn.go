@@ -46,6 +46,9 @@ func start(s script.Script) (*os.Process, error) {
 		return os.StartProcess(filepath.Join(s.World(), "bin", "actor"), []string{"actor", script.Become, s.Path}, how)
 	}
 	how.Env = environment(s, os.Getpid())
+	if s.Role == script.Cheap {
+		return startCheap(s, how)
+	}
 	return os.StartProcess(s.Exe, s.Args, how)
 }
 

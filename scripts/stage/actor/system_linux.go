@@ -3,8 +3,10 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -31,9 +33,13 @@ func leadNamespace(command []string) error {
 	if err != nil {
 		return err
 	}
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the command
 	for {
 		var status syscall.WaitStatus
 		if pid, _ := syscall.Wait4(-1, &status, 0, nil); pid == child {
+			// The keepers of a command that failed have yet to remove their folders, and would end with this process.
+			time.AfterFunc(10*time.Second, func() { os.Exit(status.ExitStatus()) })
+			collectChildren()
 			os.Exit(status.ExitStatus())
 		}
 	}

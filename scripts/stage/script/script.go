@@ -49,6 +49,7 @@ const (
 	Follow
 	Leave
 	Real
+	Cheap
 )
 
 // AnyPort is the address of a TCP listener on loopback whose port the system chooses.

@@ -1,0 +1,138 @@
+// Bench times Agent Reaper on processes that it starts in a scratch folder, and prints each figure beside its target.
+// It only measures: a miss is marked, and does not change the exit status.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agentreaper/scripts/stage"
+)
+
+// usualSize is the number of processes for which the targets are set.
+const usualSize = 1000
+
+// bench is one run.
+type bench struct {
+	stage.T
+	report
+
+	sizes    []int
+	size     int // for the parts that have only one
+	findings int
+	runs     int
+}
+
+type part struct {
+	name, about string
+	run         func(*bench)
+}
+
+func parts() []part {
+	return []part{
+		{"commands", "each command against ps, at each of -sizes", (*bench).commands},
+		{"findings", "the same with -findings leaks", (*bench).manyFindings},
+		{"history", "the same with and without a year of history", (*bench).longHistory},
+	}
+}
+
+func main() {
+	b := &bench{sizes: []int{100, usualSize, 10_000}}
+	chosen := parts()
+	flag.Func("parts", "the `PARTS` to run, with commas between (default all)", func(list string) (err error) {
+		chosen, err = partsNamed(list)
+		return err
+	})
+	flag.Func("sizes", "the `COUNTS` of processes at which commands are timed (default 100,1000,10000)", func(list string) (err error) {
+		b.sizes, err = countsIn(list)
+		return err
+	})
+	flag.IntVar(&b.size, "size", usualSize, "the `COUNT` of processes for the other parts, and for -exec")
+	flag.IntVar(&b.findings, "findings", 1000, "the `COUNT` of leaks in the part \"findings\"")
+	flag.IntVar(&b.runs, "runs", 21, "the most runs behind a median")
+	programs := flag.String("programs", "", "the `FOLDER` that holds reap and agent-reaper (default: build them)")
+	command := flag.String("exec", "", "measure nothing: stage -size processes, and run this shell `COMMAND` among them as their user")
+	leaks := flag.Int("leaks", 0, "the `COUNT` of leaks for -exec (default 8%)")
+	flag.Usage = usage
+	flag.Parse()
+	if flag.NArg() > 0 || min(b.size, b.findings, b.runs) < 1 || *leaks < 0 {
+		fmt.Fprintln(os.Stderr, "bench: it takes only flags, and their counts must be positive. See -help.")
+		os.Exit(2)
+	}
+	if *programs != "" {
+		stage.UsePrograms(*programs)
+	}
+	if err := stage.Isolate(); err != nil {
+		b.leaveOut("a PID namespace, so the machine's own processes are counted and read too", err.Error())
+	}
+	stage.Main(func(t stage.T) {
+		if b.T = t; *command != "" {
+			b.execute(*command, *leaks)
+			return
+		}
+		began := time.Now()
+		fmt.Printf("Agent Reaper on %s/%s, %d cores. Times are medians, and commands take turns.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+		for _, p := range chosen {
+			p.run(b)
+		}
+		b.sumUp(time.Since(began))
+	})
+}
+
+func usage() {
+	fmt.Fprintln(os.Stderr, "Usage: go run ./scripts/bench [flags]\n\nParts:")
+	for _, p := range parts() {
+		fmt.Fprintf(os.Stderr, "  %-9s %s\n", p.name, p.about)
+	}
+	fmt.Fprintln(os.Stderr, "\nFlags:")
+	flag.PrintDefaults()
+}
+
+func partsNamed(list string) (named []part, _ error) {
+	for name := range strings.SplitSeq(list, ",") {
+		i := slices.IndexFunc(parts(), func(p part) bool { return p.name == strings.TrimSpace(name) })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no part %q", name)
+		}
+		named = append(named, parts()[i])
+	}
+	return named, nil
+}
+
+func countsIn(list string) (counts []int, _ error) {
+	for text := range strings.SplitSeq(list, ",") {
+		count, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || count < 1 {
+			return nil, fmt.Errorf("%q is not a count", text)
+		}
+		counts = append(counts, count)
+	}
+	slices.Sort(counts)
+	return counts, nil
+}
+
+// execute gives a profiler the world in which the commands are timed.
+func (b *bench) execute(command string, leaks int) {
+	if leaks == 0 {
+		leaks = leaksAmong(b.size)
+	}
+	w := b.workstation(b.size, leaks)
+	w.Program("agent-reaper")
+	cmd := w.Command("sh", "-c", command)
+	cmd.Env = append(cmd.Env, "LEAK="+strconv.Itoa(w.leaks[0].PID))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	w.Background(cmd)
+	b.must(cmd.Wait())
+}
+
+func (b *bench) must(err error) {
+	if err != nil {
+		b.Fatalf("bench: %v", err)
+	}
+}
