@@ -28,9 +28,9 @@ func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 	e.Read(report, proc.Environment|proc.Folder|proc.Descriptors, members...)
 
 	records, trees := make([]store.Record, len(findings)), make([][]proc.ID, len(findings))
-	leftovers := make([][]tidy.Item, len(findings))
+	planner, leftovers := tidy.NewPlanner(), make([][]tidy.Item, len(findings))
 	for i := range findings {
-		leftovers[i] = tidy.Plan(findings[i].Members)
+		leftovers[i] = planner.Plan(findings[i].Members)
 		records[i], trees[i] = forensics.Record(&findings[i], report.Snapshot.Moment, by), proc.IDs(findings[i].Members)
 	}
 	history, unrecorded := e.Store()

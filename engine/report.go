@@ -7,6 +7,7 @@ import (
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/store"
+	"agentreaper/engine/tidy"
 	"agentreaper/engine/verdict"
 )
 
@@ -25,6 +26,9 @@ type Report struct {
 	Left, Spared []verdict.Finding
 	// Kept are the processes that the user has spared until they exit.
 	Kept []proc.ID
+
+	// Planner says what would be cleaned up with a candidate.
+	Planner tidy.Planner
 
 	Pause  Pause
 	Sweeps []PastSweep // the latest first
@@ -113,6 +117,9 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, memory verdict.Memor
 	}
 	report.ruling = verdict.Judge(c)
 	report.Findings, report.Explained = report.ruling.Findings, report.ruling.Explained
+	if counts := report.Counts(); counts.KillReady+counts.Quarantined > 0 {
+		report.Planner = tidy.NewPlanner()
+	}
 	report.Left, report.Spared = agentsApart(report.ruling.Spared)
 	return report
 }

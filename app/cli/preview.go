@@ -136,14 +136,14 @@ func previewOf(report *engine.Report) previewJSON {
 	for _, v := range []verdict.Verdict{verdict.KillReady, verdict.Quarantined, verdict.Protected} {
 		for i := range report.Findings {
 			if f := &report.Findings[i]; f.Verdict == v {
-				preview.Findings = append(preview.Findings, findingOf(f))
+				preview.Findings = append(preview.Findings, findingOf(report, f))
 			}
 		}
 	}
 	return preview
 }
 
-func findingOf(f *verdict.Finding) findingJSON {
+func findingOf(report *engine.Report, f *verdict.Finding) findingJSON {
 	pids := make([]int, len(f.Members))
 	for i, p := range f.Members {
 		pids[i] = p.PID
@@ -152,6 +152,6 @@ func findingOf(f *verdict.Finding) findingJSON {
 		Verdict: f.Verdict, Basis: f.Basis, Protection: f.Protection, Automatic: f.Automatic, PID: pids[0], PIDs: pids,
 		Name: f.Name, Kind: string(f.Kind), Agent: f.Agent, Project: f.Project, Ports: append([]int{}, f.Ports...),
 		AgeSeconds: int(f.Age.Seconds()), Memory: f.Memory, CPUPercent: math.Round(10*f.CPUPercent) / 10,
-		ReadyIn: int(math.Ceil(f.ReadyIn.Seconds())), Reason: f.Reason, CleanUp: view.Leftovers(f),
+		ReadyIn: int(math.Ceil(f.ReadyIn.Seconds())), Reason: f.Reason, CleanUp: view.Leftovers(report.Planner, f),
 	}
 }

@@ -199,7 +199,7 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 			rows = append(rows, []string{cmp.Or(view.Pattern(entry.Pattern), "(everything)"), entry.Project, until, source})
 		}
 		for _, f := range keptFindings(report) {
-			list.Kept = append(list.Kept, findingOf(&f))
+			list.Kept = append(list.Kept, findingOf(report, &f))
 			rows = append(rows, []string{view.Name(f.Name) + " (PID " + strconv.Itoa(f.Root().PID) + ")", f.Project, "it exits", ""})
 		}
 		if *asJSON {

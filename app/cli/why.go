@@ -39,7 +39,7 @@ func whyCommand() *cobra.Command {
 			return cmp.Or(err, fmt.Errorf("%w, and the history holds none that did", wanted.missing()))
 		}
 		if f := report.Explained; f != nil {
-			answer.Finding = &explainedJSON{findingOf(f), append([]string{}, f.Evidence...), view.Outlook(report, f)}
+			answer.Finding = &explainedJSON{findingOf(report, f), append([]string{}, f.Evidence...), view.Outlook(report, f)}
 		}
 		if *asJSON {
 			return printJSON(cmd, answer)

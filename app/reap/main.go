@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"agentreaper/app/cli"
 	"agentreaper/engine/selfcheck"
@@ -12,5 +13,7 @@ import (
 func main() {
 	selfcheck.Child()
 	stop.Thawer()
+	// Most commands are over in milliseconds, and never need a collection: this defers the first to 16 MB.
+	debug.SetGCPercent(400)
 	os.Exit(cli.Run(os.Args))
 }

@@ -44,6 +44,8 @@ type Row struct {
 	Reason                                        string
 	// Next says what will happen to it, and when: "ready in 12 min". It is empty for a protected row.
 	Next string
+
+	planner tidy.Planner
 }
 
 // Sections returns the three sections, each with a row per finding.
@@ -117,7 +119,7 @@ func (r *Row) fill(report *engine.Report) {
 	}
 	r.Project, r.Agent, r.Ports = Project(first.Project, report.Home), words.Clean(first.AgentTitle), Ports(ports)
 	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent())
-	r.Reason = words.Clean(first.Reason)
+	r.Reason, r.planner = words.Clean(first.Reason), report.Planner
 
 	automatic := first.Automatic && !report.Pause.On && report.Problem == nil
 	switch wait := words.Span(roundUp(readyIn)); {
@@ -217,10 +219,10 @@ func Ports(ports []int) string {
 func Percent(percent float64) string { return fmt.Sprintf("%.0f%%", percent) }
 
 // Leftovers lists what would be cleaned up with a finding.
-func Leftovers(f *verdict.Finding) []string {
+func Leftovers(planner tidy.Planner, f *verdict.Finding) []string {
 	phrases := []string{}
 	if f.Verdict != verdict.Protected {
-		for _, item := range tidy.Plan(f.Members) {
+		for _, item := range planner.Plan(f.Members) {
 			phrases = append(phrases, words.Clean(item.String()))
 		}
 	}
@@ -232,7 +234,7 @@ func (r *Row) Leftovers() string {
 	const shown = 3
 	var phrases []string
 	for _, f := range r.Findings {
-		phrases = append(phrases, Leftovers(f)...)
+		phrases = append(phrases, Leftovers(r.planner, f)...)
 	}
 	switch {
 	case len(phrases) == 0:

@@ -32,8 +32,9 @@ type stoppedTree struct {
 // note keeps findings, and what would go with them.
 func (h *history) note(r *reader, snapshot *proc.Snapshot, findings []verdict.Finding) {
 	h.reader, findings = r, findings[:min(len(findings), maxTrees-len(h.trees))]
+	planner := tidy.NewPlanner()
 	for i := range findings {
-		h.trees = append(h.trees, stoppedTree{findings[i], snapshot.Moment, tidy.Plan(findings[i].Members)})
+		h.trees = append(h.trees, stoppedTree{findings[i], snapshot.Moment, planner.Plan(findings[i].Members)})
 	}
 }
 

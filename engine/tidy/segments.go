@@ -24,11 +24,11 @@ type segment struct {
 	doomed     bool  // already marked to go with its last user
 }
 
-func segmentsOf(members []*proc.Process) []Item {
+func (p Planner) segmentsOf(members []*proc.Process) []Item {
 	// A segment's time is in whole seconds, and a process's start is worked out from the time of the boot.
 	const rounding = 2 * time.Second
 	var items []Item
-	for _, s := range listSegments() {
+	for _, s := range p.segments {
 		for _, member := range members {
 			// One from before the member started was made by an earlier process with its PID.
 			if !s.doomed && s.creator == member.PID && s.creatorUID == member.UID && s.changed >= member.Started.Add(-rounding).Unix() {

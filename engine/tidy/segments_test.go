@@ -23,11 +23,11 @@ func TestSharedMemoryGoesOnlyWhenNobodyUsesIt(t *testing.T) {
 	// The test plays the creator, and leaves itself out of the snapshot to be dead.
 	creator := member()
 	creator.PID, creator.Started = os.Getpid(), time.Now().Add(time.Hour)
-	if items := Plan([]*proc.Process{creator}); len(items) > 0 {
+	if items := NewPlanner().Plan([]*proc.Process{creator}); len(items) > 0 {
 		t.Errorf("a later process with the creator's PID owns %v", items)
 	}
 	creator.Started = time.Now().Add(-time.Hour)
-	items := slices.DeleteFunc(Plan([]*proc.Process{creator}), func(i Item) bool { return i.segment.id != id })
+	items := slices.DeleteFunc(NewPlanner().Plan([]*proc.Process{creator}), func(i Item) bool { return i.segment.id != id })
 	if len(items) != 1 {
 		t.Fatalf("planned %v", items)
 	}

@@ -45,13 +45,19 @@ func (i Item) String() string {
 	return string(i.kind) + " " + mask.Text(i.place.path())
 }
 
+// Planner plans for any number of trees, from one reading of the system's shared memory.
+type Planner struct{ segments []segment }
+
+// NewPlanner reads what all plans share.
+func NewPlanner() Planner { return Planner{listSegments()} }
+
 // Plan lists what would go with a tree, whose root is members[0]. It touches no file of theirs, so it can neither
 // hang on a mount nor make macOS ask for consent; Remove may therefore find that an item has to stay.
-func Plan(members []*proc.Process) []Item {
+func (p Planner) Plan(members []*proc.Process) []Item {
 	if len(members) == 0 {
 		return nil
 	}
-	items := segmentsOf(members)
+	items := p.segmentsOf(members)
 	// Without the tree's folder, its project's files cannot be told from the rest.
 	if members[0].Knows(proc.Folder) {
 		for _, member := range members {

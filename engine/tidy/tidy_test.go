@@ -83,7 +83,7 @@ func TestThrowawayProfileGoesButNotWhatItLinksTo(t *testing.T) {
 	write(t, root+"/kept/notes", "mine")
 	must(t, os.Symlink(root+"/kept", folder+"/Downloads"))
 	must(t, os.Symlink(fmt.Sprint("host-", deadPID), folder+"/SingletonLock"))
-	items := Plan([]*proc.Process{browser(folder)})
+	items := NewPlanner().Plan([]*proc.Process{browser(folder)})
 	crashReporter := proc.Process{Exe: "/opt/chrome_crashpad_handler", Args: []string{"handler", "--database=" + folder}}
 	expect(t, items, stranger(crashReporter), folder, true)
 	if got := items[0].String(); got != "browser profile "+folder {
@@ -137,7 +137,7 @@ func TestProfileIsSpared(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			folder := scratch(t) + "/run/puppeteer_dev_chrome_profile-a81Kd0"
 			write(t, folder+"/Default/Cookies", "")
-			items := Plan([]*proc.Process{browser(folder)})
+			items := NewPlanner().Plan([]*proc.Process{browser(folder)})
 			expect(t, items, arrange(t, folder), folder+"/Default/Cookies", false)
 		})
 	}
@@ -153,10 +153,10 @@ func TestProfileMustHaveBeenMadeForThisBrowser(t *testing.T) {
 
 	late := browser(folder)
 	late.Started = time.Now().Add(time.Hour)
-	expect(t, Plan([]*proc.Process{late}), living(), folder, !recorded)
+	expect(t, NewPlanner().Plan([]*proc.Process{late}), living(), folder, !recorded)
 
 	write(t, folder+"/Local State", "")
-	replaced := Plan([]*proc.Process{browser(folder)})
+	replaced := NewPlanner().Plan([]*proc.Process{browser(folder)})
 	replaced[0].planned = time.Now().Add(-time.Hour)
 	expect(t, replaced, living(), folder, !recorded)
 }
@@ -189,7 +189,7 @@ func TestPlanKeepsToItsPlaces(t *testing.T) {
 	} {
 		p := member(proc.Descriptor{Kind: proc.Unix, Link: proc.Listening, Path: c.file})
 		p.Cwd = c.cwd
-		if items := Plan([]*proc.Process{p}); (len(items) == 1) != c.planned {
+		if items := NewPlanner().Plan([]*proc.Process{p}); (len(items) == 1) != c.planned {
 			t.Errorf("%s, working in %s: planned %v", c.file, c.cwd, items)
 		}
 	}
@@ -206,7 +206,7 @@ func TestPlanNeedsEvidence(t *testing.T) {
 		"an ordinary file":     member(proc.Descriptor{Kind: proc.Regular, Path: "/tmp/deadlock", Size: 7}),
 		"an empty lock":        member(proc.Descriptor{Kind: proc.Regular, Path: "/tmp/a.lock", Modified: time.Now()}),
 	} {
-		if items := Plan([]*proc.Process{p}); len(items) > 0 {
+		if items := NewPlanner().Plan([]*proc.Process{p}); len(items) > 0 {
 			t.Errorf("%s: planned %v", name, items)
 		}
 	}
@@ -225,7 +225,7 @@ func TestSocket(t *testing.T) {
 	file := scratch(t) + "/a.sock"
 	held := proc.Descriptor{Kind: proc.Unix, Link: proc.Listening, Path: file}
 	listener := listen(t, file)
-	items := Plan([]*proc.Process{member(held), member(held)})
+	items := NewPlanner().Plan([]*proc.Process{member(held), member(held)})
 	expect(t, items, living(), file, false) // someone whom the snapshot missed still answers
 
 	must(t, listener.Close())
@@ -236,7 +236,7 @@ func TestSocket(t *testing.T) {
 	expect(t, items, living(), file, true)
 
 	write(t, file, "a file has taken its name")
-	expect(t, Plan([]*proc.Process{member(held)}), living(), file, false)
+	expect(t, NewPlanner().Plan([]*proc.Process{member(held)}), living(), file, false)
 }
 
 func planLock(t *testing.T, content string) (string, []Item) {
@@ -245,7 +245,7 @@ func planLock(t *testing.T, content string) (string, []Item) {
 	write(t, file, content)
 	info, err := os.Stat(file)
 	must(t, err)
-	return file, Plan([]*proc.Process{member(proc.Descriptor{Kind: proc.Regular, Path: file, Inode: inodeOf(info)})})
+	return file, NewPlanner().Plan([]*proc.Process{member(proc.Descriptor{Kind: proc.Regular, Path: file, Inode: inodeOf(info)})})
 }
 
 func TestLockFileMustHoldAMembersPID(t *testing.T) {
