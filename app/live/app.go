@@ -8,6 +8,8 @@ import (
 	"context"
 	"log"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,6 +42,8 @@ type App struct {
 
 	// Stops have a lane of their own, because they wait for the sweep lock and for the grace period.
 	loop, sweeps, stops, choices, notices *lane
+	// aside holds the lanes, and the jobs that wait for none.
+	aside sync.WaitGroup
 
 	life   context.Context
 	quit   context.CancelFunc
@@ -92,6 +96,9 @@ func newApp(paths config.Paths, survey func(errand) survey) *App {
 func (a *App) Run(ctx context.Context, platform Platform) {
 	defer a.claim.Close()
 	defer context.AfterFunc(ctx, a.quit)()
+	// With Go's defaults, the heap would be twice what the app needs, and each core would add to it.
+	debug.SetGCPercent(50)
+	runtime.GOMAXPROCS(2)
 	a.platform = platform
 	a.publish()
 	if listener, err := listen(a.Paths.Socket()); err != nil {
@@ -100,18 +107,17 @@ func (a *App) Run(ctx context.Context, platform Platform) {
 		context.AfterFunc(a.life, func() { _ = listener.Close() })
 		go control.Serve(listener, a.answer)
 	}
-	a.watchFiles()
+	go a.watchFiles()
 	a.work()
 }
 
 // work runs the lanes until the app quits.
 func (a *App) work() {
 	a.announcer = notify.NewAnnouncer(a.platform.Notifier)
-	var lanes sync.WaitGroup
-	lanes.Go(func() { inBackground(); a.sweeps.run(a.life) })
-	lanes.Go(func() { a.stops.run(a.life) })
-	lanes.Go(func() { a.choices.run(a.life) })
-	lanes.Go(func() { a.notices.run(a.life); a.announcer.WithdrawAll() })
+	a.aside.Go(func() { inBackground(); a.sweeps.run(a.life) })
+	a.aside.Go(func() { a.stops.run(a.life) })
+	a.aside.Go(func() { a.choices.run(a.life) })
+	a.aside.Go(func() { a.notices.run(a.life); a.announcer.WithdrawAll() })
 
 	a.timer = time.AfterFunc(config.Defaults().Interval, func() { a.wake(sweep) })
 	defer a.timer.Stop()
@@ -120,7 +126,7 @@ func (a *App) work() {
 	a.loop.run(a.life)
 
 	finished := make(chan struct{})
-	go func() { lanes.Wait(); close(finished) }()
+	go func() { a.aside.Wait(); close(finished) }()
 	select {
 	case <-finished:
 	case <-time.After(lastWork):

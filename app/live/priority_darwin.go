@@ -3,12 +3,16 @@ package live
 import (
 	"runtime"
 
-	"golang.org/x/sys/unix"
+	"github.com/ebitengine/purego"
 )
 
-// inBackground gives the calling goroutine a thread of its own, in the system's background band for CPU and I/O.
+// inBackground gives the calling goroutine a thread of its own, in the utility class for CPU and I/O. It stops short of
+// the background class, in which the very leaks that it is to reap could starve it.
 func inBackground() {
-	const prioDarwinThread, prioDarwinBackground = 3, 0x1000 // sys/resource.h
+	const qosClassUtility = 0x11 // sys/qos.h
 	runtime.LockOSThread()
-	_ = unix.Setpriority(prioDarwinThread, 0, prioDarwinBackground) // if refused, sweeps only run at the usual priority
+	// If this fails, sweeps only run at the usual priority.
+	if setClass, err := purego.Dlsym(purego.RTLD_DEFAULT, "pthread_set_qos_class_self_np"); err == nil {
+		_, _, _ = purego.SyscallN(setClass, qosClassUtility, 0)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -26,7 +27,10 @@ func (a *App) Answer(answer notify.Answer) {
 func (a *App) Do(request view.Request, by string) { a.loop.add(func() { a.begin(request, by) }) }
 
 func (a *App) begin(request view.Request, by string) {
-	lane := a.choices
+	if a.life.Err() != nil {
+		return
+	}
+	start := a.choices.add
 	a.state.Failure = nil
 	switch c := request.(type) {
 	case view.Quit:
@@ -39,13 +43,17 @@ func (a *App) begin(request view.Request, by string) {
 		if slices.ContainsFunc(a.state.Pending, is(request)) {
 			return
 		}
-		// An emergency stop does not queue behind a reap that waits for the sweep lock.
-		if a.state.Pending = append(slices.Clip(a.state.Pending), c); c.Stops() && c.Verb != engine.StopAll {
-			lane = a.stops
+		a.state.Pending = append(slices.Clip(a.state.Pending), c)
+		if c.Verb == engine.StopAll {
+			start = a.aside.Go // an emergency stop queues behind nothing
+		} else if c.Stops() {
+			start = a.stops.add
 		}
+	case view.ShowPreview, view.EditConfig:
+		start = a.aside.Go // another program may be slow to open
 	}
 	a.show(false)
-	lane.add(func() {
+	start(func() {
 		found, err := a.carryOut(request, by)
 		a.loop.add(func() { a.finish(request, by, found, err) })
 	})
@@ -115,7 +123,8 @@ func (a *App) finish(request view.Request, by string, found *survey, err error) 
 	}
 	if found != nil {
 		a.adopt(*found)
-		a.want(look) // for the notices, which follow the sweeps' own engine
+		a.want(look)                     // for the notices, which follow the sweeps' own engine
+		a.sweeps.add(debug.FreeOSMemory) // that of the request's engine
 	}
 	a.show(false)
 }

@@ -13,7 +13,7 @@ import (
 type errand uint8
 
 const (
-	peek   errand = 1 << iota // look, if another program has written to the store
+	peek   errand = 1 << iota // look, if the settings have changed or another program has written to the store
 	look                      // judge, but advance and stop nothing
 	sweep                     // judge, advance the quarantines, and stop what is automatic
 	rescan                    // trust no earlier reading of a process
@@ -43,12 +43,14 @@ type surveyor struct {
 	weekOn    string // the day on which week was read, or empty if it is out of date
 	whitelist []config.Entry
 	stamp     config.Version
+	troubled  bool
 }
 
 func (s *surveyor) survey(todo errand) survey {
 	found := survey{errand: todo, began: time.Now()}
-	outdated := s.engine.Outdated()
-	if found.skipped = todo == peek && !outdated; found.skipped {
+	outdated, stamp := s.engine.Outdated(), config.Stamp(s.engine.Paths)
+	// Each try at a store that is in trouble touches its files, and would ask for another peek.
+	if found.skipped = todo == peek && stamp == s.stamp && (!outdated || s.troubled); found.skipped {
 		return found
 	}
 	if todo&rescan != 0 {
@@ -70,7 +72,7 @@ func (s *surveyor) survey(todo errand) survey {
 	if opened, err := s.engine.Store(); err == nil {
 		found.store, found.setAside, found.week = opened, opened.SetAside(), s.readWeek(opened, found.began)
 	}
-	found.whitelist = s.readWhitelist(found.began)
+	found.whitelist, s.troubled = s.readWhitelist(stamp, found.began), found.problem() != nil
 	return found
 }
 
@@ -83,9 +85,9 @@ func (s *surveyor) readWeek(opened *store.Store, now time.Time) store.Tally {
 	return s.week
 }
 
-func (s *surveyor) readWhitelist(now time.Time) []config.Entry {
+func (s *surveyor) readWhitelist(stamp config.Version, now time.Time) []config.Entry {
 	expired := func(entry config.Entry) bool { return !entry.Until.IsZero() && entry.Until.Before(now) }
-	if stamp := config.Stamp(s.engine.Paths); stamp != s.stamp || slices.ContainsFunc(s.whitelist, expired) {
+	if stamp != s.stamp || slices.ContainsFunc(s.whitelist, expired) {
 		s.whitelist, _ = config.Entries(s.engine.Paths) // the engine has reported any fault in the files
 		s.stamp = stamp
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log"
-	"os"
 	"time"
 
 	"agentreaper/engine"
@@ -18,8 +17,6 @@ import (
 const (
 	// exitSettle lets an agent's children end by themselves, as most do, before they are looked at.
 	exitSettle = 500 * time.Millisecond
-	// fileSettle lets a program finish writing.
-	fileSettle = 50 * time.Millisecond
 	// soonest is the least time between sweeps that the app plans, however many quarantines are about to end.
 	soonest = time.Second
 	// mostAgents bounds the descriptors that wait for exits. The timer sees to the rest.
@@ -162,7 +159,7 @@ func (a *App) watchExit(id proc.ID) {
 		case <-ended:
 		case <-ctx.Done(): // a look has seen it gone first
 		}
-		a.loop.add(func() { a.afterExit() })
+		a.loop.add(a.afterExit)
 	}()
 }
 
@@ -178,45 +175,4 @@ func (a *App) afterExit() {
 			a.want(sweep | rescan)
 		})
 	})
-}
-
-// watchFiles picks up what the user, or `reap`, changes.
-func (a *App) watchFiles() {
-	go a.watchFolder(a.Paths.Settings, look|exact)
-	go a.watchFolder(a.Paths.Data, peek)
-}
-
-// watchFolder asks for an errand whenever something in folder changes. Should that fail, every sweep still reads the
-// settings and the store.
-func (a *App) watchFolder(folder string, todo errand) {
-	_ = os.MkdirAll(folder, 0o700)
-	for a.life.Err() == nil {
-		watched, err := os.Stat(folder)
-		ctx, cancel := context.WithCancel(a.life)
-		var changes <-chan struct{}
-		if err == nil {
-			changes, err = watch.Changes(ctx, folder)
-		}
-		if err != nil {
-			a.sleep(config.Defaults().Interval)
-		}
-		for same := err == nil; same && ctx.Err() == nil; {
-			select {
-			case <-changes:
-				a.sleep(fileSettle)
-				now, err := os.Stat(folder)
-				same = err == nil && os.SameFile(now, watched)
-				a.wake(todo)
-			case <-ctx.Done():
-			}
-		}
-		cancel()
-	}
-}
-
-func (a *App) sleep(span time.Duration) {
-	select {
-	case <-time.After(span):
-	case <-a.life.Done():
-	}
 }

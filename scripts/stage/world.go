@@ -57,9 +57,20 @@ type World struct {
 // New makes an empty world, which is closed when t ends.
 func New(t T) *World {
 	t.Helper()
+	return newWorld(t, unprivileged)
+}
+
+// NewWithAccount is New for programs that refuse a user with no account, such as dbus-daemon. Under root, its user is nobody.
+func NewWithAccount(t T) *World {
+	t.Helper()
+	return newWorld(t, 65534)
+}
+
+func newWorld(t T, insteadOfRoot int) *World {
+	t.Helper()
 	w := &World{t: t, UID: os.Geteuid()}
 	if w.UID == 0 {
-		w.UID = unprivileged
+		w.UID = insteadOfRoot
 	}
 	// The keeper is built first: until it runs, nobody would remove the folder of a program that is interrupted.
 	_, err := builds["actor"]()
@@ -185,7 +196,7 @@ func (w *World) credential() *syscall.Credential {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	return &syscall.Credential{Uid: unprivileged, Gid: unprivileged}
+	return &syscall.Credential{Uid: uint32(w.UID), Gid: uint32(w.UID)}
 }
 
 func (w *World) must(err error) {
