@@ -42,7 +42,8 @@ type Engine struct {
 	store *store.Store
 	state state
 	// saved is the memory as the store has it.
-	saved verdict.Memory
+	saved  verdict.Memory
+	agents agents
 
 	checkFailure error
 	checkedAt    time.Time

@@ -22,7 +22,8 @@ const (
 type state struct {
 	progress
 	controls
-	loaded bool
+	// loaded says that the above are as the store has them, and rosterLoaded that the list of agents is.
+	loaded, rosterLoaded bool
 }
 
 // progress is what sweeps pass on.
@@ -68,10 +69,9 @@ func (e *Engine) load() error {
 	if err != nil {
 		return err
 	}
-	if changed := s.Changed(); e.state.loaded && !changed {
+	if e.noteChanges(); e.state.loaded {
 		return nil
 	}
-	e.state.loaded = false
 	stored, err := store.Get(s, progressKey)
 	if err != nil {
 		return err
@@ -140,8 +140,12 @@ func (e *Engine) Release(ids []proc.ID) error {
 
 // Outdated reports whether another program has written to the store since this engine last read it.
 func (e *Engine) Outdated() bool {
-	if e.store != nil && e.store.Changed() {
-		e.state.loaded = false
-	}
+	e.noteChanges()
 	return !e.state.loaded
+}
+
+func (e *Engine) noteChanges() {
+	if e.store != nil && e.store.Changed() {
+		e.state.loaded, e.state.rosterLoaded = false, false
+	}
 }

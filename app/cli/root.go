@@ -53,6 +53,8 @@ func rootCommand() *cobra.Command {
 		resumeCommand(),
 		configCommand(),
 		doctorCommand(),
+		agentsCommand(),
+		barCommand(groupAgents),
 		guardCommand(),
 		stopAllCommand(),
 		claudeHookCommand(),
@@ -68,6 +70,7 @@ func rootCommand() *cobra.Command {
 func commandNamed(name string) *cobra.Command {
 	replaced := map[string]func() *cobra.Command{
 		"janitor": janitorCommand,
+		"wooster": woosterCommand,
 	}
 	command := rootCommand
 	if replacement, ok := replaced[name]; ok {

@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/agent"
+	"agentreaper/engine/words"
+)
+
+const statesHelp = "working (or running), idle, needs-you or done"
+
+func agentsAddCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "add NAME", Short: "List an agent by hand, such as one on another machine", Args: cobra.ExactArgs(1)}
+	kind := cmd.Flags().StringP("type", "t", "other", "its `TYPE`, such as claude")
+	summary := cmd.Flags().StringP("summary", "s", "", "what it is doing")
+	status := cmd.Flags().String("status", string(agent.Working), statesHelp)
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+		state, err := agent.ParseState(*status)
+		if err = errors.Join(err, agent.CheckText("name", args[0]), agent.CheckText("type", *kind), agent.CheckLength("summary", *summary)); err != nil {
+			return usageError{err}
+		}
+		entry := agent.Entry{Name: args[0], Type: strings.ToLower(strings.TrimSpace(*kind)), Summary: *summary, State: state}
+		entry.Project, _ = engine.ResolveProject(".") // it has no project if this folder has gone
+		var id int
+		if err := e.ChangeRoster(func(r *agent.Roster) (err error) { id, err = r.Add(entry, time.Now()); return err }); err != nil {
+			return err
+		}
+		return say(cmd, fmt.Sprintf("Added agent %d, %s.", id, view.Name(entry.Name)))
+	})
+	return cmd
+}
+
+func agentsUpdateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "update ID",
+		Short: "Change an agent's name, summary or state",
+		Long:  "Change an agent's name, summary or state. A running agent keeps a state that you set until it is next seen to change.",
+		Args:  cobra.ExactArgs(1),
+	}
+	name := cmd.Flags().String("name", "", "what to call it; empty for its project's name")
+	summary := cmd.Flags().String("summary", "", "what it is doing")
+	status := cmd.Flags().StringP("status", "s", "", statesHelp)
+	cmd.MarkFlagsOneRequired("name", "summary", "status")
+	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) (err error) {
+		given, state := cmd.Flags().Changed, agent.State("")
+		if given("status") {
+			state, err = agent.ParseState(*status)
+		}
+		if err = errors.Join(err, agent.CheckLength("name", *name), agent.CheckLength("summary", *summary)); err != nil {
+			return usageError{err}
+		}
+		err = e.ChangeAgent(row.ID, func(entry *agent.Entry) error {
+			if given("name") {
+				entry.Name = strings.TrimSpace(*name)
+			}
+			if given("summary") {
+				entry.Summary = *summary
+			}
+			if given("status") {
+				entry.SetState(state, time.Now())
+			}
+			return nil
+		})
+		return sayUnless(err, cmd, fmt.Sprintf("Updated agent %d.", row.ID))
+	})
+	return cmd
+}
+
+func sayUnless(err error, cmd *cobra.Command, line string) error {
+	if err != nil {
+		return err
+	}
+	return say(cmd, line)
+}
+
+func agentsDoneCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "done ID", Short: "Mark an agent as done, and leave it running", Args: cobra.ExactArgs(1),
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
+			return sayUnless(e.MarkDone(row.ID), cmd, row.MarkedDone())
+		}),
+	}
+}
+
+func agentsRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rm ID", Short: "Take an agent off the list, and leave it running", Args: cobra.ExactArgs(1),
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
+			return sayUnless(e.RemoveAgent(row.ID), cmd, row.WasRemoved())
+		}),
+	}
+}
+
+func agentsClearCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "clear", Short: "Empty the list, notes and all; running agents are found again", Args: cobra.NoArgs,
+		RunE: withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+			count, err := e.ClearAgents()
+			return sayUnless(err, cmd, "Cleared "+words.Count(count, "agent")+".")
+		}),
+	}
+}
+
+func agentsKillCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "kill ID", Short: "Stop an agent and all that it started", Args: cobra.ExactArgs(1),
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
+			report, err := e.StopAgent(row.Agent, "reap agents kill")
+			if err != nil {
+				return err
+			}
+			out := newPage(cmd)
+			out.stopped(report.Stopped, report.Home)
+			if err := out.flush(); err != nil || !anySurvived(report.Stopped) {
+				return err
+			}
+			return exitStatus(1)
+		}),
+	}
+}
+
+func agentsTodoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "todo ID TEXT", Short: "Add a to-do to an agent", Args: cobra.MinimumNArgs(2),
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, text []string) error {
+			var number int
+			err := e.ChangeAgent(row.ID, func(entry *agent.Entry) error {
+				number = len(entry.Todos) + 1
+				return entry.AddTodo(strings.Join(text, " "))
+			})
+			return sayUnless(err, cmd, fmt.Sprintf("Added to-do %d to agent %d.", number, row.ID))
+		}),
+	}
+	cmd.Flags().SetInterspersed(false) // the text may hold what looks like a flag
+	return cmd
+}
+
+func agentsTodoDoneCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "todo-done ID N", Short: "Tick an agent's to-do, by the number that `show` gives it", Args: cobra.ExactArgs(2),
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, args []string) error {
+			number, err := wholeNumber("a to-do's number", args[0])
+			if err != nil {
+				return err
+			}
+			err = e.ChangeAgent(row.ID, func(entry *agent.Entry) error { return entry.FinishTodo(number) })
+			return sayUnless(err, cmd, fmt.Sprintf("Ticked to-do %d of agent %d.", number, row.ID))
+		}),
+	}
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"agentreaper/app/control"
+	"agentreaper/app/tui"
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/agent"
+	"agentreaper/engine/verdict"
+)
+
+// interval is a flag that takes seconds, as wooster's does, or a length of time with its unit.
+type interval time.Duration
+
+func intervalFlag(cmd *cobra.Command) *time.Duration {
+	every := 2 * time.Second
+	cmd.Flags().VarP((*interval)(&every), "interval", "n", "refresh every `SECONDS`")
+	return &every
+}
+
+func (i *interval) Type() string { return "seconds" }
+func (i *interval) String() string {
+	return strconv.FormatFloat(time.Duration(*i).Seconds(), 'f', -1, 64)
+}
+
+func (i *interval) Set(text string) error {
+	every, err := time.ParseDuration(text + "s")
+	if err != nil || strings.HasSuffix(text, "m") {
+		every, err = time.ParseDuration(text)
+	}
+	if err != nil || every < 100*time.Millisecond || every > 24*time.Hour {
+		return errors.New("give a number of seconds from 0.1 to 86400")
+	}
+	*i = interval(every)
+	return nil
+}
+
+func isTerminal(cmd *cobra.Command) bool {
+	file, isFile := cmd.OutOrStdout().(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func agentsWatchCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "watch", Short: "List the agents again and again, until interrupted", Args: cobra.NoArgs}
+	every, asJSON, all := intervalFlag(cmd), jsonFlag(cmd), allFlag(cmd)
+	cmd.RunE = withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.Roll, _ []string) (err error) {
+		for ; err == nil; roll, err = e.Agents() {
+			if !*asJSON && isTerminal(cmd) {
+				fmt.Fprint(cmd.OutOrStdout(), ansi.CursorHomePosition+ansi.EraseScreenBelow) //nolint:errcheck // the list's own write reports it
+			}
+			if err := printAgents(cmd, roll, *asJSON, *all); err != nil {
+				return err
+			}
+			time.Sleep(*every)
+		}
+		return err
+	})
+	return cmd
+}
+
+func agentsTopCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "top", Short: "Browse the agents and the findings, and act on them", Args: cobra.NoArgs}
+	every := intervalFlag(cmd)
+	findings := cmd.Flags().Bool("findings", false, "start on the findings")
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		if !isTerminal(cmd) {
+			return usageError{fmt.Errorf("this needs a terminal: `%s watch` does not", cmd.Parent().CommandPath())}
+		}
+		return tui.Run(e, *every, *findings)
+	})
+	return cmd
+}
+
+type barJSON struct {
+	Format  int            `json:"format"`
+	Agents  agent.Count    `json:"agents"`
+	Counts  verdict.Counts `json:"counts"`
+	Problem string         `json:"problem"`
+}
+
+func barCommand(group string) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "bar",
+		Short:   "Print one line for tmux or a prompt: the agents' states and the kill-ready count",
+		Example: "  set -g status-right '#(reap bar --watch)'    # in ~/.tmux.conf",
+		GroupID: group,
+		Args:    cobra.NoArgs,
+	}
+	watch := cmd.Flags().BoolP("watch", "w", false, "keep running, and print a line whenever it changes")
+	every, asJSON := intervalFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		for last := (barJSON{}); ; time.Sleep(*every) {
+			bar, err := readBar(e)
+			if err != nil && !*watch {
+				return err
+			} else if err != nil {
+				bar.Problem = err.Error()
+			}
+			line := view.Bar(bar.Agents, bar.Counts.KillReady, bar.Problem != "")
+			switch {
+			case *asJSON && bar != last:
+				err = printJSON(cmd, bar)
+			case !*asJSON && (last.Format == 0 || line != view.Bar(last.Agents, last.Counts.KillReady, last.Problem != "")):
+				err = say(cmd, line)
+			default:
+				err = nil
+			}
+			if last = bar; err != nil || !*watch {
+				return err
+			}
+		}
+	})
+	return cmd
+}
+
+// readBar asks the app, which costs neither a scan nor the store. Only with no app does it look for itself.
+func readBar(e *engine.Engine) (barJSON, error) {
+	bar := barJSON{Format: jsonFormat}
+	if status, err := control.Send(e.Paths.Socket(), control.Ask); err == nil {
+		bar.Agents, bar.Counts, bar.Problem = status.Agents, status.Counts, status.Problem
+		return bar, nil
+	}
+	report, err := e.Preview()
+	if err != nil {
+		return bar, err
+	}
+	roll := e.AgentsIn(report)
+	if !roll.Sure {
+		time.Sleep(agent.SampleTime)
+		if roll, err = e.Agents(); err != nil {
+			return bar, err
+		}
+	}
+	bar.Agents, bar.Counts = agent.Tally(roll.Agents), report.Counts()
+	if report.Problem != nil {
+		bar.Problem = report.Problem.Error()
+	}
+	return bar, nil
+}

@@ -1,0 +1,143 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/agent"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+// cursor is the selected row of a tab. It stays on its row when the order changes.
+type cursor struct {
+	index, first int // first is the top row on the screen
+	key          string
+}
+
+func (m *model) agents() []view.AgentRow {
+	if i := slices.IndexFunc(m.sight.agents, func(r view.AgentRow) bool { return r.State == agent.Done }); m.hideDone && i >= 0 {
+		return m.sight.agents[:i]
+	}
+	return m.sight.agents
+}
+
+func (m *model) keys(tab int) (keys []string) {
+	if tab == agentsTab {
+		for _, row := range m.agents() {
+			keys = append(keys, fmt.Sprint(row.ID))
+		}
+		return keys
+	}
+	for _, row := range m.sight.findings {
+		keys = append(keys, fmt.Sprint(row.ID))
+	}
+	return keys
+}
+
+// follow puts each cursor back on its row, or on the nearest if that has gone.
+func (m *model) follow() {
+	for tab := range m.cursors {
+		if i := slices.Index(m.keys(tab), m.cursors[tab].key); i >= 0 {
+			m.cursors[tab].index = i
+		}
+		m.move(tab, 0)
+	}
+}
+
+func (m *model) move(tab, rows int) {
+	c, keys := &m.cursors[tab], m.keys(tab)
+	if c.index = max(min(c.index+rows, len(keys)-1), 0); len(keys) > 0 {
+		c.key = keys[c.index]
+	}
+}
+
+func (m *model) press(key string) tea.Cmd {
+	m.message, m.failed = "", false
+	if key == "ctrl+c" {
+		return tea.Quit
+	}
+	if asked := m.question; asked != nil {
+		if m.question = nil; key == "y" || key == "Y" {
+			return m.act(asked.doing, asked.action)
+		}
+		m.message = "Nothing was stopped."
+		return nil
+	}
+	const page, all = 10, 1 << 20
+	if rows, moves := map[string]int{"j": 1, "down": 1, "up": -1, "pgdown": page, "pgup": -page, "end": all, "home": -all}[key]; moves {
+		m.move(m.tab, rows)
+		return nil
+	}
+	switch index := m.cursors[m.tab].index; {
+	case key == "q", key == "esc":
+		return tea.Quit
+	case key == "ctrl+z":
+		return tea.Suspend
+	case key == "tab", key == "shift+tab", key == "left", key == "right":
+		m.tab = 1 - m.tab
+	case m.tab == agentsTab && key == "h":
+		m.hideDone = !m.hideDone
+		m.follow()
+	case m.tab == agentsTab && index < len(m.agents()):
+		return m.pressOnAgent(key, m.agents()[index])
+	case m.tab == findingsTab && index < len(m.sight.findings):
+		return m.pressOnFinding(key, m.sight.findings[index])
+	}
+	return nil
+}
+
+func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
+	switch {
+	case key == "d":
+		return m.act("Marking it as done…", func(e *engine.Engine) (string, error) { return row.MarkedDone(), e.MarkDone(row.ID) })
+	case key == "r":
+		return m.act("Removing it…", func(e *engine.Engine) (string, error) { return row.WasRemoved(), e.RemoveAgent(row.ID) })
+	case key == "k" && row.Seen == nil:
+		m.message = fmt.Sprintf("Agent %d has no running process.", row.ID)
+	case key == "k":
+		m.question = &question{
+			text:   fmt.Sprintf("Stop agent %d, %s, and all that it started?", row.ID, row.Heading()),
+			doing:  "Stopping " + row.Heading() + "…",
+			action: func(e *engine.Engine) (string, error) { return reaped(e.StopAgent(row.Agent, by)) },
+		}
+	}
+	return nil
+}
+
+func (m *model) pressOnFinding(key string, row view.Row) tea.Cmd {
+	askToReap := func(what string, reap engine.Action) {
+		m.question = &question{
+			text: "Reap " + what + " (" + words.Count(len(reap.Targets), "process") + ")?", doing: "Reaping " + what + "…",
+			action: func(e *engine.Engine) (string, error) { return reaped(e.Do(reap, by)) },
+		}
+	}
+	switch all := view.ReapAll(m.sight.report).Action; {
+	case key == "a" && len(all.Targets) == 0:
+		m.message = "Nothing waits to be reaped all at once."
+	case key == "a":
+		askToReap("all that is kill-ready", all)
+	case key != "k" && key != "r" && key != "w":
+	case row.Verdict == verdict.Protected:
+		m.message = row.Title() + " is protected."
+	case key == "w":
+		return m.act("Whitelisting it…", func(e *engine.Engine) (string, error) {
+			_, err := e.Do(engine.Action{Verb: engine.Whitelist, Targets: row.Targets()}, by)
+			return "Whitelisted " + row.Title() + ".", err
+		})
+	default:
+		askToReap(row.Title(), engine.Action{Verb: engine.Reap, Targets: row.Targets()})
+	}
+	return nil
+}
+
+func reaped(report *engine.Report, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	return view.Reaped(report.Stopped), nil
+}

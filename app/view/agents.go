@@ -1,0 +1,168 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"agentreaper/engine"
+	"agentreaper/engine/agent"
+	"agentreaper/engine/words"
+)
+
+// NoAgents is said in place of an empty list.
+const NoAgents = "No agents are running."
+
+// AgentRow is one agent in words. What does not apply to it is empty.
+type AgentRow struct {
+	*agent.Agent
+
+	// Title is its type's proper name, and Called the user's name for it, or else its project's.
+	Title, Called, Folder string
+	// Status is its state with the mark that tells it apart without colour: "● needs you".
+	Status, For, Up string
+	PID, Where      string
+	CPU, Memory     string
+	Note, Explained string
+}
+
+// AgentRows returns a row for each agent of a roll, in its order.
+func AgentRows(roll *engine.Roll) []AgentRow {
+	rows := make([]AgentRow, len(roll.Agents))
+	for i := range rows {
+		rows[i] = AgentRowOf(roll, &roll.Agents[i])
+	}
+	return rows
+}
+
+// AgentRowOf is the row of one agent.
+func AgentRowOf(roll *engine.Roll, a *agent.Agent) AgentRow {
+	now := roll.Snapshot.Now
+	row := AgentRow{
+		Agent: a, Title: Name(roll.Catalog.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: words.Clean(a.Project),
+		Status: stateMark(a.State) + " " + StateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
+		Note: note(a), Explained: explain(a),
+	}
+	if rest, ok := strings.CutPrefix(row.Folder+"/", roll.Home+"/"); ok {
+		row.Folder = strings.TrimSuffix("~/"+rest, "/")
+	}
+	if seen := a.Seen; seen != nil {
+		row.PID, row.CPU, row.Memory = strconv.Itoa(seen.Head().PID), Percent(seen.CPUPercent), words.Bytes(seen.Memory)
+		if row.Where = strings.TrimPrefix(seen.Terminal, "/dev/"); seen.Pane.ID != "" {
+			row.Where = "tmux " + seen.Pane.ID
+		}
+	}
+	return row
+}
+
+// AgentName is the user's name for an agent, or else its project's. A session's own name is never used, as a model
+// may have made it from the conversation.
+func AgentName(roll *engine.Roll, a *agent.Agent) string {
+	return cmp.Or(a.Name, Project(a.Project, roll.Home), a.Type)
+}
+
+// Heading is the agent as it is named in a sentence: "Claude Code · shop".
+func (r *AgentRow) Heading() string { return Join(r.Title, r.Called) }
+
+// StateInWords is a state as it is written in a sentence.
+func StateInWords(state agent.State) string { return strings.ReplaceAll(string(state), "-", " ") }
+
+func stateMark(state agent.State) string {
+	switch state {
+	case agent.NeedsYou:
+		return "●"
+	case agent.Idle:
+		return "○"
+	case agent.Working:
+		return "▸"
+	default:
+		return "✓"
+	}
+}
+
+func note(a *agent.Agent) string {
+	var waiting, todos string
+	if a.Seen != nil && a.State == agent.NeedsYou {
+		waiting = a.Seen.WaitingFor
+	}
+	if done := 0; len(a.Todos) > 0 {
+		for _, todo := range a.Todos {
+			if todo.Done {
+				done++
+			}
+		}
+		todos = fmt.Sprintf("to-do %d/%d", done, len(a.Todos))
+	}
+	return words.Clean(words.Clip(Join(waiting, todos, a.Summary), 60))
+}
+
+// explain says why an agent is in its state.
+func explain(a *agent.Agent) string {
+	switch {
+	case a.Ended && a.Stopped:
+		return "You stopped it."
+	case a.Ended:
+		return "It has exited."
+	case a.Seen == nil:
+		return "You added it by hand, so only you change its state."
+	case a.State != a.Observed:
+		return "You set this, and it holds until the agent is no longer " + StateInWords(a.Observed) + "."
+	}
+	switch a.Seen.Sign {
+	case agent.ByRecord:
+		return "Its own record says so."
+	case agent.ByTitle:
+		return "Its terminal's title says so."
+	case agent.ByOutput:
+		return "It keeps writing to its terminal."
+	case agent.ByCPU:
+		return "It is using the CPU."
+	case agent.ByCommand:
+		return "It is running a command."
+	case agent.ByArguments:
+		return "It was started to run one turn and exit."
+	case agent.BySuspense:
+		return "It is suspended."
+	default:
+		return "It has gone quiet."
+	}
+}
+
+// AgentCounts is the agents' states in words: "1 needs you · 2 working". It is empty if there are none.
+func AgentCounts(c agent.Count) string {
+	needYou := "need you"
+	if c.NeedsYou == 1 {
+		needYou = "needs you"
+	}
+	return Join(ifAny(c.NeedsYou, needYou), ifAny(c.Idle, "idle"), ifAny(c.Working, "working"))
+}
+
+func ifAny(count int, what string) string {
+	if count == 0 {
+		return ""
+	}
+	return strconv.Itoa(count) + " " + what
+}
+
+// Bar is one line for a status bar or a prompt. It holds no text from any process, so neither can be injected into.
+func Bar(c agent.Count, killReady int, problem bool) string {
+	trouble := ""
+	if problem {
+		trouble = "reap: problem"
+	}
+	return Join(cmp.Or(AgentCounts(c), "no agents"), ifAny(killReady, "kill-ready"), trouble)
+}
+
+// MarkedDone says that the agent has been marked as done.
+func (r *AgentRow) MarkedDone() string {
+	return fmt.Sprintf("Marked agent %d, %s, as done.", r.ID, r.Heading())
+}
+
+// WasRemoved says that the agent has been taken off the list.
+func (r *AgentRow) WasRemoved() string {
+	if r.Seen != nil {
+		return fmt.Sprintf("Removed agent %d, %s. It is still running.", r.ID, r.Heading())
+	}
+	return fmt.Sprintf("Removed agent %d, %s.", r.ID, r.Heading())
+}
