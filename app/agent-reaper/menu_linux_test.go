@@ -13,7 +13,7 @@ import (
 
 func TestReapNowEndsDoubtfulJobsAndNothingElse(t *testing.T) {
 	d := fullDesktop(t, stage.ShortWaits)
-	job, database, wanted := stage.Program("ngrok http 80"), stage.Program("postgres -D data"), stage.MCPServer()
+	job, database, wanted := stage.Program("indexer --all"), stage.Program("postgres -D data"), stage.MCPServer()
 	d.Start(stage.Terminal(stage.Claude(wanted)))
 	d.orphan(stage.Detached(job), stage.Detached(database))
 	d.launch()
@@ -47,20 +47,20 @@ func TestWhitelistLastsUntilItIsRemoved(t *testing.T) {
 
 func TestKeepAndAlwaysReap(t *testing.T) {
 	d := fullDesktop(t, stage.ShortWaits)
-	job := stage.Program("ngrok http 80")
+	job := stage.Program("indexer --all")
 	d.orphan(stage.Detached(job))
 	d.launch()
 	d.await("1 kill-ready")
-	d.click("ngrok", "Keep This One")
-	d.click("Protected", "ngrok", "Stop Keeping")
+	d.click("indexer", "Keep This One")
+	d.click("Protected", "indexer", "Stop Keeping")
 	d.await("1 kill-ready")
-	d.click("ngrok", "Always Reap These")
+	d.click("indexer", "Always Reap These")
 	d.awaitGone(job)
 }
 
 func TestAClickOnAnOldItemReachesNothingNew(t *testing.T) {
 	d := fullDesktop(t, stage.ShortWaits)
-	shown, later := stage.Program("ngrok http 80"), stage.Program("cloudflared tunnel")
+	shown, later := stage.Program("indexer --all"), stage.Program("importer --all")
 	d.orphan(stage.Detached(shown))
 	d.launch()
 	old := d.await("Reap Now (1 process")
@@ -68,7 +68,7 @@ func TestAClickOnAnOldItemReachesNothingNew(t *testing.T) {
 	d.event(node{}, "opened")
 	d.await("Reap Now (2 processes")
 	d.event(old, "clicked")
-	d.click("ngrok", "Reap Now") // stops are carried out in order
+	d.click("indexer", "Reap Now") // stops are carried out in order
 	d.awaitGone(shown)
 	d.await("1 kill-ready")
 	d.wantAlive(later)
@@ -165,12 +165,15 @@ func TestOpenAtLogin(t *testing.T) {
 }
 
 func TestIdlingNeitherDrawsNorWrites(t *testing.T) {
+	if !stage.InNamespace(t) { // the lineage of other agents on the machine would be written too
+		return
+	}
 	d := fullDesktop(t, "interval = \"1s\"\n"+stage.ShortWaits)
 	d.Start(stage.Terminal(stage.Claude(stage.MCPServer())))
-	d.orphan(stage.Detached(stage.Program("ngrok http 80")))
+	d.orphan(stage.Detached(stage.Program("indexer --all")))
 	d.launch()
 	d.await("1 kill-ready")
-	d.awaitNotice("Reap ngrok")
+	d.awaitNotice("Reap indexer")
 	d.awaitSweeps(2)
 	activity := func() string {
 		log, err := os.Stat(d.Paths().Data + "/state.db-wal")

@@ -9,10 +9,10 @@ import (
 
 func TestReapNowOnANoticeReachesOnlyWhatItShowed(t *testing.T) {
 	d := fullDesktop(t, "interval = \"1s\"\n"+stage.ShortWaits)
-	shown, later := stage.Program("ngrok http 80"), stage.Program("ngrok http 81")
+	shown, later := stage.Program("indexer --all"), stage.Program("indexer --new")
 	d.orphan(stage.Detached(shown))
 	d.launch()
-	approval := d.awaitNotice("Reap ngrok · shop?")
+	approval := d.awaitNotice("Reap indexer · shop?")
 	if !strings.Contains(approval.body, "Claude Code") || !strings.Contains(approval.body, "1 process") {
 		t.Errorf("the approval says %q", approval.body)
 	}
@@ -20,20 +20,20 @@ func TestReapNowOnANoticeReachesOnlyWhatItShowed(t *testing.T) {
 	d.await("2 kill-ready")
 	d.press(approval, "Reap Now")
 	d.awaitGone(shown)
-	d.Until("the approval to be withdrawn", func() bool { return d.notices("Reap ngrok")[0].closed })
+	d.Until("the approval to be withdrawn", func() bool { return d.notices("Reap indexer")[0].closed })
 	d.wantAlive(later)
 }
 
 func TestWhitelistOnANotice(t *testing.T) {
 	d := fullDesktop(t, stage.ShortWaits)
-	d.orphan(stage.Detached(stage.Program("<b>&co")), stage.Detached(stage.Program("ngrok http 80")))
+	d.orphan(stage.Detached(stage.Program("<b>&co")), stage.Detached(stage.Program("indexer --all")))
 	d.launch()
 	approval := d.awaitNotice("Reap 2 processes")
 	if !strings.Contains(approval.body, "&lt;b&gt;&amp;co") {
 		t.Errorf("a name became markup: %q", approval.body)
 	}
 	d.press(approval, "Whitelist")
-	d.await("Protected", "ngrok")
+	d.await("Protected", "indexer")
 	d.await("0 kill-ready · 0 quarantined")
 }
 

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"agentreaper/engine/config"
-	"agentreaper/engine/mask"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -71,17 +68,11 @@ func (s State) whitelistItem() Item {
 	})}
 }
 
-// patternName is a pattern as the user knows it. One that a click has made is shown as the program that it names.
 func patternName(pattern string) string {
 	if pattern == "" {
 		return "Everything"
 	}
-	before, after, _ := strings.Cut(config.PatternFor("@"), "@")
-	literal := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(pattern, before), after), `\`, "")
-	if config.PatternFor(literal) == pattern {
-		pattern = literal
-	}
-	return Name(mask.Line(strings.Fields(pattern)))
+	return Name(Pattern(pattern))
 }
 
 func place(file string, line int) string {
@@ -99,12 +90,11 @@ func settingsFault(problem error) string {
 	return ""
 }
 
-// Sentence is an error as a person reads it.
+// Sentence is an error as a person reads it. Most begin with the name of a program or a file, which keeps its case.
 func Sentence(err error, home string) string {
 	text := words.Clean(homely(err.Error(), home))
 	if strings.HasPrefix(text, "it ") || strings.HasPrefix(text, "nothing ") || strings.HasPrefix(text, "no ") {
-		first, size := utf8.DecodeRuneInString(text)
-		text = string(unicode.ToUpper(first)) + text[size:]
+		text = strings.ToUpper(text[:1]) + text[1:]
 	}
 	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
 		return text
