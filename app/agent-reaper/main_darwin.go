@@ -4,11 +4,11 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"fyne.io/systray"
 
 	"agentreaper/app/live"
+	"agentreaper/app/mac"
 	"agentreaper/app/notify"
 	"agentreaper/app/tray"
 	"agentreaper/app/view"
@@ -17,25 +17,36 @@ import (
 
 // run is called on the main thread, and returns when the app has quit.
 func run(ctx context.Context, app *live.App) error {
+	if err := mac.CheckBuild(); err != nil {
+		return err
+	}
+	mac.StayAwake()
 	icon := tray.New(func(request view.Request) { app.Do(request, live.ByMenu) }, app.MenuOpened)
+	window := mac.NewWindow(app.Act, app.MenuOpened)
 	platform := live.Platform{
-		Tray: icon, Notifier: notify.Plain{}, Preview: noPreview{}, Login: live.LoginFile{Entry: login.For(app.Paths, app.Executable)},
+		Tray: icon, Preview: window,
+		Notifier: mac.Welcoming{Notifier: mac.NewNotifier(app.Answer, notify.Plain{}), Window: window},
+		Login:    mac.NewLoginItem(live.LoginFile{Entry: login.For(app.Paths, app.Executable)}),
 		Edit: func(path string) error {
 			_, err := login.Run("open", "-t", path)
 			return err
 		},
 	}
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	ended := make(chan struct{})
 	systray.Run(func() {
+		mac.OnReopen(func() { app.Do(view.ShowPreview{}, live.ByPreview) })
 		go icon.Run(ctx)
 		go func() {
 			app.Run(ctx, platform)
+			close(ended)
 			systray.Quit()
 		}()
-	}, nil)
+	}, func() {
+		// At logout, AppKit ends the program as soon as this returns.
+		quit()
+		<-ended
+	})
 	return nil
 }
-
-type noPreview struct{}
-
-func (noPreview) Show() error       { return errors.New("run `reap preview` in a terminal") }
-func (noPreview) Update(view.State) {}

@@ -14,6 +14,9 @@ import (
 // rowsInNotice is what a notification shows without being cut short.
 const rowsInNotice = 4
 
+// WelcomeID names the first launch's notice.
+const WelcomeID = "welcome"
+
 // Notice is a notification. Its text is plain, and only Body has line breaks.
 type Notice struct {
 	// ID names it. A notice replaces any that has the same, so one whose buttons act on other processes needs another.
@@ -49,7 +52,7 @@ func Welcome(report *engine.Report) Notice {
 		plan += " Due to go: " + Join(words.Count(count, "process"), words.Bytes(unasked.Bytes())) + "."
 	}
 	return Notice{
-		ID: "welcome", Title: AppName + " is running", Body: "Found " + Counts(report.Counts()) + ".\n" + plan,
+		ID: WelcomeID, Title: AppName + " is running", Body: "Found " + Counts(report.Counts()) + ".\n" + plan,
 		Buttons: []Button{{"Preview", ShowPreview{}}, {"Pause for 1 Hour", ForAnHour}},
 	}
 }

@@ -1,0 +1,229 @@
+//go:build gnustep
+
+package mac
+
+import (
+	"errors"
+	"reflect"
+	"runtime"
+	"testing"
+	"time"
+
+	"agentreaper/app/control"
+	"agentreaper/app/notify"
+	"agentreaper/app/view"
+	"agentreaper/engine"
+)
+
+// The values of UNAuthorizationStatus.
+const notDetermined, denied, authorized = 0, 1, 2
+
+var approval = view.Notice{
+	ID: "approval-1", Title: "Reap vite · shop?", Body: "Left running.\n3 processes",
+	Buttons: []view.Button{{Label: "Reap Now", Request: view.Act{Verb: engine.Reap}}, {Label: "Whitelist", Request: view.Act{Verb: engine.Whitelist}}},
+}
+
+// plain stands in for the fallback, and counts what it is given.
+type plain struct {
+	notify.Notifier
+	posted int
+}
+
+func (p *plain) Post(view.Notice) error { p.posted++; return nil }
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func post(t *testing.T, n notify.Notifier, notice view.Notice, want error) {
+	t.Helper()
+	err := n.Post(notice)
+	// A busy machine can outlast the notifier's patience.
+	for deadline := time.Now().Add(timeout); errors.Is(err, errNoAnswer) && !errors.Is(want, errNoAnswer) && time.Now().Before(deadline); {
+		err = n.Post(notice)
+	}
+	if !errors.Is(err, want) {
+		t.Fatalf("posting %s: got %v, want %v", notice.ID, err, want)
+	}
+}
+
+func TestThisBuildMayStart(t *testing.T) {
+	if err := CheckBuild(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestEveryMessageIsUnderstood(t *testing.T) {
+	for m, spelt := range messages {
+		if !message(m).understood() {
+			t.Errorf("%s has no %s", spelt.class, spelt.method)
+		}
+	}
+}
+
+func TestAMissingMessageSwitchesOffOnlyItsFeature(t *testing.T) {
+	pretend(t, map[string]int{"bundled": 1})
+	whole := messages
+	defer func() { messages = whole }()
+	fallback, agent := &plain{}, &launchAgent{}
+
+	messages[setBody].method = "-setBoddy:"
+	same(t, "the notifier falls back", NewNotifier(nil, fallback) == fallback, true)
+	same(t, "the Login Item falls back", NewLoginItem(agent) == agent, false)
+	messages[mainAppService].method = "+mainApp"
+	same(t, "the Login Item falls back", NewLoginItem(agent) == agent, true)
+	messages[setDataCell].class = "NSNoSuchClass"
+	same(t, "the window is refused", NewWindow(nil, nil).Show() != nil, true)
+}
+
+func TestNothingIsTouchedOutsideABundle(t *testing.T) {
+	fallback, agent := &plain{}, &launchAgent{}
+	same(t, "the notifier falls back", NewNotifier(nil, fallback) == fallback, true)
+	same(t, "the Login Item falls back", NewLoginItem(agent) == agent, true)
+}
+
+func TestNoticesArePostedReplacedAndWithdrawn(t *testing.T) {
+	pretend(t, map[string]int{"bundled": 1, "authorization": authorized})
+	n := NewNotifier(nil, &plain{})
+	post(t, n, approval, nil)
+	post(t, n, view.Notice{ID: "welcome", Buttons: []view.Button{{Label: "Preview", Request: view.ShowPreview{}}}}, nil)
+	post(t, n, view.Notice{ID: "reaped", Title: "Reaped 1 process", Quiet: true}, nil)
+	runtime.GC()
+	post(t, n, view.Notice{ID: "reaped", Title: "Reaped \xff", Quiet: true}, nil)
+
+	seen := recorded()
+	shown := seen.Delivered[approval.ID]
+	same(t, "the approval", shown, shownNotice{approval.Title, approval.Body, shown.Category, 1})
+	same(t, "its buttons", seen.Categories[shown.Category], []shownAction{{"button:Reap Now", "Reap Now", 1 | 2}, {"button:Whitelist", "Whitelist", 1}})
+	same(t, "the welcome's button", seen.Categories[seen.Delivered["welcome"].Category], []shownAction{{"button:Preview", "Preview", 1 | 4}})
+	same(t, "the quiet notice", seen.Delivered["reaped"], shownNotice{Title: "Reaped \uFFFD", Level: 0})
+	same(t, "how it is presented over the preview", seen.Presented, 8|16)
+
+	n.Withdraw(approval.ID)
+	_, still := recorded().Delivered[approval.ID]
+	same(t, "the approval is still shown", still, false)
+	same(t, "the notices left", len(recorded().Delivered), 2)
+
+	doubles("set:to:", "refuse", 1)
+	same(t, "a refused notice fails", n.Post(approval) != nil, true)
+	doubles("set:to:", "silent", 1)
+	post(t, n, approval, errNoAnswer)
+}
+
+func TestClicksAreAnswersAndDismissingIsNone(t *testing.T) {
+	pretend(t, map[string]int{"bundled": 1})
+	answers := make(chan notify.Answer, 10)
+	NewNotifier(func(answer notify.Answer) { answers <- answer }, &plain{})
+	for i, test := range []struct {
+		action string
+		want   []notify.Answer
+	}{
+		{"com.apple.UNNotificationDismissActionIdentifier", nil},
+		{"button:Reap Now", []notify.Answer{{Notice: "approval-1", Button: "Reap Now"}}},
+		{"button:Whitelist", []notify.Answer{{Notice: "approval-1", Button: "Whitelist"}}},
+		{"com.apple.UNNotificationDefaultActionIdentifier", []notify.Answer{{Notice: "approval-1"}}},
+	} {
+		runtime.GC()
+		doubles("respondTo:with:", "approval-1", test.action)
+		expect(t, "the responses completed", i+1, func() int { return recorded().Completed })
+		var got []notify.Answer
+		for len(answers) > 0 {
+			got = append(got, <-answers)
+		}
+		same(t, test.action, got, test.want)
+	}
+}
+
+func TestPermissionIsAskedOnceAndADenialIsRespected(t *testing.T) {
+	for _, test := range []struct {
+		outcome    int
+		permission notify.Permission
+		err        error
+		fellBack   int
+	}{
+		{authorized, notify.Granted, nil, 0},
+		{denied, notify.Denied, errNotAllowed, 0},
+		{notDetermined, notify.Undecided, nil, 1},
+	} {
+		t.Run(string(test.permission), func(t *testing.T) {
+			pretend(t, map[string]int{"bundled": 1})
+			fallback := &plain{}
+			n := NewNotifier(nil, fallback)
+			post(t, n, approval, errNotAllowed)
+			post(t, n, approval, errNotAllowed)
+			doubles("endPermissionRequest:", test.outcome)
+			post(t, n, approval, test.err)
+			same(t, "the permission", n.Permission(), test.permission)
+			same(t, "the plain notices", fallback.posted, test.fellBack)
+			same(t, "the requests, and their options", [2]int{recorded().Asked, recorded().AskedFor}, [2]int{1, 4})
+		})
+	}
+}
+
+func TestAWelcomeThatCannotBePostedOpensTheWindow(t *testing.T) {
+	pretend(t, map[string]int{"bundled": 1})
+	u, state := closedWindow(t), stateOf(five()...)
+	u.Update(state)
+	n := Welcoming{Notifier: NewNotifier(nil, &plain{}), Window: u.Window}
+	post(t, n, approval, errNotAllowed)
+	u.expectOpen(false)
+	post(t, n, view.Welcome(state.Report), nil)
+	u.expectOpen(true)
+	u.expectDetail("It will reap proven leaks unasked")
+	screenshot(t, "welcome")
+}
+
+type launchAgent struct{ on bool }
+
+func (a *launchAgent) Set(on bool) error { a.on = on; return nil }
+
+func (a *launchAgent) State() (control.LoginItem, error) {
+	if a.on {
+		return control.LoginOn, nil
+	}
+	return control.LoginOff, nil
+}
+
+func TestOpenAtLogin(t *testing.T) {
+	const notRegistered, enabled, requiresApproval, notFound = 0, 1, 2, 3
+	type system struct {
+		service int
+		agent   bool
+	}
+	for name, test := range map[string]struct {
+		before, after system
+		refuse        int
+		on, fails     bool
+		state         control.LoginItem
+		opened        int
+	}{
+		"on":                     {before: system{notFound, false}, on: true, after: system{enabled, false}, state: control.LoginOn},
+		"on again":               {before: system{enabled, false}, on: true, after: system{enabled, false}, state: control.LoginOn},
+		"on replaces the agent":  {before: system{notRegistered, true}, on: true, after: system{enabled, false}, state: control.LoginOn},
+		"on is refused":          {refuse: 1, on: true, after: system{notRegistered, true}, state: control.LoginOn},
+		"on needs approval":      {before: system{requiresApproval, false}, on: true, after: system{requiresApproval, false}, state: control.LoginNeedsApproval, opened: 1},
+		"off":                    {before: system{enabled, true}, state: control.LoginOff},
+		"off with only an agent": {before: system{notFound, true}, after: system{notFound, false}, state: control.LoginOff},
+		"off is refused":         {before: system{enabled, false}, refuse: 1, fails: true, after: system{enabled, false}, state: control.LoginOn},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pretend(t, map[string]int{"bundled": 1, "service": test.before.service, "refuse": test.refuse})
+			agent := &launchAgent{test.before.agent}
+			item := NewLoginItem(agent)
+			same(t, "it fails", item.Set(test.on) != nil, test.fails)
+			state, _ := item.State()
+			same(t, "the state", state, test.state)
+			same(t, "the system", system{recorded().Service, agent.on}, test.after)
+			same(t, "System Settings opened", onScreen(t, recorded).SettingsOpened, test.opened)
+		})
+	}
+}
+
+func TestAppNapIsHeldOffButNotSleep(t *testing.T) {
+	pretend(t, nil)
+	StayAwake()
+	same(t, "the activity's options", recorded().Activity, 0x00EFFFFF)
+}
