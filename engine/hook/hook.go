@@ -114,18 +114,28 @@ func detach(input *os.File, role string, agent proc.ID, more ...string) error {
 	if err != nil {
 		return err
 	}
-	inherited, err := os.ReadDir("/dev/fd")
-	if err != nil {
+	if err := withholdDescriptors(); err != nil {
 		return err
-	}
-	for _, entry := range inherited {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
-			syscall.CloseOnExec(fd)
-		}
 	}
 	cmd := exec.Command(program, append([]string{Command, role, strconv.Itoa(agent.PID), strconv.FormatUint(agent.Start, 10)}, more...)...)
 	if cmd.Dir, cmd.SysProcAttr = "/", (&syscall.SysProcAttr{Setsid: true}); input != nil {
 		cmd.Stdin = input
 	}
 	return cmd.Start()
+}
+
+// withholdDescriptors keeps from a child whatever was passed to the hook beyond its stdio.
+func withholdDescriptors() error {
+	folder, err := os.Open("/dev/fd")
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	names, err := folder.Readdirnames(0)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }
