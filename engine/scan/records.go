@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -98,11 +99,28 @@ func claudeRecord(p *proc.Process, folder string) error {
 			return err
 		}
 		if job != nil && job.MovedFrom != "" {
-			record.Runs = append(record.Runs, job.MovedFrom)
+			record.Runs = withAdoptedRuns(append(record.Runs, job.MovedFrom), session.SessionID)
 		}
 	}
 	p.Record = record
 	return nil
+}
+
+// withAdoptedRuns adds to runs the conversations whose tasks were moved into a background session. Its record names
+// only the last of them, but it links to the output of every task, also of one from before a /clear.
+func withAdoptedRuns(runs []string, session string) []string {
+	for _, tmp := range []string{os.TempDir(), "/tmp"} {
+		folder := filepath.Join(tmp, "claude-"+strconv.Itoa(os.Geteuid()))
+		outputs, _ := fs.Glob(os.DirFS(folder), "*/"+session+"/tasks/*.output") // an odd id matches nothing
+		for _, output := range outputs {
+			target, err := os.Readlink(filepath.Join(folder, output))
+			tasks := filepath.Dir(target)
+			if run := filepath.Base(filepath.Dir(tasks)); err == nil && filepath.Base(tasks) == "tasks" && !slices.Contains(runs, run) {
+				runs = append(runs, run)
+			}
+		}
+	}
+	return runs
 }
 
 // describes tells the process's own record from one that a killed agent with the same PID left. The start is in clock

@@ -14,7 +14,7 @@ const plainScreen = "\x1b[?2026l" + // output that is held back
 	"\x1b[<9u\x1b7\x1b[?1049l\x1b[<9u" + // the second screen, without moving the cursor; and each screen's key reports
 	"\x1b[>4m" + // xterm's key reports
 	"\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2031l" + // reports of the mouse, the focus and the theme
-	"\x1b[m\x1b[?25h" // colours, and a hidden cursor
+	"\x1b[m\x1b[?25h\x1b[J" // colours, a hidden cursor, and what was drawn below it
 
 // Terminals are those that an agent held when it was frozen. Its shell takes the terminal back at that moment, so the
 // agent may never get to leave it as it found it.

@@ -51,10 +51,22 @@ func (j *judge) stopAgents() (stop, spared []Finding) {
 	}
 	for _, p := range unasked {
 		if !h.taken[p] && j.inScopeAlone(p) {
-			j.spare(p, LiveOwner, j.newcomer(p))
+			h.leave(p, LiveOwner, j.newcomer(p))
 		}
 	}
 	return h.findings, j.spared
+}
+
+// leave notes that an agent is not stopped. If it would have been spared anyway, that is the reason given, and the
+// result is true.
+func (h *halt) leave(p *proc.Process, protection Protection, reason string) (anyway bool) {
+	h.need(proc.Usage, p)
+	h.fetch()
+	if own, why := h.spares(p, true); own != "" {
+		protection, reason, anyway = own, why, true
+	}
+	h.spare(p, protection, reason)
+	return anyway
 }
 
 func (j *judge) newcomer(p *proc.Process) string {
@@ -79,11 +91,9 @@ func (h *halt) takeAgent(p *proc.Process) {
 	if len(inside) == 0 {
 		return
 	}
-	if protection, reason := h.spares(p, true); protection != "" {
-		h.spare(p, protection, reason)
+	if h.leave(p, SharedDaemon, "It also works outside this project, and may restart what it ran here.") {
 		return
 	}
-	h.spare(p, SharedDaemon, "It also works outside this project, and may restart what it ran here.")
 	for _, child := range inside {
 		if !child.IsAgent() { // an agent has a turn of its own
 			h.take(child, origin{agent: p.Program.Agent}, stoppedOwner)

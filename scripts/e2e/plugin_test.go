@@ -193,3 +193,25 @@ func TestTheHookFailsOpen(t *testing.T) {
 		t.Error("it watches an agent that did not run the hook")
 	}
 }
+
+func TestATaskFromBeforeAClearMovesToTheBackgroundToo(t *testing.T) {
+	w := parallelWorld(t, "")
+	cleared, background := stage.NewSession(), stage.NewSession()
+	task, stranger := stage.ToolShell("sleep 5", stage.Program("sleep 5")), stage.ToolShell("sleep 6", stage.Program("sleep 6"))
+	task.Env = map[string]string{"CLAUDE_CODE_SESSION_ID": cleared}
+	orphan(w, task, stranger)
+
+	folder := fmt.Sprintf("{tmp}/claude-%d/shop/", w.UID)
+	if err := os.Symlink(w.WriteFile(folder+cleared+"/tasks/b1.output", ""), w.Mkdir(folder+background+"/tasks")+"/b1.output"); err != nil {
+		t.Fatal(err)
+	}
+	worker := stage.Claude()
+	worker.Files = map[string]string{
+		"{home}/.claude/sessions/{self}.json":     fmt.Sprintf(`{"pid":{self},"sessionId":%q,"jobId":"70f869e1"}`, background),
+		"{home}/.claude/jobs/70f869e1/state.json": fmt.Sprintf(`{"movedFromSessionId":%q}`, stage.NewSession()),
+	}
+	w.Start(claudeSupervisor(worker))
+	if p := w.Preview(); p.Of(task).Verdict != "protected" || p.Of(stranger).Verdict != "quarantined" {
+		t.Errorf("the moved task is %+v, and the other %+v", p.Of(task), p.Of(stranger))
+	}
+}
