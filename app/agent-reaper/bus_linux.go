@@ -10,14 +10,14 @@ import (
 
 const busVariable = "DBUS_SESSION_BUS_ADDRESS"
 
-// stayOnBus calls attach with the shared connection to the session bus, whenever there is a new one. It returns after
+// stayOnBus calls attach with a connection to the session bus, whenever there is a new one. It returns after
 // the first try, or after a second if the bus does not answer.
-func stayOnBus(attach func(*dbus.Conn)) {
+func stayOnBus(connect func() (*dbus.Conn, error), attach func(*dbus.Conn)) {
 	const soonest, latest = 250 * time.Millisecond, 10 * time.Second
 	tried := make(chan struct{}, 1)
 	go func() {
 		for wait := soonest; ; wait = min(2*wait, latest) {
-			conn := connect()
+			conn := ifThereIsABus(connect)
 			if conn != nil {
 				attach(conn)
 			}
@@ -38,9 +38,9 @@ func stayOnBus(attach func(*dbus.Conn)) {
 	}
 }
 
-// connect returns nil if there is no bus. The library would launch one if the variable named none, so it is only
+// ifThereIsABus connects, or returns nil. The library would launch one if the variable named none, so it is only
 // asked once the variable does.
-func connect() *dbus.Conn {
+func ifThereIsABus(connect func() (*dbus.Conn, error)) *dbus.Conn {
 	if address := os.Getenv(busVariable); address == "" || address == "autolaunch:" {
 		folder := os.Getenv("XDG_RUNTIME_DIR")
 		socket := filepath.Join(folder, "bus")
@@ -51,7 +51,7 @@ func connect() *dbus.Conn {
 			return nil
 		}
 	}
-	conn, err := dbus.SessionBus()
+	conn, err := connect()
 	if err != nil {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 func run(ctx context.Context, app *live.App) error {
 	icon := tray.New(func(request view.Request) { app.Do(request, live.ByMenu) }, app.MenuOpened)
 	notifier, terminal := notify.NewDBus(app.Answer), terminal{reap: reapBeside(app.Executable)}
-	stayOnBus(func(shared *dbus.Conn) {
+	stayOnBus(icon.Connect, func(shared *dbus.Conn) {
 		notifier.Attach(shared)
 		go icon.Serve(shared)
 	})

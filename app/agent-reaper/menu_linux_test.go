@@ -3,9 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/godbus/dbus/v5"
 
 	"agentreaper/app/control"
 	"agentreaper/scripts/stage"
@@ -229,4 +232,19 @@ func TestASecondLaunchOpensThePreview(t *testing.T) {
 	// The socket that a crash leaves is no obstacle.
 	d.Kill(d.app)
 	d.launch()
+}
+
+// Panels leave a submenu empty if they hear of it before its parent.
+func TestALongAnswerAboutTheMenuIsNotOvertaken(t *testing.T) {
+	d := fullDesktop(t, "")
+	d.launch()
+	quit, answers := d.await("Quit").ID, make(chan *dbus.Call, 2)
+	ask := func(times int) *dbus.Call {
+		return d.menu().Go("com.canonical.dbusmenu.GetGroupProperties", 0, answers, slices.Repeat([]int32{quit}, times), []string{})
+	}
+	long := ask(500)
+	ask(1)
+	if first := <-answers; first != long || first.Err != nil {
+		t.Errorf("the second call was answered first (%v)", first.Err)
+	}
 }

@@ -6,6 +6,7 @@ package tray
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"fyne.io/systray"
@@ -20,6 +21,7 @@ type Tray struct {
 
 	wanted  atomic.Pointer[view.Menu]
 	changed chan struct{}
+	drawing sync.Mutex // held while the menu is half drawn
 
 	// These belong to Run.
 	drawn   *view.Menu
@@ -72,6 +74,8 @@ func (t *Tray) Run(ctx context.Context) {
 }
 
 func (t *Tray) draw(menu *view.Menu) {
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
 	if t.drawn == nil || menu.Icon != t.drawn.Icon {
 		setIcon(menu.Icon)
 	}

@@ -15,7 +15,7 @@ import (
 // bus is the connection that systray uses. Like systray's own state, it is one to a program.
 var bus atomic.Pointer[dbus.Conn]
 
-// Serve shows the tray on the shared connection to the session bus, until that is lost. It may then be called again.
+// Serve shows the tray on the latest connection from Connect, until that is lost. It may then be called again.
 // systray itself waits for a panel, and registers with each new one.
 func (t *Tray) Serve(shared *dbus.Conn) {
 	bus.Store(shared)

@@ -72,6 +72,10 @@ func patternName(pattern string) string {
 	if pattern == "" {
 		return "Everything"
 	}
+	// A path is known by its end.
+	if name := Pattern(pattern); config.SubjectOf(pattern) != pattern && path.IsAbs(name) {
+		return Name(path.Base(name))
+	}
 	return Name(Pattern(pattern))
 }
 

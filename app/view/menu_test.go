@@ -87,7 +87,7 @@ func TestTheWhitelistShowsProgramsAndLeavesTheUsersFileAlone(t *testing.T) {
 	state := menuState()
 	state.Paths = config.Paths{Home: "/home/dev", Settings: "/settings"}
 	state.Whitelist = []config.Entry{
-		{Pattern: config.PatternFor("main.js"), Project: "/home/dev/shop", File: state.Paths.ChoicesFile()},
+		{Pattern: config.PatternFor("/home/dev/shop/dist/main.js"), Project: "/home/dev/shop", File: state.Paths.ChoicesFile()},
 		{Pattern: "vite|next", File: state.Paths.ConfigFile(), Line: 4},
 	}
 	got := strings.Join(everyLabel(state.whitelistItem().Items), ";")
