@@ -33,7 +33,10 @@ func browserProfile(run target, titled bool) (profile string, reattachable bool)
 		// Headless Chromium and WebKit make a profile of their own, where Firefox opens the user's.
 		return "", strings.Contains(normal(base(run.path)), "firefox")
 	}
-	return profile, !IsThrowawayProfile(profile)
+	// A driver makes its profile wherever TMPDIR points. Any temporary one will do if the only way in was a pipe.
+	piped := hasFlag(run.args, "--remote-debugging-pipe", "-juggler-pipe", "--inspector-pipe") && !hasFlag(run.args, "--remote-debugging-port")
+	madeByDriver := isDriversName(base(profile)) && endsRandomly(base(profile))
+	return profile, !IsThrowawayProfile(profile) && !madeByDriver && (!piped || TemporaryRoot(profile) == "")
 }
 
 // restOfPath is what splitting a title at its spaces cut from the path that begins with start.

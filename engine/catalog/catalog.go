@@ -113,7 +113,7 @@ type match struct {
 	agent      string
 	conditions int
 
-	channel, incidental, wrapper, headless, launcher bool
+	channel, incidental, wrapper, headless, launcher, relay bool
 }
 
 // lookup returns the entry with the most conditions that args meet; of equals, the first in the table.
@@ -168,6 +168,8 @@ func (m *match) set(trait string) {
 		m.headless = true
 	case "+launcher":
 		m.launcher = true
+	case "+relay":
+		m.relay = true
 	default:
 		m.agent = strings.TrimPrefix(trait, "+agent=")
 	}

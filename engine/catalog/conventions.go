@@ -1,6 +1,9 @@
 package catalog
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // byConvention classifies a program that the table does not list, by how such programs are named and called.
 func byConvention(run target) match {
@@ -9,6 +12,9 @@ func byConvention(run target) match {
 	}
 	name := withoutExtension(normal(run.name()))
 	kind := conventionalKind(name)
+	if kind == MCPServer && isChoreAboutMCP(run) {
+		kind = Unlisted
+	}
 	if pkg := npmPackage(run.path); kind == Unlisted && conventionalKind(pkg) == MCPServer {
 		kind = MCPServer
 	}
@@ -49,11 +55,27 @@ func isMCPName(name string) bool {
 			if among(word, "client", "host", "inspector", "test", "tests", "spec", "bench", "benchmark", "eval", "evals", "create", "install", "installer", "setup", "publisher") {
 				return false
 			}
-			isEnd := i == 0 || i == len(words)-1 || isNumber(words[i+1]) || among(words[i+1], "server", "stdio", "bridge", "proxy", "linux", "darwin")
+			isFirst := i == 0 || i == 1 && among(words[0], "go", "rust", "py", "python", "node", "ts", "java", "dotnet", "swift")
+			isEnd := isFirst || i == len(words)-1 || isNumber(words[i+1]) || among(words[i+1], "server", "stdio", "bridge", "proxy", "linux", "darwin")
 			found = found || word == "mcp" && isEnd || word == "mcpserver"
 		}
 	}
 	return found
+}
+
+// isChoreAboutMCP tells a project's own mcp_report.py or deploy-mcp.sh from its mcp_server.py or weather-mcp.js.
+func isChoreAboutMCP(run target) bool {
+	file := normal(run.name())
+	stem := withoutExtension(file)
+	if stem == file || run.form == module || npmPackage(run.path) != "" || among(file[len(stem):], ".jar", ".dll", ".pyz", ".phar") {
+		return false
+	}
+	words := strings.Split(strings.ReplaceAll(stem, "_", "-"), "-")
+	if among(words[0], "deploy", "build", "sync", "migrate", "check", "update", "generate", "backup", "export", "import", "publish", "release", "verify", "scrape") {
+		return true
+	}
+	serves := func(word string) bool { return among(word, "server", "mcpserver", "stdio", "bridge", "proxy") }
+	return words[len(words)-1] != "mcp" && !slices.ContainsFunc(words, serves)
 }
 
 // hasMCPSubcommand recognises `shadcn mcp` and `x mcp serve`, and not `x mcp add`.

@@ -29,6 +29,9 @@ func (c *Catalog) Identify(exe string, args []string) Program {
 	if titled && len(args) > 1 && strings.HasPrefix(args[1], "(vitest") {
 		return vitestTitle(args)
 	}
+	if titled && args[0] == "[pytest-xdist" {
+		return Program{Kind: Worker, Name: "pytest worker", Key: "pytest worker", Subject: args[0], Channel: true}
+	}
 	p, run := c.describe(exe, run, 0)
 	if p.Kind == Browser {
 		p.Profile, p.Reattachable = browserProfile(run, titled)
@@ -93,7 +96,7 @@ func (c *Catalog) describe(exe string, started target, depth int) (Program, targ
 		m.kind = Watcher
 	}
 	p.Channel = run.form != inline && isChannel(m, run.args)
-	p.Wrapper = p.Wrapper || m.wrapper
+	p.Wrapper, p.Relay = p.Wrapper || m.wrapper, m.relay
 	if m.kind != tool && m.kind != plain {
 		p.Kind = m.kind
 	}

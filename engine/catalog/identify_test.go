@@ -37,7 +37,7 @@ func summary(p Program) string {
 		word  string
 	}{
 		{p.Agent != "", "agent=" + p.Agent}, {p.Wrapper && !p.Shell, "wrapper"}, {p.Wrapper && p.Shell, "shell"}, {p.ToolShellOf != "", "of=" + p.ToolShellOf},
-		{p.Channel, "channel"}, {p.Profile != "", "profile=" + p.Profile}, {p.Reattachable, "reattachable"},
+		{p.Channel, "channel"}, {p.Relay, "relay"}, {p.Profile != "", "profile=" + p.Profile}, {p.Reattachable, "reattachable"},
 	} {
 		if trait.holds {
 			text += " " + trait.word

@@ -49,6 +49,8 @@ type Program struct {
 	Channel bool
 	// IncidentalPorts marks a program whose listeners are not how it is used.
 	IncidentalPorts bool
+	// Relay marks a tunnel, or the client that a container runs under. It looks idle however much that is used.
+	Relay bool
 
 	// Profile is the folder that a headless browser was told to keep its profile in.
 	Profile string

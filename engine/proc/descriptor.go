@@ -47,7 +47,7 @@ type Descriptor struct {
 	// Handle names this end of a pipe or Unix socket, and Peer the far end: whoever holds that sees it as Handle.
 	Handle, Peer uint64
 
-	// Inode, Size and Modified describe a regular file. Size and Modified are needed only for stdout and stderr.
+	// Inode, Size and Modified describe a regular file.
 	Inode    uint64
 	Size     int64
 	Modified time.Time

@@ -1,8 +1,10 @@
 package verdict
 
 import (
+	"slices"
 	"time"
 
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
 
@@ -78,6 +80,17 @@ func (j *judge) measureOutput(t *tree) {
 	if grew && latest.Path != "" {
 		t.activity.wrote, t.activity.runaway = latest.Path, latest.Size > runawayOutput
 	}
+}
+
+// savesWork reports whether a tree has written, during its quarantine, to a file that it opened itself, as a download
+// or a slow export does. A browser writes to its profile whether it is used or not.
+func (j *judge) savesWork(t *tree) bool {
+	watched := min(j.Snapshot.Awake-j.since(t.was.Candidate), j.Policy.Quarantine)
+	return t.find(func(p *proc.Process) bool {
+		return !ofKind(catalog.Browser, catalog.BrowserHelper)(p) && slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool {
+			return file.Kind == proc.Regular && file.Writes && j.Snapshot.Now.Sub(file.Modified).Abs() < watched
+		})
+	}) != nil
 }
 
 // keepQuietClock runs a candidate's clock of idleness: no CPU to speak of, no output and no new child.

@@ -139,11 +139,13 @@ func (t *tree) caution(cutOff bool, liveCopies func() map[string]bool) string {
 		return "it holds data"
 	case t.activity.runaway:
 		return "its log is past 1 GB and still growing"
-	case t.main().Program.Reattachable, !cutOff && t.find(func(p *proc.Process) bool { return p.Program.Reattachable }) != nil:
+	case t.find(func(p *proc.Process) bool { return p.Program.Reattachable }) != nil:
 		return "the browser could be reattached"
+	case !cutOff && t.find(func(p *proc.Process) bool { return p.Program.Relay }) != nil:
+		return "what it stands for may be in use out of sight"
 	case !cutOff || !t.listens(reachedByListener):
 		return ""
-	case t.server() == nil:
+	case t.server() == nil, t.server().Program.Kind == catalog.Worker:
 		return "it still listens for clients"
 	case liveCopies()[t.server().Program.Key], liveCopies()[t.server().Name]:
 		return "a living copy of it may be its client"
@@ -200,7 +202,8 @@ func (j *judge) isAbandoned(t *tree) bool {
 		deadOutput && (kind == catalog.DevServer || kind == catalog.Watcher)
 	idleThroughout := t.watch.Quiet != 0 &&
 		(t.watch.Quiet <= j.since(t.was.Candidate) || j.hasLasted(t.watch.Quiet, j.Policy.Quarantine))
-	return t.origin.agent != "" && t.origin.owner == nil && isTask && idleThroughout
+	return t.origin.agent != "" && t.origin.owner == nil && isTask && idleThroughout && !j.savesWork(t) &&
+		!slices.ContainsFunc(j.agents, func(agent *proc.Process) bool { return t.origin.mayBelongTo(agent, t) })
 }
 
 // guardLeftAnApp reports whether the user may have started the tree from an app that carries the same guard's marker.

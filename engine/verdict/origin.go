@@ -133,15 +133,13 @@ func (j *judge) findOwner(t *tree) {
 	if j.nameless != nil {
 		o.doubt = "what " + j.nameless.Name + ofPID(j.nameless.PID) + " is, and it may be the owner"
 	}
-	named := map[string]bool{o.lineage.Agent: o.lineage.Owner != proc.ID{}}
 	// A supervisor outlives the sessions that it ran, so having been its child is not enough.
 	if p := j.Snapshot.Find(o.lineage.Owner); p != nil && (p.Program.Kind != catalog.Supervisor || !o.isElsewhere(p)) {
 		o.owner = p
 	}
 	for _, mark := range o.marks {
-		named[mark.Agent] = named[mark.Agent] || mark.PID != 0
 		// A process that is newer than the tree has only been given the PID of the one that started it.
-		if p := j.Snapshot.ByPID(mark.PID); o.owner == nil && p != nil && p.Compare(root.ID) < 0 {
+		if p := j.Snapshot.ByPID(mark.PID); o.owner == nil && p != nil && p.Compare(root.ID) < 0 && j.couldBeAgent(p) {
 			o.owner = p
 		}
 	}
@@ -156,10 +154,25 @@ func (j *judge) findOwner(t *tree) {
 		if agent.Program.Agent == o.agent && !agent.Knows(proc.OwnRecord) {
 			o.doubt = "the record of a living " + j.Catalog.Title(o.agent) + ", which may have taken it over"
 		}
-		if o.owner == nil && !named[agent.Program.Agent] && o.isFrom(agent.Program.Agent) && couldHaveStarted(agent, t) && !o.isElsewhere(agent) {
+		if o.owner == nil && o.mayBelongTo(agent, t) && couldHaveStarted(agent, t) {
 			o.owner, o.presumed = agent, true
 		}
 	}
+}
+
+// couldBeAgent rules out only what is certainly none: an agent may be installed under any name, or run as another user.
+func (j *judge) couldBeAgent(p *proc.Process) bool {
+	j.need(proc.Command, p)
+	j.fetch()
+	return !p.System && (p.Program.Wrapper || p.Program.Kind != catalog.Init && p.Program.Kind != catalog.SharedDaemon)
+}
+
+// mayBelongTo reports whether agent is an older one of a type that the tree came from, and nothing names another.
+func (o *origin) mayBelongTo(agent *proc.Process, t *tree) bool {
+	kind := agent.Program.Agent
+	named := o.lineage.Agent == kind && o.lineage.Owner != proc.ID{} ||
+		slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == kind && m.PID != 0 })
+	return !named && o.isFrom(kind) && agent.Compare(t.root().ID) < 0 && !t.holds(agent.ID) && !o.isElsewhere(agent)
 }
 
 func (o *origin) isFrom(agent string) bool {
@@ -167,7 +180,7 @@ func (o *origin) isFrom(agent string) bool {
 }
 
 // couldHaveStarted is the presumption made where nothing names the owner. It yields if the tree's folder is gone
-// while the agent works on in another.
+// while the agent works on in another, which is enough to offer the tree and never to reap it as abandoned.
 func couldHaveStarted(agent *proc.Process, t *tree) bool {
 	return agent.Compare(t.root().ID) < 0 && (!t.root().CwdDeleted || agent.Cwd == t.root().Cwd)
 }

@@ -3,6 +3,7 @@ package verdict
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
@@ -75,6 +76,12 @@ func (j *judge) protectByNature(t *tree) {
 		}
 	}
 	t.protect(j.exemption(t))
+	// The children of an init are trees of their own, and it would pass a signal on to them whatever their verdict.
+	if adopter := t.find(func(p *proc.Process) bool {
+		return j.adopts(p) && !p.Program.Channel && len(j.Snapshot.Children(p)) > 0
+	}); adopter != nil {
+		t.protect(SharedDaemon, nameOf(adopter)+" runs other processes, which are judged by themselves.")
+	}
 }
 
 // nature is the protection that one process gives its tree by being what it is.
@@ -82,7 +89,9 @@ func (j *judge) nature(p *proc.Process) (Protection, string) {
 	switch kind := p.Program.Kind; {
 	case p.PID == j.Snapshot.Self, kind == catalog.Reaper:
 		return NotOurs, "Agent Reaper itself runs in it."
-	case kind == catalog.App, kind == catalog.BrowserHelper:
+	case kind == catalog.BrowserHelper, kind == catalog.App && strings.Contains(nameOf(p), "crashpad"):
+		return InteractiveApp, nameOf(p) + " helps a browser or an app, and ends with it."
+	case kind == catalog.App:
 		return InteractiveApp, nameOf(p) + " is an app that people work in."
 	case kind == catalog.Supervisor:
 		return SharedDaemon, "It runs " + j.title(p) + "'s sessions, and is detached by design."
