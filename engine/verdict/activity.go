@@ -75,8 +75,12 @@ func (j *judge) measureOutput(t *tree) {
 		}
 	}
 	t.watch.Output, t.watch.OutputRead = total, true
+	lately := min(freshOutput, j.Policy.Quarantine)
+	if j.terms.busyIsWorking && t.was.OutputRead {
+		lately = j.Snapshot.Awake - t.was.At // a drain has only its sample, and no later sweep to wait for
+	}
 	grew := t.was.OutputRead && total != t.was.Output ||
-		latest.Size > 0 && j.Snapshot.Now.Sub(latest.Modified).Abs() < min(freshOutput, j.Policy.Quarantine)
+		latest.Size > 0 && j.Snapshot.Now.Sub(latest.Modified).Abs() < lately
 	if grew && latest.Path != "" {
 		t.activity.wrote, t.activity.runaway = latest.Path, latest.Size > runawayOutput
 	}
