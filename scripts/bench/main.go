@@ -27,6 +27,9 @@ type bench struct {
 	size     int // for the parts that have only one
 	findings int
 	runs     int
+	wakeUps  int
+
+	idle, churnLimit time.Duration
 }
 
 type part struct {
@@ -39,6 +42,13 @@ func parts() []part {
 		{"commands", "each command against ps, at each of -sizes", (*bench).commands},
 		{"findings", "the same with -findings leaks", (*bench).manyFindings},
 		{"history", "the same with and without a year of history", (*bench).longHistory},
+		{"idle", "the idle app's CPU, writes, redraws and memory, and then its time to reclaim", (*bench).idleApp},
+		{"churn", "the app's memory over -wake-ups changes", (*bench).churn},
+		{"stop", "stopping 50 trees that ignore TERM", (*bench).stopping},
+		{"clicks", "a click in the tray, idle and during a sweep", (*bench).clicks},
+		{"keys", "a key in the TUI, idle and during a sweep", (*bench).keys},
+		{"guard", "reap guard beside tini", (*bench).guard},
+		{"plugin", "the Claude Code plugin's hooks", (*bench).plugin},
 	}
 }
 
@@ -56,12 +66,15 @@ func main() {
 	flag.IntVar(&b.size, "size", usualSize, "the `COUNT` of processes for the other parts, and for -exec")
 	flag.IntVar(&b.findings, "findings", 1000, "the `COUNT` of leaks in the part \"findings\"")
 	flag.IntVar(&b.runs, "runs", 21, "the most runs behind a median")
+	flag.IntVar(&b.wakeUps, "wake-ups", 10_000, "the `COUNT` of changes in the part \"churn\"")
+	flag.DurationVar(&b.churnLimit, "churn-limit", 2*time.Minute, "how long the part \"churn\" may take")
+	flag.DurationVar(&b.idle, "idle", time.Minute, "how long the idle app is watched")
 	programs := flag.String("programs", "", "the `FOLDER` that holds reap and agent-reaper (default: build them)")
 	command := flag.String("exec", "", "measure nothing: stage -size processes, and run this shell `COMMAND` among them as their user")
 	leaks := flag.Int("leaks", 0, "the `COUNT` of leaks for -exec (default 8%)")
 	flag.Usage = usage
 	flag.Parse()
-	if flag.NArg() > 0 || min(b.size, b.findings, b.runs) < 1 || *leaks < 0 {
+	if flag.NArg() > 0 || min(b.size, b.findings, b.runs, b.wakeUps) < 1 || *leaks < 0 {
 		fmt.Fprintln(os.Stderr, "bench: it takes only flags, and their counts must be positive. See -help.")
 		os.Exit(2)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -34,7 +35,7 @@ func (r *report) judge(what, figure, target string, met bool) {
 }
 
 func (r *report) within(what string, took, limit time.Duration) {
-	r.judge(what, span(took), "at most "+limit.String(), took <= limit)
+	r.judge(what, span(took), "at most "+strings.NewReplacer("ms", " ms", "s", " s").Replace(limit.String()), took <= limit)
 }
 
 func row(what, figure, target, outcome string) {
@@ -42,8 +43,9 @@ func row(what, figure, target, outcome string) {
 }
 
 func (r *report) leaveOut(what, why string) {
-	r.leftOut = append(r.leftOut, what+": "+why)
-	fmt.Printf("  Left out: %s: %s.\n", what, why)
+	if line := what + ": " + why; !slices.Contains(r.leftOut, line) {
+		r.leftOut = append(r.leftOut, line)
+	}
 }
 
 func (r *report) sumUp(took time.Duration) {

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"agentreaper/engine/scan"
 	"agentreaper/scripts/stage"
+	"agentreaper/scripts/stage/desktop"
 )
 
 // nothingDue keeps the leaks in quarantine for the whole run.
@@ -15,15 +18,28 @@ const nothingDue = `quarantine_severed = "24h"` + "\n"
 // scene is a world that looks like a developer's machine.
 type scene struct {
 	*stage.World
-	leaks []*stage.Actor
-	size  int // all the processes that a command sees, but itself
+	leaks   []*stage.Actor
+	size    int              // all the processes that a command sees, but itself
+	desktop *desktop.Desktop // nil until the app is first launched
 }
 
 func leaksAmong(size int) int { return max(size*8/100, 1) }
 
+// canStage reports whether a user may have size processes, and still start more. If not, it says what is left out.
+func (b *bench) canStage(size int) bool {
+	const spare = 500
+	var limit unix.Rlimit
+	b.must(unix.Getrlimit(unix.RLIMIT_NPROC, &limit))
+	fits := uint64(size+spare) <= limit.Cur
+	if !fits {
+		b.leaveOut(fmt.Sprintf("the commands at %d processes", size), fmt.Sprint("`ulimit -u` is ", limit.Cur))
+	}
+	return fits
+}
+
 // workstation stages three live agents, leaks that are not yet due, and a crowd, and sweeps once.
 func (b *bench) workstation(size, leaks int) *scene {
-	w := &scene{World: stage.New(b)}
+	w := &scene{World: stage.NewWithAccount(b)}
 	w.Settings(nothingDue)
 	w.Start(
 		stage.Terminal(stage.Claude(stage.MCPServer(), stage.ToolShell("npm run dev", stage.DevServer()))),

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"time"
@@ -51,4 +55,49 @@ func (b *bench) runningEach(w *stage.World, prepare func() *exec.Cmd) trial {
 		}
 		return time.Since(began)
 	}
+}
+
+// await returns the moment at which a condition is seen to hold. Unlike World.Until, it is late by 2% at most, or by
+// half a millisecond.
+func (b *bench) await(what string, holds func() bool) time.Time {
+	for began := time.Now(); !holds(); time.Sleep(max(time.Since(began)/50, 500*time.Microsecond)) {
+		if time.Since(began) > stage.Patience {
+			b.Fatalf("bench: waited %v for %s", stage.Patience, what)
+		}
+	}
+	return time.Now()
+}
+
+// shell is a running script that is spoken to in lines.
+type shell struct {
+	*stage.Actor
+	cmd    *exec.Cmd
+	input  io.WriteCloser
+	output *os.File
+	lines  *bufio.Scanner
+}
+
+func (b *bench) converse(w *stage.World, cmd *exec.Cmd) *shell {
+	input, inputErr := cmd.StdinPipe()
+	output, theirs, outputErr := os.Pipe()
+	b.must(errors.Join(inputErr, outputErr))
+	defer theirs.Close()
+	cmd.Stdout = theirs
+	return &shell{Actor: w.Background(cmd), cmd: cmd, input: input, output: output, lines: bufio.NewScanner(output)}
+}
+
+// hear returns the moment at which a script says its next line, which must be want.
+func (b *bench) hear(s *shell, want string) time.Time {
+	b.must(s.output.SetReadDeadline(time.Now().Add(stage.Patience)))
+	if !s.lines.Scan() || s.lines.Text() != want {
+		b.Fatalf("bench: %v said %q, not %q (%v)", s.cmd, s.lines.Text(), want, s.lines.Err())
+	}
+	return time.Now()
+}
+
+// end closes a script's input, and waits for it to exit.
+func (s *shell) end() {
+	s.input.Close()
+	_ = s.cmd.Wait() // it may have been signalled
+	s.output.Close()
 }
