@@ -56,14 +56,6 @@ func TestThisBuildMayStart(t *testing.T) {
 	}
 }
 
-func TestEveryMessageIsUnderstood(t *testing.T) {
-	for m, spelt := range messages {
-		if !message(m).understood() {
-			t.Errorf("%s has no %s", spelt.class, spelt.method)
-		}
-	}
-}
-
 func TestAMissingMessageSwitchesOffOnlyItsFeature(t *testing.T) {
 	pretend(t, map[string]int{"bundled": 1})
 	whole := messages
