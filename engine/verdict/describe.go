@@ -17,13 +17,23 @@ func (t *tree) memory() (total uint64) {
 	return total
 }
 
+// name is what the user calls a tree. A shell's loop is not named after whichever step it is in at the moment.
+func (t *tree) name() string {
+	root := t.root().Program
+	keyword, _, _ := strings.Cut(strings.TrimLeft(root.Name, "( "), " ")
+	if root.Shell && (keyword == "while" || keyword == "until" || keyword == "for") {
+		return root.Name
+	}
+	return nameOf(t.main())
+}
+
 // describe turns a judged tree into its finding.
 func (j *judge) describe(t *tree) Finding {
 	main := t.main()
 	f := Finding{
 		Verdict: Protected, Basis: t.basis, Protection: t.protection, Reason: t.reason,
 		Members: t.members, Main: main,
-		Name: nameOf(main), Kind: main.Program.Kind, Subject: main.Program.Subject, Project: t.folder(), Ports: t.ports(),
+		Name: t.name(), Kind: main.Program.Kind, Subject: main.Program.Subject, Project: t.folder(), Ports: t.ports(),
 		Agent: cmp.Or(main.Program.Agent, t.origin.agent),
 		Age:   j.Snapshot.Now.Sub(t.root().Started), Memory: t.memory(), CPUPercent: t.watch.Percent,
 		comeback: t.comeback,

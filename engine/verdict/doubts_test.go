@@ -8,7 +8,7 @@ import (
 	"agentreaper/engine/proc"
 )
 
-// lookAlikes come close to a proven leak, and each is paired with the leak that it resembles. The outcomes are model-labelled.
+// lookAlikes come close to a proven leak, and stand beside the leaks that they resemble. The outcomes are model-labelled.
 var lookAlikes = []struct {
 	name, want string
 	build      func(*world) *proc.Process
@@ -79,4 +79,13 @@ func TestATaskThatWritesAFileOfItsOwnIsNotIdle(t *testing.T) {
 	download := w.start(deadTask(w), "curl -O x", holding(proc.Descriptor{Kind: proc.Regular, Writes: true, Path: "/x", Modified: lastWrite}))
 	expect(t, w.settle(), download, "offered suspected")
 	expect(t, w.sweep(w.policy.Quarantine), download, "reaped abandoned")
+}
+
+func TestALoopIsNotNamedAfterItsCurrentStep(t *testing.T) {
+	const loop = "until check; do sleep 5; done"
+	w := newWorld()
+	step := w.start(w.orphan("sh|-c|"+loop, commandOf(deadAgent)), "sleep 5")
+	if f := findingWith(w.settle().Findings, step); f == nil || f.Name != loop {
+		t.Errorf("finding: %+v", f)
+	}
 }
