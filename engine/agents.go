@@ -2,8 +2,10 @@ package engine
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"agentreaper/engine/agent"
@@ -50,6 +52,12 @@ func (r *Roll) RecordFolders() []string {
 	}
 	slices.Sort(folders)
 	return slices.Compact(folders)
+}
+
+// LeftRecord reports whether an agent that has ended left its record behind, as only a crash or a kill does.
+func (r *Roll) LeftRecord(p *proc.Process) bool {
+	_, err := os.Stat(filepath.Join(scan.ClaudeFolder(r.Home, p), "sessions", strconv.Itoa(p.PID)+".json"))
+	return err == nil
 }
 
 // agents is what an engine keeps for the monitor.

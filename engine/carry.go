@@ -40,7 +40,9 @@ func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 	if unrecorded != nil && urgency != emergency {
 		return fmt.Errorf("nothing was stopped, because the history could not be written: %w", unrecorded)
 	}
-	e.noteStop(report.Snapshot.Boot, members)
+	if unrecorded == nil {
+		e.noteStop(report.Snapshot.Boot, members)
+	}
 	forensics.Dump(e.settings.Forensics, e.Paths.Data, records)
 
 	outcomes := stop.Trees(trees, e.settings.TermGrace, stop.Offspring(report.Snapshot, trees))

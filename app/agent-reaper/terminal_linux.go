@@ -33,7 +33,7 @@ func reapBeside(app string) string {
 }
 
 func (t terminal) Show() error {
-	return inTerminal("sh", "-c", `"$0" preview; printf '\nPress Enter to close. '; read -r _`, t.reap)
+	return inTerminal("sh", "-c", `"$0" agents top --findings || { printf '\nPress Enter to close. '; read -r _; }`, t.reap)
 }
 
 // Update does nothing, as `reap` looks for itself.

@@ -65,6 +65,7 @@ type App struct {
 	timer     *time.Timer
 	sweepAt   time.Time
 	agents    map[proc.ID]context.CancelFunc
+	monitor   monitor
 }
 
 // New claims the user's one app. If another program holds the claim, the error is ErrRunning.
@@ -73,7 +74,7 @@ func New() (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := newApp(e.Paths, (&surveyor{engine: e}).survey)
+	a := newApp(e.Paths, (&surveyor{engine: e, monitors: true}).survey)
 	if a.Executable, err = os.Executable(); err != nil {
 		return nil, err
 	}

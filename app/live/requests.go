@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentreaper/app/control"
+	"agentreaper/app/front"
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
 	"agentreaper/engine"
@@ -49,7 +50,7 @@ func (a *App) begin(request view.Request, by string) {
 		} else if c.Stops() {
 			start = a.stops.add
 		}
-	case view.ShowPreview, view.EditConfig:
+	case view.ShowPreview, view.EditConfig, view.ShowAgent:
 		start = a.aside.Go // another program may be slow to open
 	}
 	a.show(false)
@@ -69,6 +70,8 @@ func (a *App) carryOut(request view.Request, by string) (*survey, error) {
 	switch c := request.(type) {
 	case view.ShowPreview:
 		return nil, a.platform.Preview.Show()
+	case view.ShowAgent:
+		return nil, front.Bring(c.Process, c.Pane)
 	case view.EditConfig:
 		path, err := config.EnsureTemplate(a.Paths)
 		if err != nil {

@@ -46,7 +46,7 @@ func (a *App) diagnose(status *control.Status) (err error) {
 func (a *App) publish() {
 	status := control.Status{PID: os.Getpid(), Version: version.Number, Executable: a.Executable, LastSweep: a.lastSweep}
 	if a.state.Report != nil {
-		status.Counts = a.state.Report.Counts()
+		status.Counts, status.Agents = a.state.Report.Counts(), a.state.AgentCount()
 	}
 	if a.state.Problem != nil {
 		status.Problem = a.state.Problem.Error()

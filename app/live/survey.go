@@ -18,6 +18,7 @@ const (
 	sweep                     // judge, advance the quarantines, and stop what is automatic
 	rescan                    // trust no earlier reading of a process
 	exact                     // redraw the figures too
+	pulse                     // look, if an agent that keeps no record has stirred
 )
 
 // survey is the outcome of an errand.
@@ -28,6 +29,7 @@ type survey struct {
 	skipped bool
 
 	report    *engine.Report
+	roll      *engine.Roll
 	err       error
 	store     *store.Store
 	week      store.Tally
@@ -38,6 +40,8 @@ type survey struct {
 // surveyor runs errands on one engine. It reads the totals and the whitelist again only when they may have changed.
 type surveyor struct {
 	engine *engine.Engine
+	// monitors says that it lists the agents too, which takes an engine that lasts.
+	monitors bool
 
 	week      store.Tally
 	weekOn    string // the day on which week was read, or empty if it is out of date
@@ -48,6 +52,10 @@ type surveyor struct {
 
 func (s *surveyor) survey(todo errand) survey {
 	found := survey{errand: todo, began: time.Now()}
+	if todo = s.afterPulse(todo); todo == 0 {
+		found.skipped = true
+		return found
+	}
 	outdated, stamp := s.engine.Outdated(), config.Stamp(s.engine.Paths)
 	// Each try at a store that is in trouble touches its files, and would ask for another peek.
 	if found.skipped = todo == peek && stamp == s.stamp && (!outdated || s.troubled); found.skipped {
@@ -65,6 +73,9 @@ func (s *surveyor) survey(todo errand) survey {
 		if found.report, err = s.engine.Preview(); err != nil {
 			found.err = err
 		}
+	}
+	if s.monitors && found.report != nil {
+		found.roll = s.engine.AgentsIn(found.report)
 	}
 	if outdated || found.report != nil && len(found.report.Stopped) > 0 {
 		s.weekOn = ""

@@ -46,9 +46,11 @@ func (a *App) surveyed(found survey, first bool) {
 		a.lastSweep, a.sweepAt, a.sweepProblem = time.Now(), time.Time{}, found.problem()
 	}
 	if !found.skipped {
+		a.state.Roll = found.roll
 		a.adopt(found)
 		a.announce(found)
 	}
+	a.followAgents(found)
 	if !first {
 		a.surveying = false
 		a.want(0)

@@ -7,6 +7,7 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine"
+	"agentreaper/engine/agent"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
@@ -45,6 +46,8 @@ type Announcer struct {
 	untold           []store.Record
 	toldAt, failedAt time.Duration // awake times, or zero
 	introduced       bool
+
+	teller agent.Teller
 }
 
 // NewAnnouncer returns an announcer that posts through notifier.
@@ -172,10 +175,10 @@ func (a *Announcer) WithdrawAll() {
 }
 
 // Request is what an answer asks for. A button that is no longer known, such as one from before a restart, opens the
-// preview, as a click on the notice itself does.
+// preview, as a click on the notice itself does, unless the notice is an agent's.
 func (a *Announcer) Request(answer Answer) view.Request {
 	for _, button := range a.posted[answer.Notice].Buttons {
-		if button.Label == answer.Button {
+		if _, shows := button.Request.(view.ShowAgent); button.Label == answer.Button || shows {
 			return button.Request
 		}
 	}

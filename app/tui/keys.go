@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"agentreaper/app/front"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/agent"
@@ -97,8 +98,10 @@ func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
 		return m.act("Marking it as done…", func(e *engine.Engine) (string, error) { return row.MarkedDone(), e.MarkDone(row.ID) })
 	case key == "r":
 		return m.act("Removing it…", func(e *engine.Engine) (string, error) { return row.WasRemoved(), e.RemoveAgent(row.ID) })
-	case key == "k" && row.Seen == nil:
+	case (key == "k" || key == "enter") && row.Seen == nil:
 		m.message = fmt.Sprintf("Agent %d has no running process.", row.ID)
+	case key == "enter":
+		return m.act("Going there…", func(*engine.Engine) (string, error) { return "", front.Bring(row.Seen.Head().ID, row.Seen.Pane) })
 	case key == "k":
 		m.question = &question{
 			text:   fmt.Sprintf("Stop agent %d, %s, and all that it started?", row.ID, row.Heading()),

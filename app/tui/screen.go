@@ -135,7 +135,7 @@ func (m *model) details(p pane, height int) []string {
 
 func (m *model) agentsPane() pane {
 	p := pane{
-		empty: view.NoAgents, help: "j/↓ ↑ move  k kill  d done  r remove  h hide done  tab findings  q quit",
+		empty: view.NoAgents, help: "j ↑ move  enter go  k kill  d done  r remove  h hide done  tab findings  q quit",
 		columns: []column{
 			{"ID", true, 0}, {"STATE", false, 0}, {"FOR", true, 0}, {"AGENT", false, 8}, {"NAME", false, 8}, {"WHERE", false, 0},
 			{"UP", true, 0}, {"CPU", true, 0}, {"MEMORY", true, 0},
@@ -162,7 +162,7 @@ func (m *model) agentsPane() pane {
 
 func (m *model) findingsPane() pane {
 	p := pane{
-		empty: "Nothing has been left running.", help: "j/↓ ↑ move  r reap  a reap all  w whitelist  tab agents  q quit",
+		empty: "Nothing has been left running.", help: "j ↑ move  r reap  a reap all  w whitelist  tab agents  q quit",
 		columns: []column{{"VERDICT", false, 0}, {"NAME", false, 10}, {"PROJECT", false, 8}, {"AGE", true, 0}, {"MEMORY", true, 0}, {"NEXT", false, 16}},
 	}
 	if report := m.sight.report; report != nil {

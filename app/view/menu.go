@@ -23,6 +23,7 @@ const rowsInMenu, rowsInSubmenu = 8, 25
 type State struct {
 	// Report is nil before the first look, and while Problem keeps the app from looking.
 	Report *engine.Report
+	Roll   *engine.Roll // of the agents; nil when Report is
 	// Problem is why nothing is reaped unasked.
 	Problem   error
 	Week      store.Tally
@@ -58,13 +59,14 @@ func MenuOf(s State) Menu {
 	if s.Report != nil {
 		counts := s.Report.Counts()
 		menu.Icon.KillReady, menu.Icon.Paused = counts.KillReady > 0, s.Report.Pause.On
+		menu.Icon.NeedsYou = s.AgentCount().NeedsYou > 0
 		if !s.Report.Settings.IconOnly {
 			menu.Title = Join(strconv.Itoa(counts.KillReady), strconv.Itoa(counts.Quarantined), strconv.Itoa(counts.Protected))
 		}
 		if menu.Title != "" && slices.ContainsFunc(s.Pending, Act.Stops) {
 			menu.Title = reaping
 		}
-		findings, week, pause = s.findingItems(), []Item{weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
+		findings, week, pause = s.findingItems(), []Item{s.agentsItem(), weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
 	}
 	menu.Items = divided(s.topItems(), s.troubleItems(), findings, week,
 		append(pause, s.settingsItem(), Item{Label: "Quit", Request: Quit{}}))

@@ -27,6 +27,8 @@ type Sighting struct {
 	Memory     uint64
 
 	Reading
+	// Guessed says that it takes another look to be sure of the state.
+	Guessed bool
 }
 
 // Head is the process that the user started.

@@ -51,7 +51,8 @@ func (m *Monitor) Look(c Case) (seen []*Sighting, sure bool) {
 		t := cmp.Or(before[s.Main().ID], &trace{})
 		m.traces[s.Main().ID], s.Pane = t, c.paneOf(s.Head())
 		t.measure(s, c.Snapshot.Moment)
-		sure = t.read(&c, s) && sure
+		s.Guessed = !t.read(&c, s)
+		sure = sure && !s.Guessed
 		if s.Since.IsZero() {
 			s.Since = c.Snapshot.Now
 		}

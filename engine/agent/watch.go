@@ -92,7 +92,7 @@ func paceOf(before, now proc.Pulse, limits Thresholds) pace {
 	p := pace{
 		measured: !before.At.Now.IsZero(),
 		drawing:  !now.Output.IsZero() && now.At.Now.Sub(now.Output) < now.Grain+drawingGap,
-		echo:     !now.Output.After(now.Input),
+		echo:     now.Output.Sub(now.Input) < drawingGap,
 	}
 	if !p.measured {
 		return p

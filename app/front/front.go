@@ -1,0 +1,127 @@
+// Package front brings the terminal that an agent runs in to the front, as far as the system allows.
+package front
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"agentreaper/engine"
+	"agentreaper/engine/agent"
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+)
+
+// Bring selects an agent's tmux pane if it has one, and raises the window that shows it.
+func Bring(id proc.ID, pane agent.Pane) error {
+	programs, err := catalog.New(nil)
+	if err != nil {
+		return err
+	}
+	scanner, err := scan.New("", programs)
+	if err != nil {
+		return err
+	}
+	snapshot, err := scanner.Snapshot(true)
+	if err != nil {
+		return err
+	}
+	shown := snapshot.Find(id)
+	if shown == nil {
+		return engine.ErrEnded
+	}
+	if pane.ID != "" {
+		client, err := selectPane(pane)
+		if err != nil {
+			return err
+		}
+		shown = snapshot.ByPID(client)
+	}
+	var line []*proc.Process
+	for p := shown; p != nil && p.PID != 1 && !slices.Contains(line, p); p = snapshot.ParentOf(p) {
+		line = append(line, p)
+	}
+	scanner.ReadAll(snapshot, proc.Command|proc.Environment, line)
+	// The pane may be shown over ssh, or in a window that is in front already.
+	if err := raise(line); err != nil && pane.ID == "" {
+		return fmt.Errorf("its terminal could not be brought to the front: %w", err)
+	}
+	return nil
+}
+
+// client is a terminal that is attached to tmux.
+type client struct {
+	activity int64
+	pid      int
+	session  string
+	name     string
+}
+
+// selectPane shows a pane, and returns the PID of the tmux client that shows it.
+func selectPane(pane agent.Pane) (int, error) {
+	output, err := engine.Tmux(pane,
+		"select-window", "-t", pane.ID, ";", "select-pane", "-t", pane.ID, ";", "display-message", "-p", "-t", pane.ID, "#{session_id}", ";",
+		"list-clients", "-F", "#{client_activity} #{client_pid} #{session_id} #{client_name}")
+	if err != nil {
+		return 0, err
+	}
+	session, clients, _ := strings.Cut(output, "\n")
+	chosen, found := chooseClient(clients, session)
+	if !found {
+		return 0, errors.New("no terminal is attached to its tmux: run `tmux attach -t " + pane.ID + "`")
+	}
+	if chosen.session != session {
+		_, err = engine.Tmux(pane, "switch-client", "-c", chosen.name, "-t", pane.ID)
+	}
+	return chosen.pid, err
+}
+
+// chooseClient prefers a client that is on the session already, and then the one that was last used.
+func chooseClient(list, session string) (chosen client, found bool) {
+	var clients []client
+	for line := range strings.Lines(list) {
+		var c client
+		if _, err := fmt.Sscan(line, &c.activity, &c.pid, &c.session, &c.name); err == nil {
+			clients = append(clients, c)
+		}
+	}
+	if on := slices.DeleteFunc(slices.Clone(clients), func(c client) bool { return c.session != session }); len(on) > 0 {
+		clients = on
+	}
+	if len(clients) == 0 {
+		return client{}, false
+	}
+	return slices.MaxFunc(clients, func(a, b client) int { return cmp.Compare(a.activity, b.activity) }), true
+}
+
+// openArguments are those with which macOS's `open` activates the app that line, a process and its ancestors, runs in.
+// Its variable comes first, because iTerm2's shells descend from a server that outlives the app.
+func openArguments(line []*proc.Process) ([]string, error) {
+	for _, p := range line {
+		if bundle := p.Env["__CFBundleIdentifier"]; bundle != "" {
+			return []string{"-b", bundle}, nil
+		}
+	}
+	for _, p := range slices.Backward(line) {
+		if app, _, inside := strings.Cut(p.Exe, ".app/Contents/"); inside {
+			return []string{"-a", app + ".app"}, nil
+		}
+	}
+	return nil, errors.New("it runs in no app")
+}
+
+func run(program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	output, err := exec.CommandContext(ctx, program, args...).Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", program, err)
+	}
+	return string(output), nil
+}

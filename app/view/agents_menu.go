@@ -1,0 +1,69 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+
+	"agentreaper/engine"
+	"agentreaper/engine/agent"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/words"
+)
+
+// ShowAgent brings an agent's terminal to the front.
+type ShowAgent struct {
+	Process proc.ID
+	Pane    agent.Pane
+}
+
+func (ShowAgent) request() {}
+
+// AgentCount is the agents of the state, by what they are doing.
+func (s State) AgentCount() agent.Count {
+	if s.Roll == nil {
+		return agent.Count{}
+	}
+	return agent.Tally(s.Roll.Agents)
+}
+
+// agentsItem lists the agents that are not done. Its labels hold no age, so that only a change of state redraws it.
+func (s State) agentsItem() Item {
+	count := s.AgentCount()
+	item := Item{Key: "agents", Label: "Agents: " + cmp.Or(AgentCounts(count), "none running")}
+	if s.Roll != nil {
+		item.Items = capped(s.Roll.Agents[:count.NeedsYou+count.Idle+count.Working], rowsInSubmenu, nil, func(a *agent.Agent) Item {
+			row := AgentRowOf(s.Roll, a)
+			return Item{Key: fmt.Sprint("agent ", a.ID), Label: Join(row.Status, row.Heading(), row.Where), Request: showAgent(a)}
+		})
+	}
+	return item
+}
+
+func showAgent(a *agent.Agent) Request {
+	if a.Seen == nil {
+		return nil
+	}
+	return ShowAgent{a.Seen.Head().ID, a.Seen.Pane}
+}
+
+// AgentNoticeID is the same for all of one agent's notices, so that each replaces the last.
+func AgentNoticeID(a *agent.Agent) string { return fmt.Sprint("agent-", a.ID) }
+
+// AgentNotice tells that an agent needs the user, has finished or has died.
+func AgentNotice(roll *engine.Roll, news agent.News) Notice {
+	row := AgentRowOf(roll, &news.Agent)
+	notice, what := Notice{ID: AgentNoticeID(row.Agent)}, ""
+	switch news.Event {
+	case agent.Asks:
+		notice.Title, what = row.Title+" needs you", Name(row.Seen.WaitingFor)
+	case agent.Finished:
+		notice.Title, what = row.Title+" has finished", "worked for "+words.Span(news.Turn)
+	default:
+		notice.Title, what = row.Title+" has died", "it ended in the middle of a turn"
+	}
+	notice.Body = Join(row.Called, row.Where, what)
+	if show := showAgent(row.Agent); show != nil {
+		notice.Buttons = []Button{{"Show", show}}
+	}
+	return notice
+}
