@@ -116,7 +116,7 @@ func (t *trace) feel(c *Case, s *Sighting) (sure bool) {
 	}
 	sure = w.feel(c.Senses, c.Thresholds)
 	switch s.Reading = w.Reading; {
-	case sure:
+	case sure && s.State != "":
 	case entry != nil && !entry.Ended:
 		s.State, s.Sign = entry.Observed, entry.Sign
 	case w.animated():
@@ -141,10 +141,10 @@ func (m *Monitor) Watching() bool {
 func (m *Monitor) Stirred(senses Senses, limits Thresholds) (stirred bool) {
 	for _, t := range m.traces {
 		if w := t.watch; w != nil {
-			state, sign := w.State, w.Sign
+			was := w.Reading
 			w.feel(senses, limits)
-			// Once its output stops, only a look can tell whether it has started a silent command.
-			stirred = stirred || w.State != state || w.Sign != sign && w.Sign == ByQuiet
+			fellQuiet := w.Sign == ByQuiet && (was.Sign != ByQuiet || !w.Drawn.Equal(was.Drawn))
+			stirred = stirred || w.State != was.State || fellQuiet
 		}
 	}
 	return stirred

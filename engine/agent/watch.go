@@ -113,7 +113,15 @@ func (w *watch) animated() bool { return w.habits.animates && w.terminal != 0 }
 // feel takes a pulse, and reports whether it could settle the state. A first pulse often cannot.
 func (w *watch) feel(senses Senses, limits Thresholds) (sure bool) {
 	pulse, err := senses.Pulse(w.id, w.terminal)
-	if err != nil || w.last.At.Awake != 0 && pulse.At.Awake-w.last.At.Awake < SampleTime && w.State != "" {
+	if err != nil {
+		return true
+	}
+	if w.State != "" && pulse.At.Awake-w.last.At.Awake < SampleTime {
+		// It is too soon for a new pace, but the look that the last pulse called for may have found a command.
+		if len(w.commands) > 0 && !pulse.Stopped {
+			w.quiet = 0
+			w.become(Working, ByCommand, pulse.At.Now)
+		}
 		return true
 	}
 	p := paceOf(w.last, pulse, limits)
