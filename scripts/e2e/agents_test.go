@@ -56,7 +56,7 @@ func TestAgentsAreListedByWhoNeedsYou(t *testing.T) {
 	parked := claudeThatIs("shell", stage.MCPServer(), stage.ToolShell("npm run dev", stage.DevServer()))
 	drawing := stage.Opencode().With(func(a *stage.Actor) { a.Role = stage.Write })
 	quiet, own := stage.Codex(stage.MCPServer()), stage.Program("robo-cli", stage.Program("make"))
-	elsewhere := stage.Claude().With(func(a *stage.Actor) { a.Dir = "/" })
+	elsewhere := stage.Claude().With(func(a *stage.Actor) { a.Dir = "{tmp}" })
 	for _, a := range []*stage.Actor{busy, waiting, parked, drawing, quiet, own, elsewhere} {
 		w.Start(stage.Terminal(a))
 	}
@@ -81,7 +81,7 @@ func TestAgentsAreListedByWhoNeedsYou(t *testing.T) {
 
 func TestKillingAnAgentTakesItsTreeAndNoOther(t *testing.T) {
 	w := parallelWorld(t, "")
-	job := stage.Program("ngrok http 80")
+	job := stage.Program("backfill")
 	claude, other := stage.Claude(stage.MCPServer(), stage.Detached(job)), stage.Claude(stage.MCPServer())
 	terminal := stage.Terminal(claude)
 	w.Start(terminal, stage.Terminal(other))

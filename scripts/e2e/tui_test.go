@@ -110,20 +110,20 @@ func TestEachKeyOfTheAgentsTab(t *testing.T) {
 
 func TestEachKeyOfTheFindingsTab(t *testing.T) {
 	w := parallelWorld(t, "")
-	tunnel, dev, job := stage.Program("ngrok http 80"), stage.DevServer(), stage.Program("crunch")
-	for _, leak := range []*stage.Actor{tunnel, dev, job} {
+	first, dev, job := stage.Program("backfill"), stage.DevServer(), stage.Program("crunch")
+	for _, leak := range []*stage.Actor{first, dev, job} {
 		orphan(w, stage.Detached(leak))
 	}
-	awaitKillReady(w, tunnel, dev, job)
+	awaitKillReady(w, first, dev, job)
 	x := newTmux(t, w, "reap", "agents", "top", "--findings")
-	x.await(`(?s)\[Findings\].*> kill-ready +ngrok.*Left running by Claude Code`)
-	x.press("r", `Reap ngrok · shop \(1 process\)\?`)
+	x.await(`(?s)\[Findings\].*> kill-ready +backfill.*Left running by Claude Code`)
+	x.press("r", `Reap backfill · shop \(1 process\)\?`)
 	x.press("y", `(?s)> kill-ready +vite.*Reaped 1 process`)
 	x.press("w", `> protected +vite`)
 	x.press("r", `is protected`)
 	x.press("a", `Reap all that is kill-ready \(1 process\)\?`)
 	x.press("y", `0 kill-ready`)
-	wantGone(t, tunnel, job)
+	wantGone(t, first, job)
 	wantAlive(t, dev)
 	x.press("Tab", `(?s)\[Agents\].*No agents are running`)
 	x.press("Escape", `Pane is dead \(status 0`)
