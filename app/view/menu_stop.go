@@ -34,7 +34,7 @@ func (s State) stopAllItem() Item {
 	confirm := Item{Label: "Stop " + words.Count(len(names), "Agent"), Request: Act{Verb: engine.StopAll, Targets: targets}}
 	item.Items = divided(
 		capped(names, rowsInSubmenu, nil, func(name *string) Item { return Item{Label: *name} }),
-		paragraph("", "All that they started is stopped too. Unsaved work is lost.", false),
+		paragraph("", "What they started goes too. Unsaved work is lost.", false),
 		[]Item{confirm},
 	)
 	return item

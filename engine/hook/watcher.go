@@ -64,7 +64,7 @@ func watchAgent(agent proc.ID, roll *os.File) error {
 	if err != nil {
 		return err
 	}
-	defer e.Close()
+	defer e.Close() //nolint:errcheck // every write has been committed
 	removeStaleRolls(e.Paths.Data)
 	ended, err := watch.Exit(context.Background(), agent)
 	if err != nil {
@@ -115,7 +115,7 @@ func drainCleared(agent proc.ID, session string) error {
 	if err != nil {
 		return err
 	}
-	defer e.Close()
+	defer e.Close() //nolint:errcheck // every write has been committed
 	_, err = e.Stop(verdict.Intent{Verb: verdict.DrainCleared, Owner: agent, Runs: []string{session}}, by)
 	return err
 }

@@ -31,7 +31,8 @@ func (j *judge) isPartOfLiveTask(t *tree) bool {
 }
 
 // markByOutput ties detached trees whose variables are hidden, as those of macOS's own programs are, to the runs that
-// the intent is about. Claude Code sends each command's output to a file in a folder that is named after the session.
+// the intent is about. Claude Code sends each command's output to a file in a folder that is named after the session
+// that it began with.
 func (j *judge) markByOutput() {
 	marks := j.runsInQuestion()
 	if len(marks) == 0 {
@@ -39,7 +40,7 @@ func (j *judge) markByOutput() {
 	}
 	var veiled []*tree
 	for _, t := range j.forest {
-		if t.detached && t.root().EnvHidden && len(j.Catalog.Marks(j.variables(t))) == 0 {
+		if t.detached && t.root().EnvHidden && len(j.Catalog.Marks(j.variables(t))) == 0 && !j.mayFollowClear(t) {
 			veiled = append(veiled, t)
 			j.need(proc.Descriptors, t.root())
 		}
@@ -53,6 +54,13 @@ func (j *judge) markByOutput() {
 			}
 		}
 	}
+}
+
+// mayFollowClear reports whether a tree may be the next conversation's, whose output goes to the same folder. The
+// program that drains was started by the clear.
+func (j *judge) mayFollowClear(t *tree) bool {
+	self := j.Snapshot.ByPID(j.Snapshot.Self)
+	return j.Intent.Verb == DrainCleared && (self == nil || self.Compare(t.root().ID) < 0)
 }
 
 // runsInQuestion returns the mark that a command of each run would carry.

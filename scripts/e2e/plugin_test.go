@@ -170,6 +170,9 @@ func TestClearDrainsOnlyDetachedJobsThatListenOnNothing(t *testing.T) {
 	claude := stage.ClaudeSession(current, "shell", append(spared, stage.Detached(jobs[0]).With(ofOld), stage.Detached(jobs[1]), clear)...)
 	w.Start(stage.Terminal(claude))
 	fire()
+	next := veiled(old) // the folder keeps its name after a clear
+	spared = append(spared, next)
+	w.Start(next)
 	w.Until("the drain to finish", func() bool { return len(copiesFor(t, claude)) == 0 })
 	wantGone(t, jobs...)
 	wantAlive(t, spared...)
