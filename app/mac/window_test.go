@@ -167,14 +167,16 @@ func (u user) expectAction(verb engine.Verb, findings ...verdict.Finding) {
 	for _, f := range findings {
 		want.Targets = append(want.Targets, proc.IDs(f.Members)...)
 	}
-	select {
-	case got := <-u.actions:
-		if !reflect.DeepEqual(got, want) {
-			u.t.Fatalf("got %v, want %v", got, want)
-		}
-	case <-time.After(timeout):
-		u.t.Fatalf("no action came, want %v", want)
+	if got := u.nextAction(); !reflect.DeepEqual(got, want) {
+		u.t.Fatalf("got %v, want %v", got, want)
 	}
+}
+
+// nextAction keeps waking the main thread, because GNUstep can fall asleep on an event that it has already read.
+func (u user) nextAction() engine.Action {
+	u.t.Helper()
+	expect(u.t, "an action has come", true, func() bool { return len(u.actions) > 0 })
+	return <-u.actions
 }
 
 func TestClicksActOnTheSelectedProcesses(t *testing.T) {
@@ -339,13 +341,8 @@ func TestManyFindingsWithHostileNames(t *testing.T) {
 	u.expectDetail("500 selected")
 	u.press(command + "k")
 	open := slices.DeleteFunc(slices.Clone(findings), func(f verdict.Finding) bool { return f.Verdict == verdict.Protected })
-	select {
-	case action := <-u.actions:
-		if len(action.Targets) != 2*len(open)-1 {
-			t.Errorf("%d targets for %d findings", len(action.Targets), len(open))
-		}
-	case <-time.After(timeout):
-		t.Fatal("no action came")
+	if targets := u.nextAction().Targets; len(targets) != 2*len(open)-1 {
+		t.Errorf("%d targets for %d findings", len(targets), len(open))
 	}
 }
 
