@@ -21,8 +21,8 @@ func configCommand() *cobra.Command {
 		Use:     "config",
 		Aliases: []string{"edit"},
 		Short:   "Edit, check or import the settings",
-		Long: "Open config.toml in $VISUAL, $EDITOR or vi, and check it afterwards. A new file starts as a commented template.\n" +
-			"The app picks up a saved change at once.",
+		Long: "Open config.toml in $VISUAL, $EDITOR or vi, and check it afterwards. A new file\n" +
+			"starts as a commented template. The app picks up a saved change at once.",
 		GroupID: groupSetUp,
 		Args:    cobra.NoArgs,
 		RunE:    withPaths(editConfig),
@@ -66,7 +66,7 @@ func checkConfig(cmd *cobra.Command, paths config.Paths) error {
 	}
 	out := newPage(cmd)
 	for _, warning := range warnings {
-		out.write(out.paint(yellow, "Warning: ") + out.paint(plain, warning.Error()))
+		out.hang(out.paint(yellow, "Warning: "), plain, warning.Error())
 	}
 	out.line(fmt.Sprintf("The settings are valid: %s, %d on the whitelist, %s added.",
 		words.Count(len(settings.Rules), "rule"), len(settings.Whitelist), words.Count(len(settings.Programs), "program")))
@@ -87,9 +87,7 @@ func editConfig(cmd *cobra.Command, paths config.Paths) error {
 		if !ok {
 			return err
 		}
-		for line := range strings.Lines(err.Error()) {
-			cmd.PrintErrln(words.Clean(strings.TrimSpace(line)))
-		}
+		remark(cmd, err.Error())
 		if again, _ := confirm(cmd, "Edit it again?"); !again { // with no terminal to ask on, the answer is no
 			return exitStatus(1)
 		}

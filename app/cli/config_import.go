@@ -8,15 +8,14 @@ import (
 
 	"agentreaper/engine/config"
 	"agentreaper/engine/config/migrate"
-	"agentreaper/engine/words"
 )
 
 func configImportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import [FILE...]",
 		Short: "Convert the settings of the shell tool and of wooster",
-		Long: "Convert the shell tool's config.sh and wooster's config.json, from their usual places unless files are named.\n" +
-			"The script is parsed and never run. Stock patterns and values are left out.\n" +
+		Long: "Convert the shell tool's config.sh and wooster's config.json, from their usual\n" +
+			"places unless files are named. The script is parsed and never run. Stock\npatterns and values are left out.\n" +
 			"The result becomes config.toml if there is none, and is printed otherwise.",
 		RunE: withPaths(func(cmd *cobra.Command, paths config.Paths) error {
 			return importConfig(cmd, paths, cmd.Flags().Args())
@@ -36,15 +35,14 @@ func importConfig(cmd *cobra.Command, paths config.Paths, files []string) error 
 	if err != nil {
 		return err
 	}
-	remark := func(text string) { cmd.PrintErrln(words.Clean(text)) }
 	for _, skipped := range result.Skipped {
-		remark("Not converted: " + skipped.Error())
+		remark(cmd, "Not converted: "+skipped.Error())
 	}
 	if result.Text == nil {
 		if len(result.Skipped) > 0 {
 			return fmt.Errorf("nothing was imported from %s", strings.Join(files, " or "))
 		}
-		remark("Nothing to import: " + strings.Join(files, " and ") + " set nothing but stock patterns and values.")
+		remark(cmd, "Nothing to import: "+strings.Join(files, " and ")+" set nothing but stock patterns and values.")
 		return nil
 	}
 	created, err := config.Create(paths, result.Text)
@@ -52,10 +50,10 @@ func importConfig(cmd *cobra.Command, paths config.Paths, files []string) error 
 		return err
 	}
 	if created {
-		remark("Wrote " + paths.ConfigFile() + ". See its effect with `reap preview`.")
+		remark(cmd, "Wrote "+paths.ConfigFile()+". See its effect with `reap preview`.")
 		return nil
 	}
-	remark(paths.ConfigFile() + " exists, and was left alone. Add this with `reap config`, plain settings above any [[section]]:")
+	remark(cmd, paths.ConfigFile()+" exists, and was left alone. Add this with `reap config`, plain settings above any [[section]]:")
 	out := newPage(cmd)
 	for line := range strings.Lines(string(result.Text)) {
 		out.line(strings.TrimSuffix(line, "\n"))

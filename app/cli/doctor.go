@@ -57,9 +57,9 @@ func (p *page) checks(checks []doctor.Check) {
 		width = max(width, len(check.Name))
 	}
 	for _, check := range checks {
-		p.write(marks[check.Grade] + " " + p.paint(bold, check.Name) + strings.Repeat(" ", width-len(check.Name)+2) + p.paint(plain, check.Found))
+		p.hang(marks[check.Grade]+" "+p.paint(bold, check.Name)+strings.Repeat(" ", width-len(check.Name)+2), plain, check.Found)
 		if check.Remedy != "" {
-			p.styled(dim, strings.Repeat(" ", width+4)+check.Remedy)
+			p.prose(dim, strings.Repeat(" ", width+4)+check.Remedy)
 		}
 	}
 	p.line("")

@@ -2,15 +2,30 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"agentreaper/engine"
-	"agentreaper/engine/words"
 )
 
 func projectFlag(cmd *cobra.Command) *string {
-	project := cmd.Flags().String("project", "", "only trees that work under `DIR`")
+	project := new(string)
+	cmd.Flags().Func("project", "only trees that work under `DIR`", func(folder string) (err error) {
+		switch {
+		case folder == "":
+			// An unset shell variable must not widen a command to the whole machine.
+			return errors.New("it needs a folder, and was given an empty one")
+		case folder == "~" || strings.HasPrefix(folder, "~/"):
+			// Shells leave the tilde in --project=~/code as it is.
+			*project, err = os.UserHomeDir()
+			*project += folder[1:]
+		default:
+			*project = folder
+		}
+		return err
+	})
 	_ = cmd.MarkFlagDirname("project") // fails only for a flag that does not exist
 	return project
 }
@@ -20,10 +35,8 @@ func withEngine(project *string, run func(*cobra.Command, *engine.Engine, []stri
 	return func(cmd *cobra.Command, args []string) error {
 		folder := ""
 		if project != nil {
-			// An unset shell variable must not widen a sweep to the whole machine.
-			if folder = *project; folder == "" && cmd.Flags().Changed("project") {
-				return usageError{errors.New("--project needs a folder, and was given an empty one")}
-			}
+			folder = *project
+			warnOfMissing(cmd, folder)
 		}
 		e, err := engine.Open(folder)
 		if err != nil {
@@ -33,9 +46,16 @@ func withEngine(project *string, run func(*cobra.Command, *engine.Engine, []stri
 	}
 }
 
+// warnOfMissing catches a mistyped folder. It is no error, because a deleted worktree is a common home of leaks.
+func warnOfMissing(cmd *cobra.Command, folder string) {
+	if _, err := os.Stat(folder); folder != "" && errors.Is(err, os.ErrNotExist) {
+		warn(cmd, errors.New("there is no folder "+folder))
+	}
+}
+
 // warn reports a problem that did not keep the command from its work.
 func warn(cmd *cobra.Command, problem error) {
 	if problem != nil {
-		cmd.PrintErrln("reap: " + words.Clean(problem.Error()))
+		remark(cmd, "reap: "+problem.Error())
 	}
 }

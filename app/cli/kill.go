@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +19,9 @@ func killCommand() *cobra.Command {
 		Use:     "kill PID|:PORT",
 		Short:   "Reap one finding now, unless it is protected",
 		GroupID: groupAct,
-		Args:    cobra.ExactArgs(1),
+		Args:    oneTarget,
+
+		ValidArgsFunction: completeFindings(false),
 	}
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
@@ -28,7 +31,7 @@ func killCommand() *cobra.Command {
 		}
 		f := report.Explained
 		if f.Verdict == verdict.Protected {
-			return fmt.Errorf("%s (PID %d) is protected. %s", f.Name, f.Root().PID, f.Reason)
+			return fmt.Errorf("%[1]s is protected. %[2]s `reap why %[1]s` gives the evidence", strings.TrimSpace(args[0]), f.Reason)
 		}
 		out := newPage(cmd)
 		out.headline(report, f)
@@ -64,7 +67,7 @@ func findTarget(e *engine.Engine, text string) (*engine.Report, error) {
 	}
 	report, err := wanted.explain(e)
 	if err == nil && report.Explained == nil {
-		err = wanted.missing()
+		err = fmt.Errorf("%w%s", wanted.missing(), wanted.portHint(e))
 	}
 	return report, err
 }

@@ -236,9 +236,15 @@ func (l *logPrinter) entry(alike []store.Record) {
 		facts = view.Join(fmt.Sprintf("PID %d", r.Processes[0].PID), facts)
 	}
 	const indent = "            "
-	l.write("  " + l.paint(dim, r.Time.Local().Format(time.TimeOnly)) + "  " + l.paint(bold, title) + "  " + l.paint(dim, facts))
-	l.line(indent + r.Reason)
+	lead := "  " + l.paint(dim, r.Time.Local().Format(time.TimeOnly)) + "  " + l.paint(bold, title)
+	if l.fits(lead + gutter + facts) {
+		l.write(lead + gutter + l.paint(dim, facts))
+	} else {
+		l.write(lead)
+		l.prose(dim, indent+facts)
+	}
+	l.prose(plain, indent+r.Reason)
 	if trouble := recordTrouble(r); trouble != "" {
-		l.styled(yellow, indent+trouble)
+		l.prose(yellow, indent+trouble)
 	}
 }

@@ -36,6 +36,9 @@ func manual(root *cobra.Command) string {
 				continue
 			}
 			fmt.Fprintf(&page, ".SS %s\n%s.\n", roff(cmd.UseLine()), roff(cmd.Short))
+			if cmd.Long != "" && cmd.Name() != "completion" {
+				fmt.Fprintf(&page, ".PP\n%s\n", roff(cmd.Long))
+			}
 			if len(cmd.Aliases) > 0 {
 				fmt.Fprintf(&page, "Also called: %s.\n", roff(strings.Join(cmd.Aliases, ", ")))
 			}
@@ -49,6 +52,9 @@ func manual(root *cobra.Command) string {
 					fmt.Fprintf(&page, ".TP\n.B %s\n%s\n", roff(strings.TrimSpace(names+" "+value)), roff(usage))
 				}
 			})
+			if cmd.Example != "" {
+				fmt.Fprintf(&page, ".PP\n.nf\n%s\n.fi\n", roff(cmd.Example))
+			}
 			if cmd.Name() != "completion" {
 				describe(cmd)
 			}
@@ -63,5 +69,5 @@ func manual(root *cobra.Command) string {
 }
 
 func roff(text string) string {
-	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "\n.", "\n\\&.", "\n'", "\n\\&'", "\n\n", "\n.PP\n", "`", "").Replace(text)
+	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "\n.", "\n\\&.", "'", `\(aq`, "~", `\(ti`, "\n\n", "\n.PP\n", "`", "").Replace(text)
 }

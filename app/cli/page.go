@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"unicode"
@@ -31,12 +32,21 @@ const (
 type page struct {
 	out    *bufio.Writer
 	colour bool
+	width  int // the terminal's, or 0 for a pipe or a file, where nothing is wrapped or cut
 }
 
-func newPage(cmd *cobra.Command) *page {
-	file, isFile := cmd.OutOrStdout().(*os.File)
+func newPage(cmd *cobra.Command) *page { return pageOn(cmd.OutOrStdout()) }
+
+func pageOn(w io.Writer) *page {
+	file, isFile := w.(*os.File)
 	terminal := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-	return &page{out: bufio.NewWriterSize(cmd.OutOrStdout(), 32<<10), colour: terminal && os.Getenv("NO_COLOR") == ""}
+	p := &page{out: bufio.NewWriterSize(w, 32<<10), colour: terminal && os.Getenv("NO_COLOR") == ""}
+	if terminal {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			p.width = width
+		}
+	}
+	return p
 }
 
 func (p *page) paint(s style, text string) string {
@@ -60,20 +70,32 @@ type column struct {
 	title string
 	right bool // aligned to the right, as numbers are
 	style style
+	// On a narrow terminal, the column with spare 1 is left out first, then 2, and so on. An elastic one is cut short.
+	spare   int
+	elastic bool
+}
+
+const gutter = "  "
+
+// widthsOf is 0 for a column that is empty throughout.
+func widthsOf(columns []column, rows [][]string) []int {
+	widths := make([]int, len(columns))
+	for _, row := range rows {
+		for i, cell := range row {
+			if cell != "" {
+				widths[i] = max(widths[i], ansi.StringWidth(words.Clean(cell)), len(columns[i].title))
+			}
+		}
+	}
+	return widths
 }
 
 // layout returns the heading and each row as aligned, painted lines. Columns that are empty throughout are left out.
 func (p *page) layout(columns []column, rows [][]string) (heading string, lines []string) {
-	widths, titles := make([]int, len(columns)), make([]string, len(columns))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], ansi.StringWidth(words.Clean(cell)))
-		}
-	}
+	rows = p.fitted(columns, rows)
+	widths, titles := widthsOf(columns, rows), make([]string, len(columns))
 	for i, c := range columns {
-		if titles[i] = c.title; widths[i] > 0 {
-			widths[i] = max(widths[i], len(c.title))
-		}
+		titles[i] = c.title
 	}
 	join := func(row []string, styleOf func(column) style) string {
 		cells := make([]string, 0, len(row))
@@ -87,7 +109,7 @@ func (p *page) layout(columns []column, rows [][]string) (heading string, lines 
 				cells = append(cells, cell+gap)
 			}
 		}
-		return strings.TrimRight("  "+strings.Join(cells, "  "), " ")
+		return strings.TrimRight(gutter+strings.Join(cells, gutter), " ")
 	}
 	for _, row := range rows {
 		lines = append(lines, join(row, func(c column) style { return c.style }))
@@ -145,6 +167,15 @@ func confirm(cmd *cobra.Command, question string) (bool, error) {
 // say prints the one line that is a command's whole output.
 func say(cmd *cobra.Command, line string) error {
 	out := newPage(cmd)
-	out.line(line)
+	out.prose(plain, line)
 	return out.flush()
+}
+
+// remark prints to stderr what is no part of a command's output.
+func remark(cmd *cobra.Command, text string) {
+	out := pageOn(cmd.ErrOrStderr())
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		out.prose(plain, words.Clean(strings.TrimSuffix(line, "\n")))
+	}
+	_ = out.flush() // there is nowhere else to report it
 }

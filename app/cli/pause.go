@@ -18,6 +18,8 @@ func pauseCommand() *cobra.Command {
 		Short:   "Reap nothing unasked, for a while or until resumed",
 		Example: "  reap pause 2h",
 		GroupID: groupAct,
+
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
 			pause := engine.Pause{On: true}
 			if len(args) > 0 {

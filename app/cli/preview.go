@@ -40,8 +40,9 @@ func previewCommand() *cobra.Command {
 }
 
 var findingColumns = []column{
-	{title: "PID", right: true, style: dim}, {title: "NAME", style: bold}, {title: "PROJECT"}, {title: "AGENT"}, {title: "PORTS"},
-	{title: "AGE", right: true}, {title: "MEMORY", right: true}, {title: "CPU", right: true}, {title: "NEXT"},
+	{title: "PID", right: true, style: dim}, {title: "NAME", style: bold, elastic: true}, {title: "PROJECT"}, {title: "AGENT", spare: 1},
+	{title: "PORTS", spare: 4}, {title: "AGE", right: true, spare: 3}, {title: "MEMORY", right: true}, {title: "CPU", right: true, spare: 2},
+	{title: "NEXT"},
 }
 
 func findingCells(row *view.Row) []string {
@@ -80,9 +81,9 @@ func (p *page) findings(report *engine.Report) {
 		p.write(heading)
 		for i := range section.Rows {
 			p.write(lines[0])
-			p.styled(dim, indent+section.Rows[i].Reason)
+			p.prose(dim, indent+section.Rows[i].Reason)
 			if leftovers := section.Rows[i].Leftovers(); leftovers != "" {
-				p.styled(dim, indent+leftovers)
+				p.prose(dim, indent+leftovers)
 			}
 			lines = lines[1:]
 		}
@@ -92,7 +93,7 @@ func (p *page) findings(report *engine.Report) {
 
 // summary prints the counts, and what the user can do about them.
 func (p *page) summary(report *engine.Report) {
-	p.line(view.Join(view.Counts(report.Counts()), view.Paused(report.Pause, report.Snapshot.Now)))
+	p.prose(plain, view.Join(view.Counts(report.Counts()), view.Paused(report.Pause, report.Snapshot.Now)))
 	waiting := 0
 	for i := range report.Findings {
 		if f := &report.Findings[i]; f.Verdict == verdict.KillReady && f.InReapAll && !f.Automatic {
@@ -100,7 +101,7 @@ func (p *page) summary(report *engine.Report) {
 		}
 	}
 	if waiting > 0 {
-		p.styled(dim, "`reap run --approve` also reaps the "+words.Count(waiting, "process")+" left by ended agents; `reap kill PID` reaps one finding.")
+		p.prose(dim, "`reap run --approve` also reaps the "+words.Count(waiting, "process")+" left by ended agents; `reap kill PID` reaps one finding.")
 	}
 }
 

@@ -53,7 +53,8 @@ func (p *page) record(r store.Record, verbose bool) {
 func (p *page) recordField(label string, s style, lines ...string) {
 	for _, line := range lines {
 		if line != "" {
-			p.write("  " + p.paint(dim, fmt.Sprintf("%-10s", label)) + "  " + p.paint(s, line))
+			body := strings.TrimLeft(line, " │")
+			p.hang("  "+p.paint(dim, fmt.Sprintf("%-10s", label))+"  "+p.paint(s, line[:len(line)-len(body)]), s, body)
 			label = ""
 		}
 	}

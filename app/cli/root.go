@@ -4,14 +4,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/engine/mask"
 	"agentreaper/engine/version"
-	"agentreaper/engine/words"
 )
 
 // The sections of `reap help`.
@@ -26,8 +24,8 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "reap",
 		Short: "Find and stop what AI coding agents leave running",
-		Long: "Agent Reaper finds what AI coding agents leave running, and stops it. It judges by evidence of ownership,\n" +
-			"so a process tree is kill-ready, quarantined or protected, each for a reason that `reap why` gives.",
+		Long: "Agent Reaper finds what AI coding agents leave running, and stops it. It judges\n" +
+			"by evidence of ownership, so a process tree is kill-ready, quarantined or\nprotected, each for a reason that `reap why` gives.",
 		Version: version.String(),
 	}
 	root.SetVersionTemplate("reap {{.Version}}\n")
@@ -63,7 +61,27 @@ func rootCommand() *cobra.Command {
 	)
 	root.SetHelpCommandGroupID(groupSetUp)
 	root.SetCompletionCommandGroupID(groupSetUp)
+	completeNothingElse(root)
+	refuseUnknownTopics(root)
 	return asStatus(root)
+}
+
+// refuseUnknownTopics makes `reap help nope` and `reap completion tcsh` wrong usage. Left to cobra they succeed, and the
+// second would write its help into the user's completion file.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 }
 
 // commandNamed returns what the program is under this name: a link with the name of a tool that it replaces acts as that tool.
@@ -109,15 +127,12 @@ func Run(args []string) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	for i, line := range strings.Split(strings.TrimSpace(err.Error()), "\n") {
-		if i == 0 {
-			line = root.Name() + ": " + line
-		}
-		fmt.Fprintln(os.Stderr, words.Clean(line))
-	}
 	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage || !started {
-		fmt.Fprintf(os.Stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
+		// Such a message quotes what was typed.
+		remark(root, root.Name()+": "+mask.Text(err.Error()))
+		remark(root, "Run `"+cmd.CommandPath()+" --help` for usage.")
 		return 2
 	}
+	remark(root, root.Name()+": "+err.Error())
 	return 1
 }

@@ -17,7 +17,7 @@ func runCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Sweep once, as the app does",
 		Long: "Sweep once: advance the quarantines, and stop what is proven to be a leak.\n" +
-			"A tree is stopped only after two sweeps have seen it, at least its quarantine apart.",
+			"A tree goes only once two sweeps have seen it, at least its quarantine apart.",
 		GroupID: groupAct,
 		Args:    cobra.NoArgs,
 	}
@@ -42,9 +42,32 @@ func runCommand() *cobra.Command {
 		out := newPage(cmd)
 		out.stopped(stopped, report.Home)
 		out.summary(report)
+		out.stillToCome(report)
 		return out.flush()
 	})
 	return cmd
+}
+
+// stillToCome says why one run left what is reaped unasked.
+func (p *page) stillToCome(report *engine.Report) {
+	if report.Pause.On || report.Problem != nil {
+		return
+	}
+	var due, waiting int
+	for i := range report.Findings {
+		switch f := &report.Findings[i]; {
+		case f.Automatic && f.Verdict == verdict.KillReady:
+			due += len(f.Members)
+		case f.Automatic && f.Verdict == verdict.Quarantined:
+			waiting += len(f.Members)
+		}
+	}
+	if due > 0 {
+		p.prose(dim, "One sweep stops only so many trees. The next reaps more of the "+words.Count(due, "process")+" still due.")
+	}
+	if waiting > 0 {
+		p.prose(dim, "A later sweep reaps "+words.Count(waiting, "process")+" now in quarantine; `reap preview` says when.")
+	}
 }
 
 type runJSON struct {
@@ -77,10 +100,10 @@ func (p *page) stopped(records []store.Record, home string) {
 		rows = append(rows, []string{name, view.Project(like.project, home), words.Bytes(freed.Memory), like.reason})
 	}
 	p.styled(green, view.Reaped(records))
-	p.table([]column{{style: bold}, {}, {right: true}, {style: dim}}, rows)
+	p.proseTable([]column{{style: bold}, {}, {right: true}, {style: dim}}, rows)
 	for _, r := range records {
 		for _, removed := range r.Removed {
-			p.styled(dim, "  Removed "+removed)
+			p.prose(dim, "  Removed "+removed)
 		}
 	}
 }

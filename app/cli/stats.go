@@ -143,7 +143,7 @@ func (p *page) offenders(r statsReport) {
 	add("Programs", r.Programs)
 	add("Agents", r.Agents)
 	add("Projects", r.Projects)
-	p.table([]column{{style: dim}, {}, {title: "PROCESSES", right: true}, {title: "FREED", right: true}}, rows[:len(rows)-1])
+	p.table([]column{{style: dim}, {elastic: true}, {title: "PROCESSES", right: true}, {title: "FREED", right: true}}, rows[:len(rows)-1])
 }
 
 // chartBar draws in eighths of a cell, and rounds up, so that any amount shows.

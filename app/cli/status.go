@@ -38,7 +38,7 @@ func asStatus(cmd *cobra.Command) *cobra.Command {
 func statusCommand() *cobra.Command {
 	return asStatus(&cobra.Command{
 		Use:     "status",
-		Short:   "Show whether the app runs, the counts, the rules and the last sweeps (as `reap` alone does)",
+		Short:   "Show the app, counts, rules and last sweeps, as `reap` alone does",
 		GroupID: groupLook,
 		Args:    cobra.NoArgs,
 	})
@@ -94,7 +94,7 @@ func statusOf(e *engine.Engine, report *engine.Report) statusJSON {
 func (p *page) status(status statusJSON, report *engine.Report) {
 	now := report.Snapshot.Now
 	if app := status.App; app == nil {
-		p.write(p.paint(yellow, "Agent Reaper is not running.") + p.paint(dim, " `reap install` starts it, and `reap run` sweeps once."))
+		p.hang(p.paint(yellow, "Agent Reaper is not running.")+" ", dim, "`reap install` starts it; `reap run` sweeps once.")
 	} else {
 		swept := ""
 		if !app.LastSweep.IsZero() {
@@ -103,11 +103,11 @@ func (p *page) status(status statusJSON, report *engine.Report) {
 		p.write(p.paint(green, "Agent Reaper is running") + p.paint(dim, view.Separator+view.Join("PID "+strconv.Itoa(app.PID), swept)))
 	}
 	for _, problem := range status.Problems {
-		p.styled(red, "Problem: "+problem)
+		p.prose(red, "Problem: "+problem)
 	}
 	p.summary(report)
 	p.line("")
-	p.table([]column{{style: dim}, {}}, [][]string{
+	p.proseTable([]column{{style: dim}, {}}, [][]string{
 		{"Reaps unasked", automationInWords(status.Automation)},
 		{"Quarantine", words.Span(report.Settings.Quarantine) + "; " + words.Span(report.Settings.QuarantineSevered) + " for a severed server"},
 		{"Whitelist", fmt.Sprintf("%d listed, and %d kept until they exit", len(report.Settings.Whitelist), len(keptFindings(report)))},
@@ -120,7 +120,7 @@ func (p *page) status(status statusJSON, report *engine.Report) {
 	}
 	var rules [][]string
 	for _, rule := range status.Rules {
-		rules = append(rules, []string{string(rule.Tier), view.Pattern(rule.Pattern), rule.Project})
+		rules = append(rules, []string{string(rule.Tier), view.Pattern(rule.Pattern), withTilde(rule.Project)})
 	}
 	p.table([]column{{}, {}, {style: dim}}, rules)
 
@@ -134,7 +134,7 @@ func (p *page) status(status statusJSON, report *engine.Report) {
 			words.Span(now.Sub(sweep.Time)) + " ago", sweep.By, "reaped " + strconv.Itoa(sweep.Reaped), view.Counts(sweep.Counts),
 		})
 	}
-	p.table([]column{{right: true}, {}, {}, {style: dim}}, sweeps)
+	p.proseTable([]column{{right: true}, {}, {}, {style: dim}}, sweeps)
 }
 
 func automationInWords(automation verdict.Automation) string {

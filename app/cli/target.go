@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"agentreaper/engine"
 	"agentreaper/engine/proc"
@@ -12,6 +15,13 @@ import (
 
 // target is a process as the user names it: by its PID, or by a TCP port that it listens on.
 type target struct{ pid, port int }
+
+func oneTarget(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return errors.New("name one PID or :PORT, such as 412 or :5173")
+	}
+	return nil
+}
 
 func parseTarget(text string) (target, error) {
 	const highestPort = 65535
@@ -34,6 +44,17 @@ func (t target) missing() error {
 		return fmt.Errorf("none of your processes listens on :%d", t.port)
 	}
 	return fmt.Errorf("no process has PID %d", t.pid)
+}
+
+// portHint is for someone who left the colon off a port. It is empty unless that port is in use.
+func (t target) portHint(e *engine.Engine) string {
+	if t.pid == 0 {
+		return ""
+	}
+	if report, err := (target{port: t.pid}).explain(e); err != nil || report.Explained == nil {
+		return ""
+	}
+	return fmt.Sprintf(". For the port, write :%d", t.pid)
 }
 
 // explain returns a report whose Explained is the target's finding, or nil if it is not running.

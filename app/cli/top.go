@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"strconv"
 
@@ -18,7 +19,7 @@ import (
 func topCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "top",
-		Short:   "List your processes that use the most memory, with their verdicts",
+		Short:   "List your processes by memory, with their verdicts",
 		GroupID: groupLook,
 		Args:    cobra.NoArgs,
 	}
@@ -43,11 +44,11 @@ func topCommand() *cobra.Command {
 			})
 		}
 		out := newPage(cmd)
-		out.line(top.Machine.String())
+		out.prose(plain, top.Machine.String())
 		out.line("")
 		out.table([]column{
-			{title: "PID", right: true, style: dim}, {title: "MEMORY", right: true}, {title: "NAME", style: bold},
-			{title: "PROJECT"}, {title: "AGENT"}, {title: "AGE", right: true}, {title: "VERDICT"},
+			{title: "PID", right: true, style: dim}, {title: "MEMORY", right: true}, {title: "NAME", style: bold, elastic: true},
+			{title: "PROJECT"}, {title: "AGENT", spare: 2}, {title: "AGE", right: true, spare: 1}, {title: "VERDICT"},
 		}, rows)
 		return out.flush()
 	})
@@ -73,7 +74,7 @@ type heavyProcess struct {
 }
 
 func heaviest(e *engine.Engine, report *engine.Report, limit int) []heavyProcess {
-	own := report.Snapshot.Own()
+	own := slices.DeleteFunc(report.Snapshot.Own(), func(p *proc.Process) bool { return p.PID == os.Getpid() })
 	e.Read(report, proc.Usage, own...)
 	slices.SortStableFunc(own, func(a, b *proc.Process) int { return cmp.Compare(b.Memory, a.Memory) })
 	own = own[:min(limit, len(own))]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,14 +35,19 @@ func whitelistCommand() *cobra.Command {
 func whitelistAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add [PID|:PORT|PATTERN]",
-		Short: "Spare a running program in its project, a pattern, or a whole project",
+		Short: "Spare a running program in its project, a pattern or a project",
 		Example: "  reap whitelist add 412\n  reap whitelist add 'python -m http.server' --for 2d\n" +
 			"  reap whitelist add --project ~/code/shop",
 		Args: cobra.MaximumNArgs(1),
+
+		ValidArgsFunction: completeFindings(true),
 	}
 	project, duration := projectFlag(cmd), cmd.Flags().String("for", "", "only for this `DURATION`")
 	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
 		entry, report, err := entryFrom(e, args, *project)
+		if err == nil && report == nil {
+			err = checkTyped(entry)
+		}
 		if err == nil && cmd.Flags().Changed("for") {
 			entry.Until, err = timeAfter(*duration)
 		}
@@ -57,9 +63,27 @@ func whitelistAddCommand() *cobra.Command {
 		if err := config.Whitelist(e.Paths, entry); err != nil {
 			return err
 		}
+		warnOfMissing(cmd, *project)
+		if info, err := os.Stat(entry.Pattern); err == nil && info.IsDir() && strings.Contains(entry.Pattern, "/") {
+			warn(cmd, errors.New("that is matched against command lines. To spare all that works in the folder, name it with --project"))
+		}
 		return say(cmd, "Whitelisted "+describeEntry(entry)+".")
 	})
 	return cmd
+}
+
+// checkTyped refuses a pattern that would store a secret, or that would switch off all reaping by a slip.
+func checkTyped(entry config.Entry) error {
+	if masked := mask.Text(entry.Pattern); masked != entry.Pattern {
+		return usageError{fmt.Errorf("`%s` seems to hold a secret, which would be stored: end the pattern before it", masked)}
+	}
+	if strings.Contains(entry.Pattern, "***") {
+		return usageError{errors.New("*** stands for a hidden secret: end the pattern before it")}
+	}
+	if pattern, err := regexp.Compile(entry.Pattern); err == nil && entry.Project == "" && config.MatchesNearlyAll(pattern) {
+		return usageError{errors.New("that pattern matches nearly any command line. For this folder, write --project . and to spare everything, `reap pause`")}
+	}
+	return nil
 }
 
 // entryFrom is the entry that arguments name. If they name a running process, the report explains it.
@@ -90,7 +114,7 @@ func describeEntry(entry config.Entry) string {
 		text = "`" + view.Pattern(entry.Pattern) + "`"
 	}
 	if entry.Project != "" {
-		text += " in " + entry.Project
+		text += " in " + withTilde(entry.Project)
 	}
 	if !entry.Until.IsZero() {
 		text += " until " + entry.Until.Local().Format(untilLayout)
@@ -104,8 +128,10 @@ func whitelistRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "remove [PID|:PORT|PATTERN]",
 		Aliases: []string{"rm"},
-		Short:   "Remove the entries with this pattern or project, or those that spare this process",
+		Short:   "Remove the entries for this pattern, project or process",
 		Args:    cobra.MaximumNArgs(1),
+
+		ValidArgsFunction: completing(whitelistPatterns),
 	}
 	project := projectFlag(cmd)
 	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
@@ -149,7 +175,7 @@ func isNamedBy(entry, named config.Entry, report *engine.Report) bool {
 		pattern, err := regexp.Compile(entry.Pattern)
 		return entry.Pattern != "" && err == nil && verdict.Exemption{Pattern: pattern, Project: entry.Project}.Covers(report.Explained.Members)
 	}
-	samePattern := entry.Pattern == named.Pattern || named.Pattern != "" && entry.Pattern == config.PatternFor(named.Pattern)
+	samePattern := entry.Pattern == named.Pattern || named.Pattern != "" && view.Pattern(entry.Pattern) == named.Pattern
 	return samePattern && (named.Project == "" || entry.Project == named.Project)
 }
 
@@ -196,7 +222,7 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 			}
 			list.Entries = append(list.Entries, entryJSON{mask.Text(entry.Pattern), entry.Project, entry.Until, entry.File})
 			source := fmt.Sprintf("%s:%d", filepath.Base(entry.File), entry.Line)
-			rows = append(rows, []string{cmp.Or(view.Pattern(entry.Pattern), "(everything)"), entry.Project, until, source})
+			rows = append(rows, []string{cmp.Or(view.Pattern(entry.Pattern), "(everything)"), withTilde(entry.Project), until, source})
 		}
 		for _, f := range keptFindings(report) {
 			list.Kept = append(list.Kept, findingOf(report, &f))
@@ -209,7 +235,7 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 			return say(cmd, "The whitelist is empty. `reap whitelist add` adds to it.")
 		}
 		out := newPage(cmd)
-		out.table([]column{{title: "PATTERN", style: bold}, {title: "PROJECT"}, {title: "UNTIL"}, {title: "FROM", style: dim}}, rows)
+		out.table([]column{{title: "PATTERN", style: bold}, {title: "PROJECT"}, {title: "UNTIL"}, {title: "FROM", style: dim, spare: 1}}, rows)
 		return out.flush()
 	})
 	return cmd

@@ -18,10 +18,12 @@ import (
 func whyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "why PID|:PORT",
-		Short:   "Explain a process: who started it, the evidence, and what happens next",
-		Long:    "Explain a process: who started it, each piece of evidence, and what happens next.\nIf it has been reaped, show its record.",
+		Short:   "Explain a process: who started it, the evidence, and what is next",
+		Long:    "Explain a process: who started it, each piece of evidence, and what happens\nnext. If it has been reaped, show its record.",
 		GroupID: groupLook,
-		Args:    cobra.ExactArgs(1),
+		Args:    oneTarget,
+
+		ValidArgsFunction: completeFindings(true),
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
@@ -36,7 +38,7 @@ func whyCommand() *cobra.Command {
 		warn(cmd, report.Problem)
 		answer := whyJSON{Format: jsonFormat}
 		if answer.Reaped, err = wanted.lastRecord(e); report.Explained == nil && answer.Reaped == nil {
-			return cmp.Or(err, fmt.Errorf("%w, and the history holds none that did", wanted.missing()))
+			return cmp.Or(err, fmt.Errorf("%w, and none was reaped%s", wanted.missing(), wanted.portHint(e)))
 		}
 		if f := report.Explained; f != nil {
 			answer.Finding = &explainedJSON{findingOf(report, f), append([]string{}, f.Evidence...), view.Outlook(report, f)}
@@ -53,7 +55,7 @@ func whyCommand() *cobra.Command {
 		case answer.Reaped != nil:
 			out.explanation(report)
 			out.line("")
-			out.styled(dim, "An earlier "+strings.TrimSpace(args[0])+", "+answer.Reaped.Name+", was reaped "+
+			out.prose(dim, "An earlier "+strings.TrimSpace(args[0])+", "+answer.Reaped.Name+", was reaped "+
 				words.Span(report.Snapshot.Now.Sub(answer.Reaped.Time))+" ago: see `reap logs`.")
 		default:
 			out.explanation(report)
@@ -100,11 +102,11 @@ func (p *page) explanation(report *engine.Report) {
 		p.styled(bold, "Evidence")
 	}
 	for _, fact := range f.Evidence {
-		p.line("  " + fact)
+		p.hang("  - ", plain, fact)
 	}
 	p.line("")
 	p.styled(bold, "Next")
-	p.line("  " + view.Outlook(report, f))
+	p.prose(plain, "  "+view.Outlook(report, f))
 }
 
 // headline prints a finding's verdict, reason and processes.
@@ -113,9 +115,9 @@ func (p *page) headline(report *engine.Report, f *verdict.Finding) {
 	row := view.RowOf(report, f)
 	p.write(p.paint(bold, view.Join(row.Title(), row.Ports)) + "  " + p.paint(styleOf(f.Verdict), string(f.Verdict)) +
 		p.paint(dim, cmp.Or(inBrackets(string(f.Basis)), inBrackets(string(f.Protection)))))
-	p.line(row.Reason)
+	p.prose(plain, row.Reason)
 	if leftovers := row.Leftovers(); leftovers != "" {
-		p.styled(dim, leftovers)
+		p.prose(dim, leftovers)
 	}
 	p.line("")
 	var rows [][]string
@@ -123,7 +125,7 @@ func (p *page) headline(report *engine.Report, f *verdict.Finding) {
 	for _, b := range branches[:min(len(branches), shown)] {
 		rows = append(rows, []string{strconv.Itoa(b.Process.PID), words.Bytes(b.Process.Memory), words.Clip(b.Prefix+b.Command, 120)})
 	}
-	p.table([]column{{right: true, style: dim}, {right: true}, {}}, rows)
+	p.table([]column{{right: true, style: dim}, {right: true}, {elastic: true}}, rows)
 	if len(branches) > shown {
 		p.styled(dim, "  and "+strconv.Itoa(len(branches)-shown)+" more")
 	}

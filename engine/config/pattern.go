@@ -97,16 +97,21 @@ func (f field) narrowPattern() (*regexp.Regexp, error) {
 		return nil, fmt.Errorf(`it is under %d characters, and would match too much: for a short word, write '\b%s\b'`,
 			minRulePattern, regexp.QuoteMeta(f.value))
 	}
-	matches, lines := 0, ordinaryCommands()
-	for _, line := range lines {
-		if compiled.MatchString(line) {
-			matches++
-		}
-	}
-	if compiled.MatchString("") || matches > len(lines)/4 {
+	if MatchesNearlyAll(compiled) {
 		return nil, errors.New("it matches nearly any command line: name the program that you mean")
 	}
 	return compiled, nil
+}
+
+// MatchesNearlyAll reports whether a pattern is too broad to name a program.
+func MatchesNearlyAll(pattern *regexp.Regexp) bool {
+	matches, lines := 0, ordinaryCommands()
+	for _, line := range lines {
+		if pattern.MatchString(line) {
+			matches++
+		}
+	}
+	return pattern.MatchString("") || matches > len(lines)/4
 }
 
 // ordinaryCommands have nothing to do with each other, so a pattern that matches many of them names no program.
