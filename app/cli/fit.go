@@ -9,8 +9,12 @@ import (
 	"agentreaper/engine/words"
 )
 
-// leastRoom is the narrowest column in which wrapped text still reads well.
-const leastRoom = 24
+const (
+	// leastRoom is the narrowest column in which wrapped text still reads well.
+	leastRoom = 24
+	// An elastic column shrinks to roomyCell before another is left out, and to leastCell once none can be.
+	roomyCell, leastCell = 18, 12
+)
 
 func (p *page) fits(line string) bool { return p.width == 0 || ansi.StringWidth(line) <= p.width }
 
@@ -43,13 +47,25 @@ func (p *page) hang(lead string, s style, text string) {
 // wrap breaks text at spaces only, unlike ansi.Wordwrap, so that flags and paths can be copied whole.
 func wrap(text string, room int) (lines []string) {
 	line, used := "", 0
-	for word := range strings.SplitAfterSeq(text, " ") {
+	for _, word := range unbroken(text, room) {
 		if used > 0 && used+ansi.StringWidth(strings.TrimSuffix(word, " ")) > room {
 			lines, line, used = append(lines, strings.TrimRight(line, " ")), "", 0
 		}
 		line, used = line+word, used+ansi.StringWidth(word)
 	}
 	return append(lines, line)
+}
+
+// unbroken splits text after its spaces, but keeps a `quoted command` in one piece while it fits a line.
+func unbroken(text string, room int) (pieces []string) {
+	for word := range strings.SplitAfterSeq(text, " ") {
+		if last := len(pieces) - 1; last >= 0 && strings.Count(pieces[last], "`")%2 == 1 && ansi.StringWidth(pieces[last]+word) <= room {
+			pieces[last] += word
+		} else {
+			pieces = append(pieces, word)
+		}
+	}
+	return pieces
 }
 
 // fitted returns rows that fit the terminal, if the columns allow it. Those that may be spared go first, in their order,
@@ -74,9 +90,9 @@ func (p *page) fitted(columns []column, rows [][]string) [][]string {
 		}
 		spared := slices.IndexFunc(columns, func(c column) bool { return c.spare == turn })
 		elastic := slices.IndexFunc(columns, func(c column) bool { return c.elastic })
-		if elastic >= 0 && (spared < 0 || widths[elastic]-excess >= leastRoom) {
+		if elastic >= 0 && (spared < 0 || widths[elastic]-excess >= roomyCell) {
 			for _, row := range rows {
-				row[elastic] = ansi.Truncate(words.Clean(row[elastic]), max(widths[elastic]-excess, leastRoom/2), "…")
+				row[elastic] = ansi.Truncate(words.Clean(row[elastic]), max(widths[elastic]-excess, leastCell), "…")
 			}
 			return rows
 		}

@@ -28,13 +28,20 @@ func drawn(t rapid.TB, width int, draw func(*page)) string {
 
 func TestProseFitsAndKeepsEveryWordWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		sentence := rapid.SliceOfN(rapid.StringMatching(`[a-z/語-]{1,10}`), 1, 40).Draw(t, "sentence")
+		sentence := rapid.SliceOfN(rapid.StringMatching("[a-z/語`-]{1,10}"), 1, 40).Draw(t, "sentence")
 		lead := strings.Repeat(" ", rapid.IntRange(0, 70).Draw(t, "indent"))
 		got := drawn(t, rapid.IntRange(30, 120).Draw(t, "width"), func(p *page) { p.hang(lead, dim, strings.Join(sentence, " ")) })
 		if !slices.Equal(strings.Fields(got), sentence) {
 			t.Fatalf("%q became %q", sentence, got)
 		}
 	})
+}
+
+func TestAQuotedCommandStaysOnOneLine(t *testing.T) {
+	want := []string{"It waits for you:", "`reap kill 412` reaps it."}
+	if got := wrap(strings.Join(want, " "), 28); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func TestFindingsFitATerminalAndAreWholeInAPipe(t *testing.T) {

@@ -31,7 +31,7 @@ func killCommand() *cobra.Command {
 		}
 		f := report.Explained
 		if f.Verdict == verdict.Protected {
-			return fmt.Errorf("%[1]s is protected. %[2]s `reap why %[1]s` gives the evidence", strings.TrimSpace(args[0]), f.Reason)
+			return fmt.Errorf("%s is protected. %s", strings.TrimSpace(args[0]), f.Reason)
 		}
 		out := newPage(cmd)
 		out.headline(report, f)

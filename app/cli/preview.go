@@ -60,32 +60,28 @@ func styleOf(v verdict.Verdict) style {
 	}
 }
 
-// findings prints the three sections as one aligned table, with each row's reason under it.
+// findings prints the three sections, with each row's reason under it. Each is a table of its own, so that on a narrow
+// terminal none gives up a column for another's sake.
 func (p *page) findings(report *engine.Report) {
-	sections := view.GroupedSections(report)
-	var cells [][]string
-	pidWidth := len("PID")
-	for _, section := range sections {
-		for i := range section.Rows {
-			cells = append(cells, findingCells(&section.Rows[i]))
-			pidWidth = max(pidWidth, len(cells[len(cells)-1][0]))
-		}
-	}
-	heading, lines := p.layout(findingColumns, cells)
-	indent := strings.Repeat(" ", pidWidth+4)
-	for _, section := range sections {
+	for _, section := range view.GroupedSections(report) {
 		if len(section.Rows) == 0 {
 			continue
 		}
+		cells, pidWidth := make([][]string, len(section.Rows)), len("PID")
+		for i := range section.Rows {
+			cells[i] = findingCells(&section.Rows[i])
+			pidWidth = max(pidWidth, len(cells[i][0]))
+		}
+		heading, lines := p.layout(findingColumns, cells)
+		indent := strings.Repeat(" ", pidWidth+2*len(gutter))
 		p.write(p.paint(styleOf(section.Verdict), section.Title) + p.paint(dim, view.Separator+words.Count(section.Processes, "process")))
 		p.write(heading)
 		for i := range section.Rows {
-			p.write(lines[0])
+			p.write(lines[i])
 			p.prose(dim, indent+section.Rows[i].Reason)
 			if leftovers := section.Rows[i].Leftovers(); leftovers != "" {
 				p.prose(dim, indent+leftovers)
 			}
-			lines = lines[1:]
 		}
 		p.line("")
 	}
