@@ -63,6 +63,12 @@ func newDesktop(t *testing.T, settings string) *desktop {
 		settings = "interval = \"10m\"\n" + settings
 	}
 	d.Settings(settings)
+	t.Cleanup(func() {
+		if t.Failed() && d.app != nil && d.conn != nil {
+			root, _ := d.find()
+			t.Logf("notifications: %+v\nmenu:%s", d.notices(""), outline(root, "\n"))
+		}
+	})
 	return d
 }
 
@@ -228,6 +234,16 @@ type node struct {
 	ID         int32
 	Properties map[string]dbus.Variant
 	Children   []dbus.Variant
+}
+
+func outline(item node, indent string) (text string) {
+	for _, child := range item.Children {
+		var below node
+		if child.Store(&below) == nil {
+			text += fmt.Sprint(indent, below.Properties["label"].Value(), outline(below, indent+"  "))
+		}
+	}
+	return text
 }
 
 func (d *desktop) menu() dbus.BusObject {

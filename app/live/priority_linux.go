@@ -10,7 +10,7 @@ import (
 // classes, in which the very leaks that it is to reap could starve it.
 func inBackground() {
 	const (
-		niceness         = 10
+		niceness         = 5
 		ioprioWhoProcess = 1
 		lowestBestEffort = 2<<13 | 7
 	)

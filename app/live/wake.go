@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"log"
+	"slices"
+	"sync"
 	"time"
 
 	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/store"
+	"agentreaper/engine/verdict"
 	"agentreaper/engine/watch"
 )
 
@@ -35,9 +38,24 @@ func (a *App) want(todo errand) {
 	if first {
 		todo = look
 	}
+	hurry := todo&(rescan|exact) != 0 || a.lastSweep.IsZero() || aboutToReap(a.state.Report)
 	a.sweeps.add(func() {
-		found := a.survey(todo)
+		var found survey
+		if hurry {
+			var elsewhere sync.WaitGroup // off the lane's thread, and so at the usual priority
+			elsewhere.Go(func() { found = a.survey(todo) })
+			elsewhere.Wait()
+		} else {
+			found = a.survey(todo)
+		}
 		a.loop.add(func() { a.surveyed(found, first) })
+	})
+}
+
+// aboutToReap reports whether the next sweep may stop something. That one must not be starved by the load that it ends.
+func aboutToReap(report *engine.Report) bool {
+	return report != nil && !report.Pause.On && slices.ContainsFunc(report.Findings, func(f verdict.Finding) bool {
+		return f.Automatic && f.Verdict != verdict.Protected && f.ReadyIn <= report.Settings.Interval
 	})
 }
 
