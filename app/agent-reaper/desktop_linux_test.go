@@ -63,12 +63,6 @@ func newDesktop(t *testing.T, settings string) *desktop {
 		settings = "interval = \"10m\"\n" + settings
 	}
 	d.Settings(settings)
-	t.Cleanup(func() {
-		if t.Failed() && d.app != nil && d.conn != nil {
-			root, _ := d.find()
-			t.Logf("notifications: %+v\nmenu:%s", d.notices(""), outline(root, "\n"))
-		}
-	})
 	return d
 }
 
@@ -101,7 +95,13 @@ func (d *desktop) startBus() {
 		return err == nil
 	})
 	conn, signals := d.conn, make(chan *dbus.Signal, 1000)
-	d.t.Cleanup(func() { _ = conn.Close() })
+	d.t.Cleanup(func() {
+		if d.t.Failed() && d.app != nil {
+			root, _ := d.find()
+			d.t.Logf("notifications: %+v\nmenu:%s", d.notices(""), outline(root, "\n"))
+		}
+		_ = conn.Close()
+	})
 	d.must(conn.AddMatchSignal(dbus.WithMatchPathNamespace("/StatusNotifierItem")))
 	conn.Signal(signals)
 	go func() {

@@ -37,14 +37,12 @@ type survey struct {
 	setAside  []string
 }
 
-// surveyor runs errands on one engine. It reads the totals and the whitelist again only when they may have changed.
+// surveyor runs errands on one engine. It reads the whitelist again only when it may have changed.
 type surveyor struct {
 	engine *engine.Engine
 	// monitors says that it lists the agents too, which takes an engine that lasts.
 	monitors bool
 
-	week      store.Tally
-	weekOn    string // the day on which week was read, or empty if it is out of date
 	whitelist []config.Entry
 	stamp     config.Version
 	troubled  bool
@@ -77,23 +75,12 @@ func (s *surveyor) survey(todo errand) survey {
 	if s.monitors && found.report != nil {
 		found.roll = s.engine.AgentsIn(found.report)
 	}
-	if outdated || found.report != nil && len(found.report.Stopped) > 0 {
-		s.weekOn = ""
-	}
 	if opened, err := s.engine.Store(); err == nil {
-		found.store, found.setAside, found.week = opened, opened.SetAside(), s.readWeek(opened, found.began)
+		totals, _ := opened.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
+		found.store, found.setAside, found.week = opened, opened.SetAside(), totals.Tally
 	}
 	found.whitelist, s.troubled = s.readWhitelist(stamp, found.began), found.problem() != nil
 	return found
-}
-
-func (s *surveyor) readWeek(opened *store.Store, now time.Time) store.Tally {
-	if today := now.Format(time.DateOnly); today != s.weekOn {
-		if totals, err := opened.Totals(now.AddDate(0, 0, -6)); err == nil {
-			s.week, s.weekOn = totals.Tally, today
-		}
-	}
-	return s.week
 }
 
 func (s *surveyor) readWhitelist(stamp config.Version, now time.Time) []config.Entry {
