@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"agentreaper/engine/config"
@@ -97,7 +98,7 @@ func settingsFault(problem error) string {
 // Sentence is an error as a person reads it. Most begin with the name of a program or a file, which keeps its case.
 func Sentence(err error, home string) string {
 	text := words.Clean(homely(err.Error(), home))
-	if strings.HasPrefix(text, "it ") || strings.HasPrefix(text, "nothing ") || strings.HasPrefix(text, "no ") {
+	if first, _, _ := strings.Cut(text, " "); slices.Contains([]string{"a", "it", "its", "no", "nothing", "the"}, first) {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
 	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
