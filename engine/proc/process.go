@@ -60,6 +60,7 @@ type Process struct {
 	TTY     Device // its controlling terminal
 	Started time.Time
 	Stopped bool
+	Exiting bool // it has begun to end, and its details are going
 	Zombie  bool
 	System  bool // part of the kernel
 

@@ -133,7 +133,7 @@ func (s *Scanner) read(need proc.Need) {
 		}
 		p.Failed |= fact
 		now, err := s.system.lookup(p.PID)
-		p.Gone = errors.Is(err, ErrGone) || err == nil && (now.ID != p.ID || now.Zombie)
+		p.Gone = errors.Is(err, ErrGone) || err == nil && (now.ID != p.ID || now.Zombie || now.Exiting)
 	}
 }
 

@@ -19,7 +19,7 @@ type stat struct {
 	name                        string
 	state                       byte
 	tty                         proc.Device
-	kernel, foreground          bool
+	kernel, foreground, exiting bool
 	threads                     uint64
 	ticks, start, pages         uint64
 }
@@ -34,7 +34,7 @@ func (s *stat) parse(line []byte) error {
 		return errBadStat
 	}
 	// The fields are numbered as in proc(5). Those that can be negative are not used, and come out as 0.
-	const state, lastUsed, kernelThread = 3, 24, 0x00200000
+	const state, lastUsed, kernelThread, exiting = 3, 24, 0x00200000, 0x4
 	var field [lastUsed + 1]uint64
 	number := state
 	for text := range bytes.SplitSeq(line[closing+2:], []byte{' '}) {
@@ -54,7 +54,8 @@ func (s *stat) parse(line []byte) error {
 	*s = stat{
 		pid: int(pid), name: name, state: line[closing+2],
 		parent: int(field[4]), group: int(field[5]), session: int(field[6]), tty: proc.Device(field[7]),
-		kernel: field[9]&kernelThread != 0, threads: field[20], start: field[22], pages: field[24],
+		exiting: field[9]&exiting != 0 && line[closing+2] != 'Z',
+		kernel:  field[9]&kernelThread != 0, threads: field[20], start: field[22], pages: field[24],
 		foreground: field[8] != 0 && field[8] == field[5],
 		// The time of children that it has waited for counts too, or a loop of short commands would look idle.
 		ticks: field[14] + field[15] + field[16] + field[17],

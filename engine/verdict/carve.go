@@ -79,7 +79,7 @@ func (j *judge) split(t *tree, surplus map[*proc.Process]*tree) (rest []*proc.Pr
 
 func (j *judge) beginsAgent(p *proc.Process, top bool) bool {
 	kind := p.Program.Kind
-	return (kind == catalog.Agent || kind == catalog.Supervisor) && (top || !isSameAgent(j.Snapshot.ParentOf(p), p))
+	return (kind == catalog.Agent || kind == catalog.Supervisor) && (top || !IsSameAgent(j.Snapshot.ParentOf(p), p))
 }
 
 // protectByOwner names what protects a part that was cut out of a living tree.

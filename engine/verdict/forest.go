@@ -2,10 +2,14 @@ package verdict
 
 import (
 	"slices"
+	"time"
 
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
+
+// execTime is the longest that a process takes to get from fork through exec, on a loaded machine.
+const execTime = 5 * time.Second
 
 func (j *judge) ours(p *proc.Process) bool { return p.UID == j.Snapshot.UID && !p.System }
 
@@ -34,7 +38,8 @@ func (j *judge) survey() {
 			j.agents = append(j.agents, p)
 			j.need(proc.Command, j.Snapshot.Tree(p, func(p *proc.Process) bool { return outside(p) || p.IsAgent() })...)
 		}
-		if p.Failed&proc.Command != 0 && !p.Gone && j.Catalog.Notable(p.Name) {
+		// One that has only just started was caught in the middle of exec, and owns nothing yet.
+		if p.Failed&proc.Command != 0 && !p.Gone && j.Catalog.Notable(p.Name) && j.Snapshot.Now.Sub(p.Started) > execTime {
 			j.nameless = p
 		}
 		if j.isRoot(p) {

@@ -134,7 +134,7 @@ func (h *halt) take(root *proc.Process, o origin, reason string) {
 }
 
 func (h *halt) beginsSupervisor(p *proc.Process) bool {
-	return p.IsAgent() && p.Program.Kind == catalog.Supervisor && !isSameAgent(h.Snapshot.ParentOf(p), p)
+	return p.IsAgent() && p.Program.Kind == catalog.Supervisor && !IsSameAgent(h.Snapshot.ParentOf(p), p)
 }
 
 func (j *judge) inScopeAlone(p *proc.Process) bool {

@@ -36,7 +36,7 @@ func (j *judge) descentFrom(parent, p *proc.Process) (Descent, bool) {
 	if parent == nil || !j.ours(parent) || j.adopts(parent) {
 		return Descent{}, false
 	}
-	if parent.IsAgent() && !isSameAgent(parent, p) {
+	if parent.IsAgent() && !IsSameAgent(parent, p) {
 		return Descent{
 			Start: p.Start, Parent: parent.ID, Agent: parent.Program.Agent, Owner: parent.ID,
 			Server: !p.LeadsSession() && (!p.Program.Shell || catalog.CommandsLeadSessions(parent.Program.Agent)),
@@ -73,8 +73,8 @@ func (j *judge) bequeath(t *tree) {
 	}
 }
 
-// isSameAgent reports whether child is the agent that parent launched, or one more of a supervisor's own processes.
-func isSameAgent(parent, child *proc.Process) bool {
+// IsSameAgent reports whether child is the agent that parent launched, or one more of a supervisor's own processes.
+func IsSameAgent(parent, child *proc.Process) bool {
 	above, below := parent.Program, child.Program
 	return above.Agent == below.Agent && above.Agent != "" && (above.Kind == below.Kind || above.Wrapper) &&
 		(below.Kind == catalog.Agent || below.Kind == catalog.Supervisor)

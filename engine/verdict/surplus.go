@@ -58,7 +58,7 @@ func (j *judge) hostOf(p *proc.Process) *proc.Process {
 	}
 	parent := j.Snapshot.ParentOf(p)
 	switch {
-	case isSameAgent(parent, p):
+	case IsSameAgent(parent, p):
 		return nil
 	case parent.IsAgent():
 		for _, above := range j.ancestors(parent) {

@@ -176,3 +176,12 @@ func TestAQuietMachineLeavesNothingToStore(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyASettledUnreadableProcessMayBeTheOwner(t *testing.T) {
+	w := newWorld()
+	task := w.orphan(toolShell, leading, commandOf(deadAgent))
+	w.settle()
+	w.unreadable[w.start(w.orphan("kitty"), "node").PID] = proc.Command
+	expect(t, w.sweep(time.Second), task, "reaped abandoned")
+	expect(t, w.sweep(time.Minute), task, "unknown")
+}

@@ -94,10 +94,11 @@ func (t *tree) folder() string {
 }
 
 func (t *tree) worksUnder(project string) bool {
-	return isUnder(t.folder(), project) || isUnder(t.root().Cwd, project)
+	return IsUnder(t.folder(), project) || IsUnder(t.root().Cwd, project)
 }
 
-func isUnder(path, folder string) bool {
+// IsUnder reports whether path is folder, or lies below it.
+func IsUnder(path, folder string) bool {
 	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
 	return ok && path != "" && (rest == "" || rest[0] == '/')
 }

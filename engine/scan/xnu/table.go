@@ -59,7 +59,8 @@ func decodeRow(row record, p *proc.Process) (hungUp bool) {
 	p.Started = time.Unix(int64(row.u64(rowSeconds)), 1000*int64(row.u32(rowMicroseconds)))
 	p.Stopped, p.Zombie = row[rowState] == stopped, row[rowState] == zombie
 	p.Foreground = p.TTY != 0 && row.i32(rowTerminalGroup) == p.Group
-	p.System = row.u32(rowFlags)&partOfKernel != 0
+	const exiting = 0x2000 // P_WEXIT
+	p.System, p.Exiting = row.u32(rowFlags)&partOfKernel != 0, row.u32(rowFlags)&exiting != 0
 	if row.u32(rowSessionFlags)&leadsSession != 0 {
 		p.Session = p.PID
 	}
