@@ -31,6 +31,7 @@ func configCommand() *cobra.Command {
 		&cobra.Command{Use: "check", Short: "Check the settings", Args: cobra.NoArgs, RunE: withPaths(checkConfig)},
 		&cobra.Command{Use: "path", Short: "Print where config.toml is", Args: cobra.NoArgs, RunE: withPaths(printConfigPath)},
 		configImportCommand(),
+		configForgetCommand(),
 	)
 	return cmd
 }

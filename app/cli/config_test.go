@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"agentreaper/engine/config"
 	"agentreaper/scripts/stage"
 )
 
@@ -70,4 +72,17 @@ func TestConfigImportWritesOnceAndThenPrints(t *testing.T) {
 	if kept, _ := os.ReadFile(w.Paths().ConfigFile()); string(kept) != "# mine\n" {
 		t.Errorf("config.toml became %q", kept)
 	}
+}
+
+func TestConfigForgetUndoesOnlyTheMenusRulesForThatProgram(t *testing.T) {
+	w := stage.New(t)
+	w.Settings("[[rule]]\ntier = 'dedupe'\npattern = 'my-own'\n")
+	rule := func(program, project string) string {
+		return fmt.Sprintf("[[rule]]\ntier = 'always-kill'\npattern = %q\nproject = %q\n", config.PatternFor(program), project)
+	}
+	w.WriteFile(w.Paths().ChoicesFile(), rule("main.js", "~/shop")+rule("main.js", "~/blog")+rule("vite", "~/shop"))
+	w.Reap("whitelist", "add", "main.js")
+	wantConfigResult(t, w.Run("reap", "config", "forget", "main.js"), 0, "Removed 2 rules")
+	wantConfigResult(t, w.Run("reap", "config", "forget", "my-own"), 1, "no rule")
+	wantConfigResult(t, w.Run("reap", "config", "check"), 0, "2 rules, 1 on the whitelist")
 }

@@ -226,7 +226,7 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 		}
 		for _, f := range keptFindings(report) {
 			list.Kept = append(list.Kept, findingOf(report, &f))
-			rows = append(rows, []string{view.Name(f.Name) + " (PID " + strconv.Itoa(f.Root().PID) + ")", f.Project, "it exits", ""})
+			rows = append(rows, []string{view.Name(f.Name) + " (PID " + strconv.Itoa(f.Root().PID) + ")", withTilde(f.Project), "it exits", ""})
 		}
 		if *asJSON {
 			return printJSON(cmd, list)

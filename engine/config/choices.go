@@ -63,6 +63,20 @@ func AlwaysReap(paths Paths, pattern, project string) error {
 	})
 }
 
+// ForgetRules removes from choices.toml the rules whose pattern is picked, and counts them.
+func ForgetRules(paths Paths, pick func(pattern string) bool) (count int, err error) {
+	err = editChoices(paths, func(doc *document) error {
+		before := len(doc.blocks)
+		doc.blocks = slices.DeleteFunc(doc.blocks, func(b block) bool {
+			i := b.index("pattern")
+			return b.name == ruleBlock && i >= 0 && pick(b.fields[i].value)
+		})
+		count = before - len(doc.blocks)
+		return nil
+	})
+	return count, err
+}
+
 // editChoices changes choices.toml under the lock. It writes only what loads, and only over what loads.
 func editChoices(paths Paths, edit func(*document) error) error {
 	return locked(paths, func() error {
