@@ -23,16 +23,17 @@ import (
 const recordLimit = 1 << 20
 
 // record reads what an agent keeps on disk about itself. Having no record is not an error.
-func (s *Scanner) record(p *proc.Process) error {
+func (s *Scanner) record(p *proc.Process) (err error) {
 	switch p.Program.Agent {
 	case "claude":
 		if p.Program.Kind == catalog.Agent {
-			return claudeRecord(p, ClaudeFolder(s.home, p))
+			identity := proc.Process{ID: p.ID, Started: p.Started}
+			p.Record, err = Promptly(ClaudeFolder(s.home, p), func(folder string) (*proc.Record, error) { return claudeRecord(&identity, folder) })
 		}
 	case "codex":
-		return s.codexRecord(p)
+		err = s.codexRecord(p)
 	}
-	return nil
+	return err
 }
 
 // ClaudeFolder is where a Claude Code process, whose environment has been read, keeps its records.
@@ -62,7 +63,9 @@ type ClaudeJob struct {
 
 // ClaudeJobs returns the background sessions that are on record in Claude Code's folder, ended ones too. With an
 // error, it returns those that could be read.
-func ClaudeJobs(folder string) (jobs []ClaudeJob, err error) {
+func ClaudeJobs(folder string) ([]ClaudeJob, error) { return Promptly(folder, claudeJobs) }
+
+func claudeJobs(folder string) (jobs []ClaudeJob, err error) {
 	entries, err := os.ReadDir(filepath.Join(folder, "jobs"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -79,10 +82,10 @@ func ClaudeJobs(folder string) (jobs []ClaudeJob, err error) {
 	return jobs, err
 }
 
-func claudeRecord(p *proc.Process, folder string) error {
+func claudeRecord(p *proc.Process, folder string) (*proc.Record, error) {
 	session, err := readJSON[claudeSession](filepath.Join(folder, "sessions", strconv.Itoa(p.PID)+".json"))
 	if err != nil || session == nil || !session.describes(p) {
-		return err
+		return nil, err
 	}
 	record := &proc.Record{
 		Job: session.JobID, Name: session.Name, Status: proc.Status(session.Status), WaitingFor: session.WaitingFor, Pane: session.Tmux,
@@ -96,14 +99,13 @@ func claudeRecord(p *proc.Process, folder string) error {
 	if filepath.IsLocal(session.JobID) {
 		job, err := readJSON[ClaudeJob](filepath.Join(folder, "jobs", session.JobID, "state.json"))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if job != nil && job.MovedFrom != "" {
 			record.Runs = withAdoptedRuns(append(record.Runs, job.MovedFrom), session.SessionID)
 		}
 	}
-	p.Record = record
-	return nil
+	return record, nil
 }
 
 // withAdoptedRuns adds to runs the conversations whose tasks were moved into a background session. Its record names
@@ -157,7 +159,7 @@ func readJSON[T any](path string) (*T, error) {
 func (s *Scanner) codexRecord(p *proc.Process) error {
 	const locks = "thread-writer-locks"
 	folder := filepath.Join(cmp.Or(p.Env["CODEX_HOME"], filepath.Join(s.home, ".codex")), locks)
-	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+	if _, err := Promptly(folder, os.Stat); errors.Is(err, fs.ErrNotExist) {
 		return nil // an older version, which takes no locks
 	}
 	holder := proc.Process{ID: p.ID, TTY: p.TTY}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
@@ -41,6 +43,17 @@ func Table() (*proc.Snapshot, error) {
 		return nil, err
 	}
 	return scanner.Snapshot(true)
+}
+
+// Hidden reports whether a process runs that no table shows. Linux's hidepid hides even the user's own, if they forbid
+// looking into them.
+func Hidden(pid int) bool {
+	exists := func() bool { _, err := unix.Getsid(pid); return err == nil }
+	if !exists() {
+		return false
+	}
+	_, err := Lookup(pid)
+	return err != nil && exists()
 }
 
 // Snapshot reads the process table. Unless fresh is set, it trusts what earlier ones read of processes that show no
@@ -163,7 +176,7 @@ func (s *Scanner) readOne(p *proc.Process, fact proc.Fact) error {
 func checkWitness(snapshot *proc.Snapshot, p *proc.Process) {
 	witness := p.Env[proc.GuardVariable]
 	if _, checked := snapshot.Witnesses[witness]; witness != "" && !checked {
-		info, err := os.Lstat(witness)
+		info, err := Promptly(witness, os.Lstat)
 		snapshot.Witnesses[witness] = err == nil && info.Mode().IsRegular()
 	}
 }

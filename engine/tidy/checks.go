@@ -17,6 +17,7 @@ import (
 
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
 )
 
 // isUsed reports whether a live process has the item open, works in it, or was told to use it.
@@ -42,9 +43,9 @@ func (i Item) isNamedBy(p *proc.Process) bool {
 	if catalog.TemporaryRoot(p.Program.Profile) == "" {
 		return false
 	}
-	theirs, theirErr := os.Stat(p.Program.Profile)
+	theirs, theirErr := scan.Promptly(p.Program.Profile, os.Stat)
 	ours, ourErr := os.Lstat(i.place.path())
-	return theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
+	return errors.Is(theirErr, scan.ErrHangs) || theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
 }
 
 // longestLaunch is how long before its browser starts a driver may have made the profile. An older folder is one

@@ -4,6 +4,7 @@ package tidy
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
 	"agentreaper/engine/words"
 )
 
@@ -122,7 +124,8 @@ func (i Item) remove(live *proc.Snapshot) bool {
 	if i.kind == sharedMemory {
 		return i.removeSegment(live)
 	}
-	if i.isUsed(live) {
+	// Asking first keeps a mount that hangs from holding up the sweep.
+	if _, err := scan.Promptly(i.place.path(), os.Lstat); err != nil || i.isUsed(live) {
 		return false
 	}
 	folder, ok := i.place.openParent(i.uid)
