@@ -6,6 +6,7 @@ import (
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
 	"agentreaper/engine/store"
 	"agentreaper/engine/tidy"
 	"agentreaper/engine/verdict"
@@ -107,7 +108,7 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, memory verdict.Memor
 		report.Kept = e.state.Kept
 	}
 	c := verdict.Case{
-		Snapshot: snapshot, Read: e.scanner.Read, Catalog: e.catalog, Memory: memory, Policy: e.settings.Policy,
+		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Catalog: e.catalog, Memory: memory, Policy: e.settings.Policy,
 		Intent: q.intent, Kept: report.Kept, Projects: e.projects,
 	}
 	if q.explain != nil {

@@ -13,7 +13,9 @@ type Case struct {
 	Snapshot *proc.Snapshot
 	// Read fills in details of the snapshot. It is called a few times, each for all that the next step needs, so that
 	// most processes are never looked at closely. What it leaves out is unknown, and unknown never counts towards a kill.
-	Read    func(*proc.Snapshot, []proc.Need)
+	Read func(*proc.Snapshot, []proc.Need)
+	// Hidden reports whether a PID that the snapshot lacks belongs to a process that the system hides. It may be nil.
+	Hidden  func(pid int) bool
 	Catalog *catalog.Catalog
 	Memory  Memory
 	Policy  Policy

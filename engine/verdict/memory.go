@@ -42,7 +42,8 @@ type Clocks struct {
 	Candidate time.Duration `json:"candidate,omitzero"`
 	Severed   time.Duration `json:"severed,omitzero"`
 	Ruled     time.Duration `json:"ruled,omitzero"`
-	Hot       time.Duration `json:"hot,omitzero"` // above a high-cpu rule's threshold
+	Hot       time.Duration `json:"hot,omitzero"`    // above a high-cpu rule's threshold
+	Racing    time.Duration `json:"racing,omitzero"` // an agent in mid-turn that uses more CPU than streaming takes
 	Quiet     time.Duration `json:"quiet,omitzero"`
 	QuietCPU  time.Duration `json:"quiet_cpu,omitzero"` // the CPU time used when Quiet began
 	// Survived says that the tree outlived a stop, so that sweeps leave further tries to the user.

@@ -133,6 +133,11 @@ func (j *judge) findOwner(t *tree) {
 	if j.nameless != nil {
 		o.doubt = "what " + j.nameless.Name + ofPID(j.nameless.PID) + " is, and it may be the owner"
 	}
+	for _, pid := range o.pids {
+		if j.Hidden != nil && pid != 0 && j.Snapshot.ByPID(pid) == nil && j.Hidden(pid) {
+			o.doubt = "PID " + strconv.Itoa(pid) + ", which the system hides and which may be the owner"
+		}
+	}
 	// A supervisor outlives the sessions that it ran, so having been its child is not enough.
 	if p := j.Snapshot.Find(o.lineage.Owner); p != nil && (p.Program.Kind != catalog.Supervisor || !o.isElsewhere(p)) {
 		o.owner = p

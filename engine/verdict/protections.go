@@ -216,5 +216,10 @@ func (j *judge) work(t *tree) (Protection, string) {
 // merelySpins tells an agent that is stuck in a loop from one that streams an answer, which takes up to 6% of a core.
 func (j *judge) merelySpins(t *tree, record *proc.Record) bool {
 	const stuckPercent = 10
-	return t.watch.Percent >= stuckPercent && !t.activity.forked && j.Snapshot.Now.Sub(record.Changed) > j.Policy.Quarantine
+	if t.watch.Percent < stuckPercent || t.activity.forked {
+		return false
+	}
+	// The record's date alone would make a turn look stuck after a night's sleep, or when the clock is set forward.
+	t.watch.Racing = j.since(t.was.Racing)
+	return j.hasLasted(t.watch.Racing, j.Policy.Quarantine) && j.Snapshot.Now.Sub(record.Changed) > j.Policy.Quarantine
 }

@@ -185,3 +185,19 @@ func TestOnlyASettledUnreadableProcessMayBeTheOwner(t *testing.T) {
 	expect(t, w.sweep(time.Second), task, "reaped abandoned")
 	expect(t, w.sweep(time.Minute), task, "unknown")
 }
+
+func TestABusyAgentIsStuckOnlyAfterSpinningThroughAQuarantineAwake(t *testing.T) {
+	w := newWorld()
+	agent := w.orphan("claude -p task", withStdio(deadSocket, deadSocket), func(p *proc.Process) {
+		p.Record = &proc.Record{Status: proc.Busy, Changed: epoch.Add(-9 * time.Hour)}
+	})
+	spin := func(minutes int) (ruling Ruling) {
+		for range minutes {
+			agent.CPU += time.Minute
+			ruling = w.sweep(time.Minute)
+		}
+		return ruling
+	}
+	expect(t, spin(15), agent, "working")
+	expect(t, spin(2), agent, "reaped severed")
+}
