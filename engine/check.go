@@ -21,8 +21,11 @@ func (e *Engine) selfCheck() error {
 		return nil
 	}
 	if e.checkedAt.IsZero() || time.Since(e.checkedAt) > recheckAfter {
-		_, e.checkFailure = e.SelfCheck()
-		e.checkedAt = time.Now()
+		probes, err := e.SelfCheck()
+		if selfcheck.Failure(probes) == nil {
+			return err // at most, the pass could not be stored, and the next sweep should try again
+		}
+		e.checkFailure, e.checkedAt = err, time.Now()
 	}
 	return e.checkFailure
 }

@@ -35,9 +35,7 @@ type progress struct {
 
 // controls are the switches that outlive a program.
 type controls struct {
-	Pause    Pause     `json:"pause"`
-	KeptBoot string    `json:"kept_boot"`
-	Kept     []proc.ID `json:"kept"`
+	mercies
 	// Checked names the system and the version of this program on which the self-check last passed.
 	Checked string `json:"checked"`
 }
@@ -83,6 +81,7 @@ func (e *Engine) load() error {
 	if e.state.controls, err = store.Get(s, controlsKey); err != nil {
 		return err
 	}
+	e.useSpare(s, &e.state.controls)
 	e.state.loaded = true
 	return nil
 }
@@ -95,9 +94,11 @@ func (e *Engine) save(memory verdict.Memory, sweep *PastSweep) error {
 	} else if memory.SameAs(e.saved) {
 		return nil
 	}
+	before := e.state.Swept
 	e.state.Swept = time.Now().UnixNano()
 	if err := store.Put(e.store, progressKey, e.state.progress); err != nil {
-		e.state.loaded = false
+		// What could not be written stays newer than the store, whose quarantines may have been reset since.
+		e.state.Swept, e.state.loaded = before, false
 		return err
 	}
 	e.saved = memory
@@ -110,7 +111,9 @@ func (e *Engine) control(change func(*controls)) error {
 		return err
 	}
 	return store.Update(s, controlsKey, func(c *controls) error {
+		e.useSpare(s, c)
 		change(c)
+		e.keepSpare(c.mercies)
 		e.state.controls = *c
 		return nil
 	})
