@@ -104,10 +104,11 @@ func (e *Engine) Remember(verb Verb, report *Report, findings []verdict.Finding)
 }
 
 // EntryFor is the whitelist entry for a finding's program in its project. The pattern is empty if the finding is only
-// an interpreter or a shell, which would cover far too much.
+// an interpreter or a shell, which would cover far too much, or if no entry that a file can hold would cover it.
 func EntryFor(f *verdict.Finding) config.Entry {
-	if f.Subject == "" {
+	entry := config.Entry{Pattern: config.PatternFor(f.Subject), Project: f.Project}
+	if f.Subject == "" || !entry.WouldCover(f.Members) {
 		return config.Entry{}
 	}
-	return config.Entry{Pattern: config.PatternFor(f.Subject), Project: f.Project}
+	return entry
 }

@@ -59,7 +59,7 @@ func vitestTitle(args []string) Program {
 	if args[1] == "(vitest)" {
 		return Program{Name: "vitest", Key: "vitest", Subject: "(vitest)"}
 	}
-	return Program{Kind: Worker, Name: "vitest worker", Key: "vitest worker", Subject: "(vitest ", Channel: true}
+	return Program{Kind: Worker, Name: "vitest worker", Key: "vitest worker", Subject: "(vitest", Channel: true}
 }
 
 // describe identifies a command, and also returns the target that it comes down to. depth counts the shells around it.

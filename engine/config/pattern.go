@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"agentreaper/engine/proc"
 )
 
 const (
@@ -31,6 +34,15 @@ func PatternFor(subject string) string {
 		}
 	}
 	return wordStart + literal.String() + wordEnd
+}
+
+// WouldCover reports whether an entry that was made for these processes can be stored, and would then match them.
+func (e Entry) WouldCover(members []*proc.Process) bool {
+	if utf8.RuneCountInString(e.Pattern) > maxPattern || !utf8.ValidString(e.Project) {
+		return false
+	}
+	pattern, err := regexp.Compile(e.Pattern)
+	return err == nil && slices.ContainsFunc(members, func(p *proc.Process) bool { return pattern.MatchString(p.UnmaskedLine()) })
 }
 
 const wordStart, wordEnd = `(^|[\s/"'])`, `($|[\s/"'])`
