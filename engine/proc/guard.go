@@ -18,6 +18,8 @@ func WitnessName(guard ID) string { return fmt.Sprintf(witnessFormat, guard.PID,
 // GuardOf returns the guard that a witness file is named after.
 func GuardOf(witness string) (ID, bool) {
 	var guard ID
-	_, err := fmt.Sscanf(path.Base(witness), witnessFormat, &guard.PID, &guard.Start)
-	return guard, err == nil
+	_, name := path.Split(witness)
+	// Scanning alone would accept signs, spaces and anything after the last number.
+	_, err := fmt.Sscanf(name, witnessFormat, &guard.PID, &guard.Start)
+	return guard, err == nil && guard.PID > 0 && WitnessName(guard) == name
 }

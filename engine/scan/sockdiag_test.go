@@ -1,0 +1,113 @@
+package scan
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"agentreaper/engine/proc"
+)
+
+const wantedInode, streamSocket = 77, 1
+
+func word(n uint32) []byte { return binary.NativeEndian.AppendUint32(nil, n) }
+
+func attribute(kind uint16, value []byte) []byte {
+	header := binary.NativeEndian.AppendUint16(binary.NativeEndian.AppendUint16(nil, uint16(4+len(value))), kind)
+	return slices.Concat(header, value, make([]byte, -len(value)&3))
+}
+
+func unixMessage(kind, state byte, inode uint32, attributes ...[]byte) []byte {
+	return slices.Concat([]byte{linuxUnix, kind, state, 0}, word(inode), make([]byte, 8), slices.Concat(attributes...))
+}
+
+func tcpMessage(state byte, inode uint32, local, remote string, queued uint32) []byte {
+	const linuxInet6 = 10
+	body := slices.Concat([]byte{linuxInet6, state}, make([]byte, 54), word(queued), make([]byte, 8), word(inode))
+	for i, text := range []string{local, remote} {
+		address := netip.MustParseAddrPort(text)
+		if address.Addr().Is4() {
+			body[0] = linuxInet
+		}
+		binary.BigEndian.PutUint16(body[4+2*i:], address.Port())
+		copy(body[8+16*i:], address.Addr().AsSlice())
+	}
+	return body
+}
+
+// placed is what some answers make of a descriptor that leads to wantedInode.
+func placed(add func(*socketTable, []byte), answers ...[]byte) proc.Descriptor {
+	file := proc.Descriptor{FD: 5, Kind: proc.Unreadable}
+	table := socketTable{wanted: map[uint64][]*proc.Descriptor{wantedInode: {&file}}}
+	for _, answer := range answers {
+		add(&table, answer)
+	}
+	table.finish()
+	return file
+}
+
+func TestAUnixSocketIsBrokenOnlyWithNoPeerAndShutDown(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const stateClose = 7
+		state := rapid.SampledFrom([]byte{stateEstablished, stateListen, stateClose}).Draw(t, "state")
+		peer, shutdown := rapid.Uint32Range(0, 1).Draw(t, "peer"), rapid.ByteRange(0, 3).Draw(t, "shutdown")
+		attributes := rapid.Permutation([][]byte{
+			attribute(unixName, []byte("\x00hub\x00")), attribute(unixPeer, word(peer)), attribute(unixShutdown, []byte{shutdown}),
+			attribute(unixQueue, append(word(2), word(128)...)), attribute(99, rapid.SliceOfN(rapid.Byte(), 0, 9).Draw(t, "unknown")),
+		}).Draw(t, "attributes")
+		want := proc.Descriptor{FD: 5, Kind: proc.Unix, Link: proc.Connected, Writes: true, Path: "@hub", Handle: wantedInode, Peer: uint64(peer)}
+		if peer != 0 {
+			want.PeerPath = "/run/far"
+		}
+		switch {
+		case state == stateListen:
+			want.Link, want.Visitors = proc.Listening, 2
+		case state == stateClose:
+			want.Link = proc.Unconnected
+		case peer == 0 && shutdown == 3:
+			want.Link = proc.Broken
+		}
+		far := unixMessage(streamSocket, stateEstablished, 1, attribute(unixName, []byte("/run/far\x00")))
+		if got := placed((*socketTable).addUnix, unixMessage(streamSocket, state, wantedInode, attributes...), far); got != want {
+			t.Fatalf("got %+v, want %+v", got, want)
+		}
+	})
+}
+
+func TestAListenersVisitors(t *testing.T) {
+	listener := tcpMessage(stateListen, wantedInode, "[::ffff:127.0.0.1]:5173", "[::]:0", 2)
+	for name, test := range map[string]struct {
+		other []byte
+		want  int
+	}{
+		"a handshake":                    {tcpMessage(stateSynReceived, 0, "127.0.0.1:5173", "127.0.0.1:40000", 0), 3},
+		"the server closed first":        {tcpMessage(stateTimeWait, 0, "[::1]:5173", "[::1]:40000", 0), 3},
+		"the client closed first":        {tcpMessage(stateTimeWait, 0, "192.0.2.1:40000", "192.0.2.1:5173", 0), 3},
+		"the same port on another host":  {tcpMessage(stateTimeWait, 0, "192.0.2.1:40000", "192.0.2.2:5173", 0), 2},
+		"another port":                   {tcpMessage(stateTimeWait, 0, "127.0.0.1:5174", "127.0.0.1:40000", 0), 2},
+		"an answer that is a byte short": {tcpMessage(stateSynReceived, 0, "127.0.0.1:5173", "127.0.0.1:40000", 0)[:tcpMessageSize-1], 2},
+	} {
+		got := placed((*socketTable).addTCP, listener, test.other)
+		if got.Link != proc.Listening || got.Local.String() != "127.0.0.1:5173" || got.Visitors != test.want {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+// Whatever the answer, only a socket that was connected and has no peer may come out as dead.
+func FuzzSocketAnswers(f *testing.F) {
+	f.Add(unixMessage(streamSocket, stateEstablished, wantedInode, attribute(unixPeer, word(9)), attribute(unixShutdown, []byte{3})))
+	f.Add(unixMessage(linuxDatagram, stateEstablished, wantedInode, attribute(unixName, []byte("/a")), []byte{255, 255, 0, 0}))
+	f.Add(tcpMessage(stateEstablished, wantedInode, "127.0.0.1:1", "127.0.0.1:2", 0))
+	f.Fuzz(func(t *testing.T, answer []byte) {
+		for _, add := range []func(*socketTable, []byte){(*socketTable).addUnix, (*socketTable).addTCP} {
+			file := placed(add, answer)
+			if file.FD != 5 || file.IsDead() && (file.Peer != 0 || answer[2] != stateEstablished) {
+				t.Fatalf("%+v", file)
+			}
+		}
+	})
+}
