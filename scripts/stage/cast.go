@@ -146,3 +146,20 @@ func (a *Actor) mark(variables map[string]string) {
 	maps.Copy(variables, a.Env)
 	a.Env = variables
 }
+
+// Orphan starts servers or commands under a Claude Code that is then killed.
+func (w *World) Orphan(children ...*Actor) {
+	w.t.Helper()
+	claude := Claude(children...)
+	w.Start(Terminal(claude))
+	w.Kill(claude)
+}
+
+// HostileNames are names of programs and folders that a terminal, a menu, a parser or a shell could take for more than
+// text. One of them has forged as a line of its own.
+func HostileNames(forged string) []string {
+	return []string{
+		"\x1b[2J\x1b]0;title\a", "two\n" + forged + "\r", "caf\xe9\xff\xc2", "\u009b31m\u202egnp.exe", "a) Z 1 (b",
+		"<b>&amp;_%s%n'); DROP TABLE history;--", `"""'''\ $(false)`, strings.Repeat("é", 120),
+	}
+}

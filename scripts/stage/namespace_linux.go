@@ -68,7 +68,7 @@ func newNamespaces() *syscall.SysProcAttr {
 		how.Cloneflags |= unix.CLONE_NEWUSER
 		how.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		how.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-		how.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+		how.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_TIME} // for mounts, and the offsets of a time namespace
 	}
 	return how
 }

@@ -2,7 +2,8 @@
 package script
 
 import (
-	"encoding/json"
+	"bytes"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -57,7 +58,7 @@ const AnyPort = "127.0.0.1:0"
 
 // Script is one process's part. Other scripts are named by their paths.
 type Script struct {
-	Path string `json:"-"`
+	Path string
 
 	Exe, Dir    string
 	Args        []string
@@ -84,8 +85,9 @@ type Report struct {
 
 // Load reads the script at path.
 func Load(path string) (Script, error) {
-	s := Script{Path: path}
-	return s, read(path, &s)
+	var s Script
+	err := read(path, &s)
+	return s, err
 }
 
 // Save writes the script to its path.
@@ -112,16 +114,16 @@ func read[V Script | Report](path string, into *V) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, into)
+	return gob.NewDecoder(bytes.NewReader(data)).Decode(into)
 }
 
-// write leaves no moment at which a reader finds half a file.
+// write leaves no moment at which a reader finds half a file. JSON would mend names that are not UTF-8.
 func write[V Script | Report](path string, value V) error {
-	data, err := json.Marshal(value)
-	if err != nil {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(value); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".new", data, 0o644); err != nil {
+	if err := os.WriteFile(path+".new", data.Bytes(), 0o644); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)
