@@ -34,7 +34,7 @@ func TestTheAppTellsWhenAnAgentNeedsYouOrDies(t *testing.T) {
 		t.Errorf("the bar says %q", bar)
 	}
 	d.press(d.awaitNotice("Claude Code needs you"), "default")
-	d.await("⚠ The last action failed", "Its terminal could not be brought to the front")
+	d.await("⚠ The last action failed", "No terminal could be brought to the front")
 
 	d.say(claude, "waiting", "busy")
 	d.Until("the notice to be withdrawn", func() bool { return d.notices("Claude Code needs you")[0].closed })

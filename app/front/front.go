@@ -50,7 +50,7 @@ func Bring(id proc.ID, pane agent.Pane) error {
 	scanner.ReadAll(snapshot, proc.Command|proc.Environment, line)
 	// The pane may be shown over ssh, or in a window that is in front already.
 	if err := raise(line); err != nil && pane.ID == "" {
-		return fmt.Errorf("its terminal could not be brought to the front: %w", err)
+		return fmt.Errorf("no terminal could be brought to the front: %w", err)
 	}
 	return nil
 }

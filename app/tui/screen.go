@@ -153,7 +153,7 @@ func (m *model) agentsPane() pane {
 		if p.styles = append(p.styles, styles[r.State]); i != m.cursors[agentsTab].index {
 			continue
 		}
-		if p.title, p.about = view.Join(r.Title, cmp.Or(r.Folder, r.Called)), []string{r.Explained, r.Note}; r.Seen != nil {
+		if p.title, p.about = view.Join(r.Title, cmp.Or(r.Folder, r.Called), r.Note), []string{r.Explained}; r.Seen != nil {
 			p.members = r.Seen.Members
 		}
 	}

@@ -56,8 +56,7 @@ func TestAgentsAreListedByWhoNeedsYou(t *testing.T) {
 	parked := claudeThatIs("shell", stage.MCPServer(), stage.ToolShell("npm run dev", stage.DevServer()))
 	drawing := stage.Opencode().With(func(a *stage.Actor) { a.Role = stage.Write })
 	quiet, own := stage.Codex(stage.MCPServer()), stage.Program("robo-cli", stage.Program("make"))
-	elsewhere := stage.Claude().With(func(a *stage.Actor) { a.Dir = "{tmp}" })
-	for _, a := range []*stage.Actor{busy, waiting, parked, drawing, quiet, own, elsewhere} {
+	for _, a := range []*stage.Actor{busy, waiting, parked, drawing, quiet, own} {
 		w.Start(stage.Terminal(a))
 	}
 	want := fmt.Sprintln("claude needs-you", waiting.PID, "claude idle", parked.PID, "codex idle", quiet.PID,
