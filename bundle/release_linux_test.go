@@ -43,8 +43,14 @@ func TestAReleaseInstallsReapsAndUninstalls(t *testing.T) {
 	if printed := shell(install); !strings.Contains(printed, "Quit the running app") {
 		t.Errorf("installing again printed:\n%s", printed)
 	}
-	if completion, _ := os.ReadFile(home + "/.local/share/zsh/site-functions/_reap"); !strings.HasPrefix(string(completion), "#compdef reap") {
-		t.Errorf("the zsh completion is %.40q", completion)
+	for command, file := range map[string]string{
+		"completion bash": "bash-completion/completions/reap", "completion zsh": "zsh/site-functions/_reap",
+		"completion fish": "fish/vendor_completions.d/reap.fish", "man": "man/man1/reap.1",
+	} {
+		shell("reap " + command + ` | cmp - "$HOME/.local/share/` + file + `"`)
+	}
+	if report := w.Run("/bin/sh", "-c", "reap doctor").Stdout; !strings.Contains(report, "✓ App ") {
+		t.Errorf("the doctor says of a fresh install:\n%s", report)
 	}
 
 	server := stage.MCPServer()

@@ -66,18 +66,23 @@ func usersMachine() (install.Machine, error) {
 
 // shellFiles returns the completions and the man page, as this program prints them.
 func shellFiles(machine install.Machine) (files []install.Item) {
-	for _, file := range []struct{ command, path string }{
-		{"completion bash", "bash-completion/completions/reap"},
-		{"completion zsh", "zsh/site-functions/_reap"},
-		{"completion fish", "fish/vendor_completions.d/reap.fish"},
-		{"man", "man/man1/reap.1"},
+	// The completion commands are not run, since cobra ties them to the output of the moment when they are made.
+	root := rootCommand()
+	for _, file := range []struct {
+		path  string
+		write func(io.Writer) error
+	}{
+		{"bash-completion/completions/reap", func(w io.Writer) error { return root.GenBashCompletionV2(w, true) }},
+		{"zsh/site-functions/_reap", root.GenZshCompletion},
+		{"fish/vendor_completions.d/reap.fish", func(w io.Writer) error { return root.GenFishCompletion(w, true) }},
+		{"man/man1/reap.1", func(w io.Writer) error {
+			root.SetArgs([]string{"man"})
+			root.SetOut(w)
+			return root.Execute()
+		}},
 	} {
 		var printed bytes.Buffer
-		root := rootCommand()
-		root.SetArgs(strings.Fields(file.command))
-		root.SetOut(&printed)
-		root.SetErr(io.Discard)
-		if root.Execute() == nil {
+		if file.write(&printed) == nil {
 			files = append(files, install.Item{Path: machine.InShare(file.path), Content: printed.Bytes(), Optional: true})
 		}
 	}

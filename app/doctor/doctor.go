@@ -67,8 +67,8 @@ func app(status control.Status, err error) Check {
 		return Check{name, Wrong, "not running, so nothing is swept", "`reap install` starts it, now and at login."}
 	case err != nil:
 		return Check{name, Wrong, err.Error(), restart}
-	case status.Version != version.String():
-		return Check{name, Wrong, "version " + status.Version + " is running, but this is " + version.String(), restart}
+	case status.Version != version.Number:
+		return Check{name, Wrong, "version " + status.Version + " is running, but this is " + version.Number, restart}
 	case status.Problem != "":
 		return Check{name, Wrong, status.Problem, "Mend that, and the app goes on by itself."}
 	default:
