@@ -27,7 +27,7 @@ func asRoot(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
 
 func TestRootIsRefused(t *testing.T) {
 	w := parallelWorld(t, "")
-	for _, line := range [][]string{{"reap", "preview"}, {"reap", "run"}, {"reap", "run", "--approve"}} {
+	for _, line := range [][]string{{"reap", "preview"}, {"reap", "run"}, {"reap", "run", "--approve"}, {"agent-reaper"}} {
 		result := w.Finish(asRoot(t, w.Command(line[0], line[1:]...)))
 		if result.Code != 1 || !strings.Contains(result.Stderr, "root") {
 			t.Errorf("%s as root: %v", line, result)

@@ -83,9 +83,10 @@ func sendsSignal(node ast.Node) bool {
 			return isLiteral && slices.Contains([]string{"kill", "pkill", "killall"}, path.Base(strings.Trim(literal.Value, "\"`")))
 		})
 	}
-	// What is left are the methods of os.Process and of gopsutil's, which signal a bare PID.
+	// What is left are the methods of os.Process and of gopsutil's, which signal a bare PID. That of a D-Bus connection only
+	// subscribes.
 	method, isMethod := call.Fun.(*ast.SelectorExpr)
-	if !isMethod || selects(method, append(kernel, "os"), "Signal") {
+	if !isMethod || selects(method, append(kernel, "os", "conn"), "Signal") {
 		return false
 	}
 	name := method.Sel.Name
@@ -152,7 +153,7 @@ func TestEachRuleCanFail(t *testing.T) {
 		{"engine/verdict", `import ("os/exec"; "net"; "net/netip"; "agentreaper/engine/scan"; "agentreaper/engine/proc")`, 3},
 		{"engine/words", `func f() { go f(); time.Now(); filepath.Abs("") }`, 3},
 		{"app/live", `func f() { unix.Kill(1, 9); p.Kill(); p.Signal(s); exec.Command("/bin/kill") }`, 4},
-		{"app/live", `func f() { stop.Signal(id, syscall.Signal(9)); status.Signal(); go time.Now() }`, 0},
+		{"app/live", `func f() { stop.Signal(id, syscall.Signal(9)); status.Signal(); conn.Signal(c); go time.Now() }`, 0},
 		{"engine/guard", `func f() { unix.Kill(1, 9) }`, 0},
 	} {
 		if found := faults(t, test.pkg+"/file.go", "package p; "+test.code); len(found) != test.faults {
