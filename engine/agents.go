@@ -28,8 +28,8 @@ type Roll struct {
 
 	// Sure is false if some state is only a guess, which a look after agent.SampleTime would settle.
 	Sure bool
-	// Watching says that some agent keeps no record, so that only AgentsStirred can tell when it changes.
-	Watching bool
+	// NextPulse is how soon AgentsStirred should be asked, or zero if every agent keeps a record.
+	NextPulse time.Duration
 	// Problem is why the list could not be read or stored. Ids then last only as long as the engine.
 	Problem error
 }
@@ -131,7 +131,7 @@ func (e *Engine) roll(snapshot *proc.Snapshot, problem error) *Roll {
 	}
 	return &Roll{
 		Agents: e.agents.roster.List(c, seen), Snapshot: snapshot, Catalog: e.catalog, Home: e.Paths.Home,
-		Sure: sure, Watching: e.agents.monitor.Watching(), Problem: problem,
+		Sure: sure, NextPulse: e.agents.monitor.NextPulse(), Problem: problem,
 	}
 }
 

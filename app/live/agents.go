@@ -7,56 +7,61 @@ import (
 	"time"
 
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
 	"agentreaper/engine/watch"
 )
 
-const (
-	// pulseEvery is how often agents that keep no record are felt between sweeps. A terminal can take ten seconds to
-	// show that it has gone quiet, and the two together stay under fifteen.
-	pulseEvery = 3 * time.Second
-	// recordSettle lets a record be written whole, and bounds the looks that many busy agents cause.
-	recordSettle = 200 * time.Millisecond
-)
+// recordSettle lets a record be written whole, and bounds the looks that many busy agents cause.
+const recordSettle = 200 * time.Millisecond
 
 // monitor is the loop's part in following the agents.
 type monitor struct {
-	pulse       *time.Timer
+	// stirred may be called from any goroutine.
+	stirred     func() bool
+	stopPulses  context.CancelFunc
 	records     []string // the folders that are watched
 	stopRecords context.CancelFunc
 }
 
-// afterPulse is what is left of an errand once the agents' pulses have been felt.
-func (s *surveyor) afterPulse(todo errand) errand {
-	if todo&pulse != 0 && s.engine.AgentsStirred() {
-		todo |= look
-	}
-	return todo &^ pulse
+func (s *surveyor) stirred() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.engine.AgentsStirred()
 }
 
 // followAgents tells the news of a survey, and arranges to learn of the next change.
 func (a *App) followAgents(found survey) {
-	roll := found.roll
-	if roll != nil {
-		a.watchRecords(roll)
-		wanted := found.report.Settings.NotifyAgents
-		a.notices.add(func() {
-			if again := a.announcer.Agents(roll, wanted); again > 0 {
-				time.AfterFunc(again, func() { a.wake(look) })
-			}
-		})
+	if a.monitor.stopPulses != nil {
+		a.monitor.stopPulses()
 	}
-	if a.state.Roll == nil || !a.state.Roll.Watching || found.skipped && found.errand&pulse == 0 {
+	roll := found.roll
+	if roll == nil {
 		return
 	}
-	wait := pulseEvery
-	if roll != nil && !roll.Sure {
-		wait = agent.SampleTime
+	a.watchRecords(roll)
+	wanted := found.report.Settings.NotifyAgents
+	a.notices.add(func() {
+		if again := a.announcer.Agents(roll, wanted); again > 0 {
+			time.AfterFunc(again, func() { a.wake(look) })
+		}
+	})
+	if roll.NextPulse > 0 {
+		ctx, cancel := context.WithCancel(a.life)
+		a.monitor.stopPulses = cancel
+		go a.feelPulses(ctx, roll.NextPulse)
 	}
-	if a.monitor.pulse == nil {
-		a.monitor.pulse = time.AfterFunc(wait, func() { a.wake(pulse) })
-	} else {
-		a.monitor.pulse.Reset(wait)
+}
+
+// feelPulses asks for a look once an agent stirs. Each survey starts it afresh.
+func (a *App) feelPulses(ctx context.Context, wait time.Duration) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if a.monitor.stirred() {
+			a.wake(look)
+		}
 	}
 }
 

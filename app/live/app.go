@@ -74,7 +74,9 @@ func New() (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := newApp(e.Paths, (&surveyor{engine: e, monitors: true}).survey)
+	resident := &surveyor{engine: e, monitors: true}
+	a := newApp(e.Paths, resident.survey)
+	a.monitor.stirred = resident.stirred
 	if a.Executable, err = os.Executable(); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package live
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"agentreaper/engine"
@@ -18,7 +19,6 @@ const (
 	sweep                     // judge, advance the quarantines, and stop what is automatic
 	rescan                    // trust no earlier reading of a process
 	exact                     // redraw the figures too
-	pulse                     // look, if an agent that keeps no record has stirred
 )
 
 // survey is the outcome of an errand.
@@ -39,6 +39,7 @@ type survey struct {
 
 // surveyor runs errands on one engine. It reads the whitelist again only when it may have changed.
 type surveyor struct {
+	mu     sync.Mutex // the agents' pulses are felt from another goroutine
 	engine *engine.Engine
 	// monitors says that it lists the agents too, which takes an engine that lasts.
 	monitors bool
@@ -49,11 +50,9 @@ type surveyor struct {
 }
 
 func (s *surveyor) survey(todo errand) survey {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	found := survey{errand: todo, began: time.Now()}
-	if todo = s.afterPulse(todo); todo == 0 {
-		found.skipped = true
-		return found
-	}
 	outdated, stamp := s.engine.Outdated(), config.Stamp(s.engine.Paths)
 	// Each try at a store that is in trouble touches its files, and would ask for another peek.
 	if found.skipped = todo == peek && stamp == s.stamp && (!outdated || s.troubled); found.skipped {

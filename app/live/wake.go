@@ -67,8 +67,8 @@ func (a *App) surveyed(found survey, first bool) {
 		a.state.Roll = found.roll
 		a.adopt(found)
 		a.announce(found)
+		a.followAgents(found)
 	}
-	a.followAgents(found)
 	if !first {
 		a.surveying = false
 		a.want(0)

@@ -52,7 +52,8 @@ func AgentNoticeID(a *agent.Agent) string { return fmt.Sprint("agent-", a.ID) }
 // AgentNotice tells that an agent needs the user, has finished or has died.
 func AgentNotice(roll *engine.Roll, news agent.News) Notice {
 	row := AgentRowOf(roll, &news.Agent)
-	notice, what := Notice{ID: AgentNoticeID(row.Agent)}, ""
+	notice := Notice{ID: AgentNoticeID(row.Agent)}
+	var what string
 	switch news.Event {
 	case agent.Asks:
 		notice.Title, what = row.Title+" needs you", Name(row.Seen.WaitingFor)

@@ -218,12 +218,12 @@ func (m *machine) single() []Agent {
 	return m.look()
 }
 
-// follow is the app: for span, it feels the pulses every three seconds, and looks only if stirred. It returns the
+// follow is the app: for span, it feels the pulses, and looks only if stirred. It returns the
 // states that the first agent goes through.
 func (m *machine) follow(span time.Duration) (states []State) {
 	states = []State{m.roster.Entries[0].State}
-	for range span / (3 * time.Second) {
-		if m.pass(3 * time.Second); m.monitor.Stirred(m, limits) {
+	for end := m.elapsed + span; m.elapsed+m.monitor.NextPulse() <= end; {
+		if m.pass(m.monitor.NextPulse()); m.monitor.Stirred(m, limits) {
 			m.look()
 			states = append(states, m.roster.Entries[0].State)
 		}

@@ -127,17 +127,26 @@ func (t *trace) feel(c *Case, s *Sighting) (sure bool) {
 	return sure
 }
 
-// Watching reports whether any agent's state can be learnt only by feeling its pulse.
-func (m *Monitor) Watching() bool {
+// A terminal can take over nine seconds to show a change, and with either of these that stays under fifteen.
+const pulseAtWork, pulseAtRest = 3 * time.Second, 5 * time.Second
+
+// NextPulse is how soon Stirred should be called, or zero if every agent's state is known without.
+func (m *Monitor) NextPulse() (wait time.Duration) {
 	for _, t := range m.traces {
-		if t.watch != nil {
-			return true
+		switch w := t.watch; {
+		case w == nil:
+		case w.State == "":
+			return SampleTime
+		case w.State == Working:
+			wait = pulseAtWork
+		default:
+			wait = cmp.Or(wait, pulseAtRest)
 		}
 	}
-	return false
+	return wait
 }
 
-// Stirred feels the pulse of each such agent, without a snapshot, and reports whether a look is due.
+// Stirred feels the pulse of each agent that keeps no record, without a snapshot, and reports whether a look is due.
 func (m *Monitor) Stirred(senses Senses, limits Thresholds) (stirred bool) {
 	for _, t := range m.traces {
 		if w := t.watch; w != nil {

@@ -160,7 +160,7 @@ func (w *watch) signOfWork(p pace) Sign {
 		return ByCommand
 	case p.drawing && !typing && (!p.echo || p.wrote):
 		return ByOutput
-	case p.burning && !(p.drawing && typing):
+	case p.burning && (!p.drawing || !typing):
 		return ByCPU
 	default:
 		return ""

@@ -18,7 +18,7 @@ func TestARecordOutranksEveryOtherSign(t *testing.T) {
 	for status, want := range map[proc.Status]State{proc.Busy: Working, proc.Idle: Idle, proc.InShell: Idle, proc.Waiting: NeedsYou} {
 		m.say(claude, status)
 		m.pass(time.Minute)
-		if a := m.single()[0]; a.State != want || m.now().Now.Sub(a.Since) != time.Minute || m.monitor.Watching() {
+		if a := m.single()[0]; a.State != want || m.now().Now.Sub(a.Since) != time.Minute || m.monitor.NextPulse() != 0 {
 			t.Errorf("%s: %+v", status, a.Entry)
 		}
 		if claude.Record = nil; m.look()[0].State != want {

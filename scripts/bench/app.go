@@ -51,14 +51,14 @@ func (b *bench) idleApp() {
 	defer w.Close()
 	server := stage.MCPServer()
 	claude := stage.Claude(server)
-	w.Start(stage.Terminal(claude))
+	w.Start(stage.Terminal(claude), stage.Terminal(stage.Codex()))
 	b.fill(w, b.size-2) // the bus and the app are to come
 	d := b.launch(w)
 
 	// A whole number of intervals holds the same number of sweeps, wherever it begins.
 	interval := config.Defaults().Interval
 	window := max(b.idle.Round(interval), interval)
-	b.heading("The idle app for %v: default settings, %d processes and a live agent", window, b.countProcesses())
+	b.heading("The idle app for %v: default settings, %d processes and two live agents, of which one keeps no record", window, b.countProcesses())
 	d.AwaitSweeps(1)
 	time.Sleep(time.Second)
 	redraws, files, before := d.Redraws.Load(), b.lastWrites(w), b.footprintOf(d.App.PID)
