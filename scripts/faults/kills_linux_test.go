@@ -21,7 +21,7 @@ func (s *scene) setAside() []string {
 }
 
 // killAtEveryMark has a program sweep up one leak after another, and kills it one step further into the sweep each
-// time, until it gets to the end.
+// time, until it gets to the end. It is for a namespace, as tracing a scan of the whole machine would be slow.
 func killAtEveryMark(s *scene, run func(cmd func(name string, args ...string) *exec.Cmd, kill func(uint64) bool, victim *stage.Actor) (finished bool)) {
 	var due, reaped []*stage.Actor
 	for mark, finished := 1, false; !finished; mark++ {
@@ -60,7 +60,7 @@ func killAtEveryMark(s *scene, run func(cmd func(name string, args ...string) *e
 }
 
 func TestReapIsKilledAtEveryStepOfASweep(t *testing.T) {
-	play(t, func(s *scene) {
+	playInNamespace(t, func(s *scene) {
 		killAtEveryMark(s, func(cmd func(string, ...string) *exec.Cmd, kill func(uint64) bool, _ *stage.Actor) bool {
 			return !s.trace(cmd("reap", "run"), kill)
 		})
@@ -68,7 +68,7 @@ func TestReapIsKilledAtEveryStepOfASweep(t *testing.T) {
 }
 
 func TestTheAppIsKilledAtEveryStepOfASweep(t *testing.T) {
-	play(t, func(s *scene) {
+	playInNamespace(t, func(s *scene) {
 		killAtEveryMark(s, func(cmd func(string, ...string) *exec.Cmd, kill func(uint64) bool, victim *stage.Actor) (finished bool) {
 			s.trace(cmd("agent-reaper"), func(call uint64) bool {
 				// It takes the sweep lock again only for the next sweep.
