@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"agentreaper/scripts/stage"
+	"agentreaper/scripts/stage/desktop"
 )
 
 func TestAPIDIsReusedBetweenANoticeAndItsClick(t *testing.T) {
@@ -15,21 +16,21 @@ func TestAPIDIsReusedBetweenANoticeAndItsClick(t *testing.T) {
 	d := fullDesktop(t, stage.ShortWaits)
 	shown, other := stage.Daemon("ruby seed.rb"), stage.Daemon("ruby export.rb")
 	d.orphan(stage.Detached(shown), stage.Detached(other))
-	d.launch()
-	approval := d.awaitNotice("Reap 2 processes")
+	d.Launch()
+	approval := d.AwaitNotice("Reap 2 processes")
 	d.Kill(shown)
 	stranger := stage.Daemon("ruby seed.rb")
 	d.StartAs(shown.PID, stranger)
-	d.press(approval, "Reap Now")
+	d.Press(approval, "Reap Now")
 	d.awaitGone(other)
-	d.await("This week: 1 reaped")
+	d.AwaitItem("This week: 1 reaped")
 	d.wantAlive(stranger)
 }
 
-func (d *desktop) labels(item node) (labels []string) {
+func (d *rig) labels(item desktop.Item) (labels []string) {
 	for _, child := range item.Children {
-		var below node
-		d.must(child.Store(&below))
+		var below desktop.Item
+		d.Must(child.Store(&below))
 		label, _ := below.Properties["label"].Value().(string)
 		labels = append(append(labels, label), d.labels(below)...)
 	}
@@ -52,11 +53,11 @@ func TestHostileNamesAndTokensInTheMenuAndNotices(t *testing.T) {
 				servers, children = append(servers, server), append(children, server, job)
 			}
 			d.orphan(children...)
-			d.launch()
+			d.Launch()
 			d.awaitGone(servers...)
-			d.awaitNotice("Reap 3 processes")
-			d.awaitNotice("Reaped 3 processes")
-			d.await("3 kill-ready")
+			d.AwaitNotice("Reap 3 processes")
+			d.AwaitNotice("Reaped 3 processes")
+			d.AwaitItem("3 kill-ready")
 
 			check := func(text, markup string) {
 				acts := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
@@ -65,12 +66,12 @@ func TestHostileNamesAndTokensInTheMenuAndNotices(t *testing.T) {
 					t.Errorf("the desktop was given %.300q", text)
 				}
 			}
-			for _, label := range d.labels(d.await()) {
+			for _, label := range d.labels(d.AwaitItem()) {
 				check(strings.ReplaceAll(label, "__", ""), "_") // a single one would be a mnemonic
 			}
-			for _, notice := range d.notices("") {
-				check(notice.title, "")
-				for line := range strings.SplitSeq(notice.body, "\n") {
+			for _, notice := range d.Notices("") {
+				check(notice.Title, "")
+				for line := range strings.SplitSeq(notice.Body, "\n") {
 					check(line, "<>")
 				}
 			}

@@ -33,7 +33,7 @@ type Desktop struct {
 	posted []Notice
 }
 
-// In returns a desktop that has no bus yet.
+// In returns a desktop that has no bus yet. The bus needs a world made by NewWithAccount.
 func In(t stage.T, w *stage.World) *Desktop { return &Desktop{World: w, t: t} }
 
 // Must fails on an error.
@@ -111,6 +111,12 @@ func (d *Desktop) Send(verb control.Verb) control.Status {
 func (d *Desktop) Quit() {
 	d.t.Helper()
 	d.Send(control.Quit)
+	d.AwaitExit()
+}
+
+// AwaitExit waits for the app to exit, which it must do with status 0.
+func (d *Desktop) AwaitExit() {
+	d.t.Helper()
 	d.Must(d.cmd.Wait())
 }
 

@@ -19,6 +19,25 @@ func (d *Desktop) object(path dbus.ObjectPath) dbus.BusObject {
 	return d.conn.Object(fmt.Sprintf("org.kde.StatusNotifierItem-%d-1", d.App.PID), path)
 }
 
+// Menu is the object that a panel asks about the menu.
+func (d *Desktop) Menu() dbus.BusObject { return d.object(itemPath + "/menu") }
+
+// Outline lists the labels of the whole menu, one to a line.
+func (d *Desktop) Outline() string {
+	root, _ := d.Find()
+	return outline(root, "\n")
+}
+
+func outline(item Item, indent string) (text string) {
+	for _, child := range item.Children {
+		var below Item
+		if child.Store(&below) == nil {
+			text += fmt.Sprint(indent, below.Properties["label"].Value(), outline(below, indent+"  "))
+		}
+	}
+	return text
+}
+
 // Title returns the text beside the icon.
 func (d *Desktop) Title() (title string) {
 	d.t.Helper()
@@ -29,7 +48,7 @@ func (d *Desktop) Title() (title string) {
 // Find follows a path of labels, each of which is the start of an item's.
 func (d *Desktop) Find(path ...string) (item Item, found bool) {
 	var revision uint32
-	if d.object(itemPath+"/menu").Call("com.canonical.dbusmenu.GetLayout", 0, 0, -1, []string{}).Store(&revision, &item) != nil {
+	if d.Menu().Call("com.canonical.dbusmenu.GetLayout", 0, 0, -1, []string{}).Store(&revision, &item) != nil {
 		return item, false
 	}
 	for _, step := range path {
@@ -74,5 +93,5 @@ func (d *Desktop) Click(path ...string) {
 // Event tells the app that an item was "clicked" or "opened".
 func (d *Desktop) Event(item Item, name string) {
 	d.t.Helper()
-	d.Must(d.object(itemPath+"/menu").Call("com.canonical.dbusmenu.Event", 0, item.ID, name, dbus.MakeVariant(""), uint32(0)).Err)
+	d.Must(d.Menu().Call("com.canonical.dbusmenu.Event", 0, item.ID, name, dbus.MakeVariant(""), uint32(0)).Err)
 }
