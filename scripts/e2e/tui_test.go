@@ -29,8 +29,8 @@ func newTmux(t *testing.T, w *stage.World, command ...string) tmux {
 	server := w.Command(program, "-u", "-D", "-f", "/dev/null", "-S", w.Path("{dir}/run/tmux"))
 	w.Background(server)
 	go func() { _ = server.Wait() }()
-	w.Until("tmux to listen", func() bool { return x.try("set", "-g", "remain-on-exit", "on").Code == 0 })
-	x.run(append([]string{"new-session", "-d", "-x", "80", "-y", "24"}, command...)...)
+	w.Until("tmux to listen", func() bool { return x.try("show-options", "-s").Code == 0 })
+	x.run(append([]string{"new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", `"$@"; echo "exit $?"; read -r _`, "sh"}, command...)...)
 	return x
 }
 
@@ -105,7 +105,7 @@ func TestEachKeyOfTheAgentsTab(t *testing.T) {
 		x.run("resize-window", "-x", fmt.Sprint(size[0]), "-y", fmt.Sprint(size[1]))
 		x.await(fmt.Sprintf(`^([^\n]*\n){%d} j ↑`, size[1]-1))
 	}
-	x.press("q", `Pane is dead \(status 0`)
+	x.press("q", `exit 0`)
 }
 
 func TestEachKeyOfTheFindingsTab(t *testing.T) {
@@ -126,7 +126,7 @@ func TestEachKeyOfTheFindingsTab(t *testing.T) {
 	wantGone(t, first, job)
 	wantAlive(t, dev)
 	x.press("Tab", `(?s)\[Agents\].*No agents are running`)
-	x.press("Escape", `Pane is dead \(status 0`)
+	x.press("Escape", `exit 0`)
 }
 
 func TestAPanesTitleShowsAQuestionAndEnterGoesThere(t *testing.T) {
