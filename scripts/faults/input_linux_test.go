@@ -18,7 +18,7 @@ import (
 // lookEverywhere runs each command that only looks, as text and as JSON. They must all succeed.
 func (s *scene) lookEverywhere(check func(stage.Result), explained ...*stage.Actor) {
 	s.t.Helper()
-	lines := [][]string{{"status"}, {"preview"}, {"top"}, {"stats"}, {"logs", "--verbose"}, {"whitelist"}}
+	lines := [][]string{{"status"}, {"preview"}, {"top"}, {"stats"}, {"logs", "--verbose"}, {"whitelist"}, {"agents"}, {"bar"}}
 	for _, a := range explained {
 		lines = append(lines, []string{"why", strconv.Itoa(a.PID)})
 	}
@@ -56,6 +56,14 @@ func TestHostileNamesAndArguments(t *testing.T) {
 			}
 		}
 		reaped, listed := hostileServers("{project}"), hostileServers("{home}/blog")
+		for _, name := range stage.HostileNames(forged) {
+			agent := stage.ClaudeSession(stage.NewSession(), "waiting").With(func(a *stage.Actor) { a.Dir = "{home}/" + name })
+			quoted, _ := json.Marshal(name)
+			for path, record := range agent.Files {
+				agent.Files[path] = fmt.Sprintf(`{"name":%s,"waitingFor":%[1]s,%s`, quoted, record[1:])
+			}
+			s.Start(stage.Terminal(agent))
+		}
 		s.ripen(slices.Concat(reaped, listed)...)
 		s.lookEverywhere(check, reaped...)
 		// Whitelisting writes a name into the settings.

@@ -118,6 +118,7 @@ func TestRecordsOnAMountThatHangs(t *testing.T) {
 		hang()
 
 		s.wantVerdict(agents[0], "protected", "could not be read")
+		s.Reap("agents")
 		app := s.launch()
 		app.awaitReaped(guarded)
 		// A thread that waits for the mount is lost, so later sweeps must not add to them.
