@@ -56,7 +56,7 @@ func (r *Roll) RecordFolders() []string {
 
 // LeftRecord reports whether an agent that has ended left its record behind, as only a crash or a kill does.
 func (r *Roll) LeftRecord(p *proc.Process) bool {
-	_, err := os.Stat(filepath.Join(scan.ClaudeFolder(r.Home, p), "sessions", strconv.Itoa(p.PID)+".json"))
+	_, err := scan.Promptly(filepath.Join(scan.ClaudeFolder(r.Home, p), "sessions", strconv.Itoa(p.PID)+".json"), os.Stat)
 	return err == nil
 }
 

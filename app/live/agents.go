@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentreaper/engine"
+	"agentreaper/engine/scan"
 	"agentreaper/engine/watch"
 )
 
@@ -67,7 +68,10 @@ func (a *App) feelPulses(ctx context.Context, wait time.Duration) {
 
 // watchRecords looks whenever an agent writes its record. Where that cannot be watched, each sweep still reads it.
 func (a *App) watchRecords(roll *engine.Roll) {
-	folders := slices.DeleteFunc(roll.RecordFolders(), func(folder string) bool { _, err := os.Stat(folder); return err != nil })
+	folders := slices.DeleteFunc(roll.RecordFolders(), func(folder string) bool {
+		_, err := scan.Promptly(folder, os.Stat)
+		return err != nil
+	})
 	if slices.Equal(folders, a.monitor.records) {
 		return
 	}
