@@ -122,10 +122,16 @@ func (c *command) exitStatus() int {
 
 // inheritedDescriptors lists those above stderr that the command will inherit in turn.
 func inheritedDescriptors() []int {
-	entries, _ := os.ReadDir(descriptorFolder) // without the list, they only stay open for longer
+	folder, err := os.Open(descriptorFolder)
+	if err != nil {
+		return nil // without the list, they only stay open for longer
+	}
+	defer folder.Close()
+	// os.ReadDir also asks what each is, which macOS refuses for a kqueue.
+	names, _ := folder.Readdirnames(0)
 	var inherited []int
-	for _, entry := range entries {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > unix.Stderr {
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > unix.Stderr {
 			if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
 				inherited = append(inherited, fd)
 			}

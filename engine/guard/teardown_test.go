@@ -258,3 +258,12 @@ func TestNoHomeSettingsOrTemporaryFolderIsNeeded(t *testing.T) {
 		})
 	}
 }
+
+func TestTunnelsAreStopped(t *testing.T) {
+	w := newWorld(t)
+	root := stage.Program("stack", stage.Daemon("ngrok http 3000"), stage.Daemon("cloudflared tunnel --url localhost:3000"))
+	guard := w.guardTree(root, patient)
+	w.Signal(guard.Actor, syscall.SIGTERM)
+	guard.expectExit(terminated)
+	w.expectGone(root.Tree()...)
+}
