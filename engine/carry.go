@@ -3,6 +3,8 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"sync"
+	"time"
 
 	"agentreaper/engine/forensics"
 	"agentreaper/engine/proc"
@@ -33,19 +35,26 @@ func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 		leftovers[i] = planner.Plan(findings[i].Members)
 		records[i], trees[i] = forensics.Record(&findings[i], report.Snapshot.Moment, by), proc.IDs(findings[i].Members)
 	}
-	history, unrecorded := e.Store()
-	if unrecorded == nil {
-		unrecorded = history.Begin(records)
+	record := sync.OnceValue(func() error {
+		history, err := e.Store()
+		if err == nil {
+			err = history.Begin(records)
+		}
+		if err == nil {
+			e.noteStop(report.Snapshot.Boot, members)
+		}
+		return err
+	})
+	// Until record has returned, the store and the records are its own.
+	if urgency == needsRecord && record() != nil {
+		return fmt.Errorf("nothing was stopped, because the history could not be written: %w", record())
 	}
-	if unrecorded != nil && urgency != emergency {
-		return fmt.Errorf("nothing was stopped, because the history could not be written: %w", unrecorded)
+	if returnsWithin(e.settings.TermGrace, record) {
+		forensics.Dump(e.settings.Forensics, e.Paths.Data, records)
 	}
-	if unrecorded == nil {
-		e.noteStop(report.Snapshot.Boot, members)
-	}
-	forensics.Dump(e.settings.Forensics, e.Paths.Data, records)
 
 	outcomes := stop.Trees(trees, e.settings.TermGrace, stop.Offspring(report.Snapshot, trees))
+	unrecorded := record()
 	e.Rescan()
 	ended := map[proc.ID]bool{}
 	for i, outcome := range outcomes {
@@ -60,7 +69,19 @@ func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 	if unrecorded != nil {
 		return unrecorded
 	}
-	return history.Finish(records)
+	return e.store.Finish(records)
+}
+
+// returnsWithin starts work, and waits for it no longer than limit.
+func returnsWithin(limit time.Duration, work func() error) bool {
+	returned := make(chan error, 1)
+	go func() { returned <- work() }()
+	select {
+	case <-returned:
+		return true
+	case <-time.After(limit):
+		return false
+	}
 }
 
 // CleanUp removes the leftovers of each tree that has gone entirely, and adds what went to its completed record.

@@ -116,9 +116,9 @@ func (h *halt) round(report *Report, by string) (*Report, error) {
 			if p.IsAgent() {
 				terminals.Hold(p)
 			}
-			// What the user has suspended is not to be thawed. What cannot be frozen is stopped all the same.
-			if freezer != nil && !p.Stopped {
-				_ = freezer.Freeze(p.ID)
+			// What the user has suspended is not to be thawed.
+			if freezer != nil && !p.Stopped && !terminals.NeedsForeground(p, report.Snapshot.ParentOf(p)) {
+				h.freeze(freezer, report.Snapshot, p)
 			}
 		}
 		var err error
@@ -131,6 +131,19 @@ func (h *halt) round(report *Report, by string) (*Report, error) {
 	}
 	report.Problem = problem
 	return report, nil
+}
+
+// freeze suspends p. What cannot be frozen is stopped all the same. A guard suspends its own job when its command is
+// suspended, so the thaw has to reach that job too.
+func (h *halt) freeze(freezer *stop.Freezer, snapshot *proc.Snapshot, p *proc.Process) {
+	for guard := snapshot.ParentOf(p); guard != nil && verdict.IsGuard(guard) && !h.seen[guard.ID]; guard = snapshot.ParentOf(guard) {
+		for _, other := range snapshot.Own() {
+			if p.Foreground && other.Group == guard.Group && !other.Stopped {
+				_ = freezer.Include(other.ID)
+			}
+		}
+	}
+	_ = freezer.Freeze(p.ID)
 }
 
 // agentsApart divides findings into agents and the rest.

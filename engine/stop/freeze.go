@@ -61,11 +61,19 @@ func NewFreezer() (*Freezer, error) {
 
 // Freeze suspends a process. Freeze a parent before its children, or it may notice.
 func (f *Freezer) Freeze(id proc.ID) error {
+	if err := f.Include(id); err != nil {
+		return err
+	}
+	return Signal(id, syscall.SIGSTOP)
+}
+
+// Include has the thaw continue a process that is not frozen, but may stop because another is.
+func (f *Freezer) Include(id proc.ID) error {
 	if _, err := fmt.Fprintln(f.names, id.PID, id.Start); err != nil {
 		return err
 	}
 	f.frozen = append(f.frozen, id)
-	return Signal(id, syscall.SIGSTOP)
+	return nil
 }
 
 // Thaw continues whatever was frozen and still lives, and ends the thawer.

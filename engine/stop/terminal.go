@@ -16,8 +16,7 @@ const plainScreen = "\x1b[?2026l" + // output that is held back
 	"\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2031l" + // reports of the mouse, the focus and the theme
 	"\x1b[m\x1b[?25h\x1b[J" // colours, a hidden cursor, and what was drawn below it
 
-// Terminals are those that an agent held when it was frozen. Its shell takes the terminal back at that moment, so the
-// agent may never get to leave it as it found it.
+// Terminals are those that agents held when they were stopped. An agent may never get to leave its own as it found it.
 type Terminals map[proc.Device]int
 
 // Hold opens the terminal that p draws on, if it is in the foreground of one. Its descriptors must have been read.
@@ -37,6 +36,17 @@ func (t Terminals) Hold(p *proc.Process) {
 		}
 		return
 	}
+}
+
+// NeedsForeground reports whether p heads a job that has put a held terminal in raw mode. If p were frozen, its shell
+// would take the terminal back. The job would then be stopped as it reset the modes on its way out, and need KILL.
+func (t Terminals) NeedsForeground(p, parent *proc.Process) bool {
+	fd, held := t[p.TTY]
+	if !held || !p.Foreground || parent == nil || parent.Session != p.Session || parent.Group == p.Group {
+		return false
+	}
+	modes, err := unix.IoctlGetTermios(fd, getModes)
+	return err == nil && modes.Lflag&unix.ICANON == 0
 }
 
 // Restore makes each terminal fit for a shell again, and lets go of it. One that has closed is past caring.

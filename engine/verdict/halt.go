@@ -38,11 +38,14 @@ func (j *judge) stopAgents() (stop, spared []Finding) {
 	}
 	// An agent in a detached job owns jobs too, and is always older than they are.
 	for _, t := range j.forest {
-		if t.detached && h.owns(t) {
-			for _, top := range t.tops {
-				h.take(top, t.origin, stoppedOwner)
-			}
+		if t.detached {
+			h.takeIfOwned(t)
 		}
+	}
+	for _, t := range h.guardedJobs() {
+		t.origin.witness, t.origin.owner = "", nil // the guard answers for it, but an agent started it
+		j.findOwner(t)
+		h.takeIfOwned(t)
 	}
 	for _, p := range j.Snapshot.Processes {
 		if h.targets[p.ID] && !p.IsAgent() && !h.taken[p] && j.inScopeAlone(p) {
@@ -55,6 +58,45 @@ func (j *judge) stopAgents() (stop, spared []Finding) {
 		}
 	}
 	return h.findings, j.spared
+}
+
+func (h *halt) takeIfOwned(t *tree) {
+	if h.owns(t) {
+		for _, top := range t.tops {
+			h.take(top, t.origin, stoppedOwner)
+		}
+	}
+}
+
+// guardedJobs returns the detached jobs under the guards of the agents that are taken. On Linux, the guard has adopted them.
+func (h *halt) guardedJobs() (jobs []*tree) {
+	above := map[*proc.Process]bool{}
+	for _, agent := range h.agents {
+		for p := agent; h.taken[agent] && p != nil && !above[p]; p = h.Snapshot.ParentOf(p) {
+			above[p] = true
+		}
+	}
+	holds := func(p *proc.Process) bool { return above[p] && !h.taken[p] && IsGuard(p) }
+	for _, t := range h.forest {
+		if job := *t; t.detached && holds(t.origin.owner) {
+			jobs = append(jobs, &job)
+		}
+	}
+	for _, p := range h.Snapshot.Processes {
+		if holds(h.Snapshot.ParentOf(p)) && !above[p] && h.ours(p) {
+			h.need(proc.Command|proc.Environment|proc.Folder, p)
+			h.fetch()
+			job := newTree(h.Snapshot.Tree(p, nil))
+			job.origin = h.claims(job)
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+// IsGuard reports whether p is `reap guard`, under that name or as janitor.
+func IsGuard(p *proc.Process) bool {
+	return p.Program.Kind == catalog.Reaper && len(p.Args) > 1 && (p.Args[1] == "guard" || p.Program.Name == "janitor")
 }
 
 // leave notes that an agent is not stopped. If it would have been spared anyway, that is the reason given, and the
@@ -147,7 +189,7 @@ func (j *judge) inScopeAlone(p *proc.Process) bool {
 // any other agent that it could belong to.
 func (h *halt) owns(t *tree) bool {
 	o, root := &t.origin, t.root()
-	if root.Program.Kind == catalog.Reaper && o.agent != "" && len(t.members) > 1 && slices.Contains(root.Args, "guard") {
+	if IsGuard(root) && o.agent != "" && len(t.members) > 1 {
 		h.need(proc.Folder, root) // a guard is no suspect, so nothing has asked whose it is
 		h.fetch()
 		h.findOwner(t)

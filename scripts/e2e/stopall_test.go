@@ -17,6 +17,9 @@ import (
 	"agentreaper/scripts/stage"
 )
 
+// longGrace is one that no test waits out.
+const longGrace = "term_grace = '5m'\n"
+
 func workingIn(dir string) func(*stage.Actor) { return func(a *stage.Actor) { a.Dir = dir } }
 
 func isFrozen(a *stage.Actor) bool {
@@ -209,6 +212,7 @@ func TestAnInterruptedStopAllLeavesNothingFrozen(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			w := parallelWorld(t, "")
+			w.Settings(longGrace)
 			running := []*stage.Actor{memoryServer(), stage.Program("sleep 5")}
 			suspended := stage.Codex()
 			running = append(running, stage.Claude(running[0], stage.Detached(running[1])))
@@ -239,6 +243,21 @@ func holdHistory(t *testing.T, w *stage.World) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestAStuckWriterDoesNotHoldUpStopAll(t *testing.T) {
+	w := parallelWorld(t, "")
+	claude := stage.Claude()
+	w.Start(stage.Terminal(claude))
+	w.Reap("run")
+	var reap *stage.Actor
+	t.Run("while it is stuck", func(t *testing.T) {
+		holdHistory(t, w)
+		reap = w.Background(w.Command("reap", "stop-all", "--yes"))
+		w.Until("the agent to end", func() bool { return !claude.Alive() })
+	})
+	w.Until("the command to end", func() bool { return !reap.Alive() })
+	wantText(t, w.Reap("logs"), "You stopped this agent.")
 }
 
 func TestStopAllNeedsNeitherTheStoreNorTheSweepLock(t *testing.T) {
