@@ -1,18 +1,12 @@
 package tray
 
 import (
+	"errors"
 	"sync"
 	"time"
-	_ "unsafe" // for go:linkname
 
 	"github.com/godbus/dbus/v5"
 )
-
-// sharedBus is the connection that dbus.SessionBus returns. systray takes no other, and the library has no way to give
-// that one options.
-//
-//go:linkname sharedBus github.com/godbus/dbus/v5.sessionBus
-var sharedBus *dbus.Conn
 
 // Connect connects to the session bus, in the way that Serve needs.
 //
@@ -20,12 +14,19 @@ var sharedBus *dbus.Conn
 // submenu empty if they hear of it before its parent. The library answers in any order, so each call about the menu is
 // held until the one before has been answered, and until the menu is whole.
 func (t *Tray) Connect() (*dbus.Conn, error) {
-	calls := &turns{drawing: &t.drawing}
-	conn, err := dbus.ConnectSessionBus(dbus.WithIncomingInterceptor(calls.received), dbus.WithOutgoingInterceptor(calls.sent))
-	if err == nil {
-		sharedBus = conn
+	// systray takes no connection but the shared one, which cannot be made with options. They are applied afterwards,
+	// once a round trip has left it with nothing to read: it has no subscription yet, and serves nothing.
+	conn, err := dbus.SessionBus()
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	calls := &turns{drawing: &t.drawing}
+	err = errors.Join(conn.BusObject().Call("org.freedesktop.DBus.GetId", 0).Err,
+		dbus.WithIncomingInterceptor(calls.received)(conn), dbus.WithOutgoingInterceptor(calls.sent)(conn))
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 // turns lets calls about the menu through one at a time.
