@@ -3,6 +3,7 @@ package main
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"agentreaper/scripts/stage"
 )
@@ -64,4 +65,16 @@ func TestTheFirstLaunchSpeaksBeforeItReaps(t *testing.T) {
 	if welcomes := d.Notices("Agent Reaper is running"); len(welcomes) != 1 || !strings.Contains(welcomes[0].Body, "Due to go: 3 processes") {
 		t.Errorf("the first launch said %+v", welcomes)
 	}
+}
+
+func TestASlowServersButtonsWork(t *testing.T) {
+	d := newDesktop(t, stage.ShortWaits)
+	d.Slowness = 4 * time.Second
+	d.StartBus()
+	d.StartPanel()
+	job := stage.Program("indexer --all")
+	d.orphan(stage.Detached(job))
+	d.Launch()
+	d.Press(d.AwaitNotice("Reap indexer"), "Reap Now")
+	d.awaitGone(job)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/godbus/dbus/v5"
@@ -21,17 +22,27 @@ import (
 const (
 	service     = "org.freedesktop.Notifications"
 	servicePath = "/org/freedesktop/Notifications"
-	patience    = 3 * time.Second
 	// defaultAction is the key of a click on the notice itself.
 	defaultAction = "default"
+)
+
+// How long the server may take to answer.
+const (
+	// askPatience fits in the wait of a `reap` command.
+	askPatience = 3 * time.Second
+	// findPatience is less than retry, so that tries at a server that hangs never pile up.
+	findPatience = 8 * time.Second
+	// postPatience is the custom on D-Bus. Without the answer, a notice's buttons do nothing and it cannot be withdrawn.
+	postPatience = 25 * time.Second
 )
 
 // DBus is the desktop's notification server.
 type DBus struct {
 	answer func(Answer)
+	conn   atomic.Pointer[dbus.Conn]
 
+	// mu is held while a notice is posted, so that a click on it waits for its receipt.
 	mu    sync.Mutex
-	conn  *dbus.Conn
 	shown map[string]receipt // by the notice's ID
 }
 
@@ -52,7 +63,8 @@ func (d *DBus) Attach(conn *dbus.Conn) {
 	signals := make(chan *dbus.Signal, 16)
 	conn.Signal(signals)
 	d.mu.Lock()
-	d.conn, d.shown = conn, map[string]receipt{}
+	d.conn.Store(conn)
+	d.shown = map[string]receipt{}
 	d.mu.Unlock()
 	go func() {
 		for signal := range signals {
@@ -79,25 +91,26 @@ func (d *DBus) receive(signal *dbus.Signal) {
 }
 
 // server finds the notification server, which the bus may start for this, and asks what it can do.
-func (d *DBus) server(ctx context.Context) (server dbus.BusObject, abilities []string, err error) {
-	if d.conn == nil || !d.conn.Connected() {
+func (d *DBus) server(patience time.Duration) (server dbus.BusObject, abilities []string, err error) {
+	conn := d.conn.Load()
+	if conn == nil || !conn.Connected() {
 		return nil, nil, ErrUnavailable
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
 	var owner string
-	if d.conn.Object(service, servicePath).CallWithContext(ctx, service+".GetCapabilities", 0).Store(&abilities) != nil ||
-		d.conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetNameOwner", 0, service).Store(&owner) != nil {
+	if conn.Object(service, servicePath).CallWithContext(ctx, service+".GetCapabilities", 0).Store(&abilities) != nil ||
+		conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetNameOwner", 0, service).Store(&owner) != nil {
 		return nil, nil, ErrUnavailable
 	}
-	return d.conn.Object(owner, servicePath), abilities, nil
+	return conn.Object(owner, servicePath), abilities, nil
 }
 
 // Post shows a notice. If the server refuses it, the plain kind is tried.
 func (d *DBus) Post(notice view.Notice) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	server, abilities, err := d.server(ctx)
+	server, abilities, err := d.server(findPatience)
 	if err != nil {
 		return err
 	}
@@ -125,6 +138,8 @@ func (d *DBus) Post(notice view.Notice) error {
 	if shown.server != server.Destination() {
 		shown = receipt{server: server.Destination()}
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), postPatience)
+	defer cancel()
 	err = server.CallWithContext(ctx, service+".Notify", 0,
 		view.AppName, shown.number, "", notice.Title, text(body), actions, hints, serversChoice).Store(&shown.number)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -144,17 +159,13 @@ func (d *DBus) Withdraw(id string) {
 	defer d.mu.Unlock()
 	if shown, is := d.shown[id]; is {
 		delete(d.shown, id)
-		d.conn.Object(shown.server, servicePath).Call(service+".CloseNotification", dbus.FlagNoReplyExpected, shown.number)
+		d.conn.Load().Object(shown.server, servicePath).Call(service+".CloseNotification", dbus.FlagNoReplyExpected, shown.number)
 	}
 }
 
 // Permission is granted wherever there is a server.
 func (d *DBus) Permission() Permission {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if _, _, err := d.server(ctx); err != nil {
+	if _, _, err := d.server(askPatience); err != nil {
 		return Unavailable
 	}
 	return Granted

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 
@@ -24,6 +25,8 @@ type Desktop struct {
 	Bus, App *stage.Actor
 	// Redraws counts the signals by which the app tells the panel of a change.
 	Registrations, Redraws atomic.Int64
+	// Slowness is how long the server takes to confirm a notification that it is showing.
+	Slowness time.Duration
 
 	t    stage.T
 	conn *dbus.Conn

@@ -3,6 +3,7 @@ package desktop
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 )
@@ -24,6 +25,7 @@ func (server) GetCapabilities() ([]string, *dbus.Error) {
 }
 
 func (s server) Notify(_ string, _ uint32, _, title, body string, actions []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
+	defer time.Sleep(s.d.Slowness)
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
 	number := uint32(len(s.d.posted) + 1)
