@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"agentreaper/app/live"
@@ -33,6 +34,7 @@ func main() {
 func start(args []string) (exitCode int) {
 	switch {
 	case len(args) == 0:
+	case len(args) == 1 && strings.HasPrefix(args[0], "-psn_"): // macOS may add this at a downloaded app's first launch
 	case len(args) == 1 && args[0] == "--version":
 		fmt.Println("agent-reaper", version.String())
 		return 0

@@ -22,6 +22,8 @@ func run(ctx context.Context, app *live.App) error {
 	}
 	mac.StayAwake()
 	icon := tray.New(func(request view.Request) { app.Do(request, live.ByMenu) }, app.MenuOpened)
+	// Until something is drawn there is no icon, and so no Quit, however long the first look takes.
+	icon.Draw(view.MenuOf(view.State{}))
 	window := mac.NewWindow(app.Act, app.MenuOpened)
 	platform := live.Platform{
 		Tray: icon, Preview: window,

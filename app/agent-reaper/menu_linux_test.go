@@ -178,17 +178,19 @@ func TestIdlingNeitherDrawsNorWrites(t *testing.T) {
 	d.Launch()
 	d.AwaitItem("1 kill-ready")
 	d.AwaitNotice("Reap indexer")
-	d.AwaitSweeps(2)
 	activity := func() string {
 		log, err := os.Stat(d.Paths().Data + "/state.db-wal")
 		d.Must(err)
 		return fmt.Sprint(d.Redraws.Load(), " redraws, last write at ", log.ModTime())
 	}
-	before := activity()
-	d.AwaitSweeps(3)
-	if after := activity(); after != before {
-		t.Errorf("from %s to %s", before, after)
-	}
+	// What has just happened may still be on its way to the panel and the store.
+	d.Until("four sweeps with no redraw and no write", func() bool {
+		before := activity()
+		d.AwaitSweeps(4)
+		after := activity()
+		t.Logf("from %s to %s", before, after)
+		return after == before
+	})
 }
 
 func TestTheBusAndThePanelComeAndGo(t *testing.T) {
@@ -205,9 +207,10 @@ func TestTheBusAndThePanelComeAndGo(t *testing.T) {
 		d.AwaitItem(pause)
 		d.StartPanel()
 		d.Until("the icon to be registered", func() bool { return d.Registrations.Load() > int64(round) })
-		if status := d.Send(control.Diagnose); !status.Tray || status.Notifications != "granted" {
-			t.Errorf("with a panel, the status is %+v", status)
-		}
+		d.Until("the status to show the panel and the server", func() bool {
+			status := d.Send(control.Diagnose)
+			return status.Tray && status.Notifications == "granted"
+		})
 		d.Signal(d.Bus, syscall.SIGTERM)
 		d.awaitGone(d.Bus)
 		d.Reap("pause") // a new icon, with nowhere to draw it
@@ -223,7 +226,7 @@ func TestASecondLaunchOpensThePreview(t *testing.T) {
 	d.Must(os.Chmod(terminal, 0o700))
 	d.Env = append(d.Env, "DISPLAY=:none", "TERMINAL="+terminal)
 	d.Launch()
-	if second := d.Run("agent-reaper"); second.Code != 0 {
+	if second := d.Run("agent-reaper", "-psn_0_1234"); second.Code != 0 {
 		t.Fatal(second)
 	}
 	d.Until("a terminal that runs reap", func() bool {

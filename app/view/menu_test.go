@@ -117,3 +117,10 @@ func TestUntilTomorrowOutlastsMidnight(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestTheMenuCanQuitBeforeTheFirstLook(t *testing.T) {
+	items := MenuOf(State{}).Items
+	if items[0].Label != "Looking…" || items[len(items)-1].Request != (Quit{}) {
+		t.Errorf("the menu is %+v", items)
+	}
+}

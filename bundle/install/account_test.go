@@ -118,6 +118,8 @@ func (a *account) run(program string, args ...string) (string, error) {
 		a.oldAgentLoaded = false
 	case strings.HasPrefix(line, "systemctl --user show"):
 		return `/etc/systemd/user "` + a.inHome(".config/systemd/user") + `"`, nil
+	case program == "open" && !slices.Contains(args, "-n") && slices.ContainsFunc(a.said, func(said string) bool { return strings.HasPrefix(said, "Quit") }):
+		return "", errors.New("_LSOpenURLsWithCompletionHandler() failed with error -600")
 	case program == "open", strings.HasPrefix(line, "systemctl --user restart"):
 		app := exec.Command(a.Program())
 		err := app.Start()

@@ -147,8 +147,9 @@ func (s *session) startOnMac(atLogin bool) error {
 	if err := s.removeEntry(agent); err != nil {
 		return err
 	}
-	// Through Launch Services, so that the app has its bundle's identity and not the terminal's.
-	_, err := s.Run("open", "-g", s.bundle())
+	// Through Launch Services, so that the app has its bundle's identity and not the terminal's. Without -n, it may
+	// address the app that has only just quit, and start nothing.
+	_, err := s.Run("open", "-n", "-g", s.bundle())
 	if err == nil {
 		err = s.awaitApp(nil)
 	}
