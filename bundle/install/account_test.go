@@ -71,8 +71,8 @@ type account struct {
 	t    *testing.T
 	root string
 
-	manager, oldAgentLoaded, brokenSignature bool
-	ran                                      []string
+	manager, oldAgentLoaded, brokenSignature, launchFails bool
+	ran                                                   []string
 
 	agrees      bool
 	said, asked []string
@@ -120,6 +120,8 @@ func (a *account) run(program string, args ...string) (string, error) {
 		return `/etc/systemd/user "` + a.inHome(".config/systemd/user") + `"`, nil
 	case program == "open" && !slices.Contains(args, "-n") && slices.ContainsFunc(a.said, func(said string) bool { return strings.HasPrefix(said, "Quit") }):
 		return "", errors.New("_LSOpenURLsWithCompletionHandler() failed with error -600")
+	case program == "open" && a.launchFails:
+		return "", exec.Command("sh", "-c", `"$0" 2>>"$1"`, a.Program(), args[slices.Index(args, "--stderr")+1]).Run()
 	case program == "open", strings.HasPrefix(line, "systemctl --user restart"):
 		app := exec.Command(a.Program())
 		err := app.Start()

@@ -113,9 +113,27 @@ func (s *session) startDetached() error {
 		}()
 		err = s.awaitApp(failed)
 	}
-	if err != nil {
-		printed, _ := os.ReadFile(s.logFile())
-		return fmt.Errorf("the app is installed, but did not start: %w\n%s", err, strings.TrimSpace(string(printed)))
+	return s.withLog(err)
+}
+
+// startBundle goes through Launch Services, so that the app has its bundle's identity and not the terminal's.
+func (s *session) startBundle() error {
+	if err := os.WriteFile(s.logFile(), nil, 0o600); err != nil {
+		return err
 	}
-	return nil
+	// Without -n, it may address the app that has only just quit, and start nothing.
+	_, err := s.Run("open", "-n", "-g", "--stderr", s.logFile(), s.bundle())
+	if err == nil {
+		err = s.awaitApp(nil)
+	}
+	return s.withLog(err)
+}
+
+// withLog adds what the app printed to its failure to start, if it did fail.
+func (s *session) withLog(failure error) error {
+	if failure == nil {
+		return nil
+	}
+	printed, _ := os.ReadFile(s.logFile())
+	return fmt.Errorf("the app is installed, but did not start: %w\n%s", failure, strings.TrimSpace(string(printed)))
 }

@@ -147,14 +147,8 @@ func (s *session) startOnMac(atLogin bool) error {
 	if err := s.removeEntry(agent); err != nil {
 		return err
 	}
-	// Through Launch Services, so that the app has its bundle's identity and not the terminal's. Without -n, it may
-	// address the app that has only just quit, and start nothing.
-	_, err := s.Run("open", "-n", "-g", s.bundle())
-	if err == nil {
-		err = s.awaitApp(nil)
-	}
-	if err != nil {
-		if err = fmt.Errorf("the app is installed, but did not start: %w", err); atLogin {
+	if err := s.startBundle(); err != nil {
+		if atLogin {
 			return errors.Join(err, s.setEntry(agent, true))
 		}
 		return err

@@ -84,12 +84,14 @@ func TestAnUpgradeLeavesLoginOff(t *testing.T) {
 }
 
 func TestAnAppThatCannotStartIsQuoted(t *testing.T) {
-	a := newAccount(t, false)
-	request := a.release("1")
-	a.write("../release 1/agent-reaper", "#!/bin/sh\necho the disk is full >&2; exit 3")
-	wantError(t, Install(a.Machine, request, a), "exit status 3\nthe disk is full")
-	a.uninstall(false)
-	a.wantContents()
+	onBothSystems(t, func(t *testing.T, a *account) {
+		request := a.release("1")
+		a.launchFails = true
+		must(t, os.WriteFile(filepath.Join(filepath.Dir(request.Reap), programName), []byte("#!/bin/sh\necho the disk is full >&2; exit 3"), 0o755))
+		wantError(t, Install(a.Machine, request, a), "exit status 3\nthe disk is full")
+		a.uninstall(false)
+		a.wantContents()
+	})
 }
 
 func TestARefusedLoginItemBecomesALaunchAgent(t *testing.T) {
