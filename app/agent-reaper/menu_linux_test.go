@@ -154,6 +154,18 @@ func TestTroubleIsShown(t *testing.T) {
 	d.Until("the failure to go", func() bool { _, shown := d.Find("⚠ The last"); return !shown })
 }
 
+func TestEachKindOfNotificationCanBeSwitchedOff(t *testing.T) {
+	d := fullDesktop(t, "")
+	d.Launch()
+	for label, key := range map[string]string{"Ask for": "notify_approvals", "Say What": "notify_reaped", "Say When": "notify_agents"} {
+		d.Click("Settings", "Notifications", label)
+		d.AwaitChecked(false, "Settings", "Notifications", label)
+		if choices, _ := os.ReadFile(d.Paths().ChoicesFile()); !strings.Contains(string(choices), key+" = false") {
+			t.Errorf("after %q, the choices are:\n%s", label, choices)
+		}
+	}
+}
+
 func TestOpenAtLogin(t *testing.T) {
 	d := fullDesktop(t, "")
 	d.Launch()

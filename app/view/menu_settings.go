@@ -33,6 +33,7 @@ func (s State) settingsItem() Item {
 		{Label: "Notifications", Items: []Item{
 			switchItem("Ask for Approval", config.NotifyApprovals, settings.NotifyApprovals),
 			switchItem("Say What Was Reaped", config.NotifyReaped, settings.NotifyReaped),
+			switchItem("Say When an Agent Needs You", config.NotifyAgents, settings.NotifyAgents),
 		}},
 		switchItem("Icon Only", config.IconOnly, settings.IconOnly),
 		login,
