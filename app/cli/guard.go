@@ -38,8 +38,7 @@ func janitorCommand() *cobra.Command { return newGuardCommand("janitor") }
 
 func newGuardCommand(name string) *cobra.Command {
 	var (
-		options     guard.Options
-		graceMS     uint32
+		options     = guard.Options{Grace: 1500 * time.Millisecond}
 		showVersion bool
 	)
 	cmd := &cobra.Command{
@@ -53,7 +52,7 @@ func newGuardCommand(name string) *cobra.Command {
 				out.line(cmd.Root().Name() + " " + version.String())
 				return out.flush()
 			}
-			options.Command, options.Grace = args, time.Duration(graceMS)*time.Millisecond
+			options.Command = args
 			options.Say = func(line string) { cmd.PrintErrln(cmd.CommandPath() + ": " + words.Clean(line)) }
 			if err := checkGuardOptions(cmd, options); err != nil {
 				return usageError{err}
@@ -70,8 +69,17 @@ func newGuardCommand(name string) *cobra.Command {
 	flags.SetInterspersed(false) // what follows CMD is CMD's
 	flags.SortFlags = false
 	flags.StringArrayVar(&options.WatchPaths, "watch-path", nil, "stop when `PATH` is deleted or moved (repeatable)")
-	flags.IntSliceVar(&options.WatchPIDs, "watch-pid", nil, "stop when process `PID` exits (repeatable)")
-	flags.Uint32Var(&graceMS, "grace-ms", 1500, "wait `MS` milliseconds between TERM and KILL")
+	flags.Func("watch-pid", "stop when process `PID` exits (repeatable)", func(given string) error {
+		for text := range strings.SplitSeq(given, ",") {
+			pid, err := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
+			if err != nil {
+				return errors.New("it must be the number of a process")
+			}
+			options.WatchPIDs = append(options.WatchPIDs, int(pid))
+		}
+		return nil
+	})
+	flags.Func("grace-ms", "wait `MS` milliseconds between TERM and KILL (default 1500)", parseInto(&options.Grace, parseMilliseconds))
 	flags.Func("timeout", "stop after `TIME`, such as 90s or 2h", parseInto(&options.Timeout, parseTimeLimit))
 	flags.StringVar(&options.Heartbeat, "heartbeat", "", "stop when `FILE` has not been touched for --heartbeat-timeout")
 	flags.Func("heartbeat-timeout", "the longest `TIME` between heartbeats", parseInto(&options.HeartbeatTimeout, parseTimeLimit))
@@ -106,6 +114,14 @@ func parseInto[T any](value *T, parse func(string) (T, error)) func(string) erro
 		*value, err = parse(given)
 		return err
 	}
+}
+
+func parseMilliseconds(given string) (time.Duration, error) {
+	count, err := strconv.ParseUint(strings.TrimSpace(given), 10, 32)
+	if err != nil {
+		return 0, errors.New("it must be a whole number of milliseconds, such as 1500")
+	}
+	return time.Duration(count) * time.Millisecond, nil
 }
 
 // parseTimeLimit takes a bare number for seconds, as timeout(1) does.
