@@ -137,8 +137,19 @@ func (c *claudeSession) describes(p *proc.Process) bool {
 	return c.PID == p.PID
 }
 
-// readJSON returns nil if there is no such file.
+// readJSON returns nil if there is no such file. One that is cut short is read again, as it may be in the middle of
+// being rewritten, and an unreadable record resets the quarantine of all that its agent could own.
 func readJSON[T any](path string) (*T, error) {
+	const rewriteTime = 20 * time.Millisecond
+	value, err := readJSONOnce[T](path)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		time.Sleep(rewriteTime)
+		return readJSONOnce[T](path)
+	}
+	return value, err
+}
+
+func readJSONOnce[T any](path string) (*T, error) {
 	// Without O_NONBLOCK, a FIFO in the file's place would hang the scan.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {

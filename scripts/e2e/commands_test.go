@@ -31,7 +31,7 @@ func wantExit(t *testing.T, result stage.Result, code int, pieces ...string) {
 func TestWhyAndKillByPort(t *testing.T) {
 	w := parallelWorld(t, "")
 	job, live := stage.DevServer(), stage.DevServer()
-	orphan(w, stage.Detached(job))
+	w.Orphan(stage.Detached(job))
 	w.Start(stage.Terminal(live))
 	port := ":" + strconv.Itoa(job.Leaf().Port)
 
@@ -66,7 +66,7 @@ func TestWhitelistByPIDPatternAndProject(t *testing.T) {
 	w.Settings("")
 	server := memoryServer()
 	elsewhere := memoryServer().With(func(a *stage.Actor) { a.Dir = "{home}/code/blog" })
-	orphan(w, server, elsewhere)
+	w.Orphan(server, elsewhere)
 	for _, test := range []struct {
 		args []string
 		both bool
@@ -94,7 +94,7 @@ func TestWhitelistByPIDPatternAndProject(t *testing.T) {
 func TestAPauseHoldsUntilItIsResumed(t *testing.T) {
 	w := parallelWorld(t, "")
 	server := memoryServer()
-	orphan(w, server)
+	w.Orphan(server)
 	w.Reap("pause")
 	outlastQuarantine(w)
 	wantAlive(t, server)
@@ -107,7 +107,7 @@ func TestAPauseHoldsUntilItIsResumed(t *testing.T) {
 func TestATimedPauseEndsByItself(t *testing.T) {
 	w := parallelWorld(t, "")
 	server := memoryServer()
-	orphan(w, server)
+	w.Orphan(server)
 	wantText(t, w.Reap("pause", "2s"), "Paused until")
 	w.SweepUntilGone(server)
 }
@@ -125,7 +125,7 @@ func TestDoctorNamesEachFaultWithItsRemedy(t *testing.T) {
 func TestEveryListIsAlsoJSON(t *testing.T) {
 	w := parallelWorld(t, "")
 	hostile := stage.Server("mcp-server-\x1b[2J\u009b\u202e")
-	orphan(w, hostile)
+	w.Orphan(hostile)
 	for _, command := range []string{"", "status", "dry-run", "top", "why " + pidOf(hostile), "whitelist", "run", "history", "log", "doctor"} {
 		text := w.Run("reap", strings.Fields(command)...).Stdout
 		encoded := w.Run("reap", strings.Fields(command+" --json")...).Stdout

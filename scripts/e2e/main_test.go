@@ -26,13 +26,6 @@ func parallelWorld(t *testing.T, settings string) *stage.World {
 	return w
 }
 
-// orphan starts servers or commands under a Claude Code that is then killed.
-func orphan(w *stage.World, children ...*stage.Actor) {
-	claude := stage.Claude(children...)
-	w.Start(stage.Terminal(claude))
-	w.Kill(claude)
-}
-
 // outlastQuarantine sweeps for longer than any of the short waits.
 func outlastQuarantine(w *stage.World, args ...string) {
 	for range 3 {

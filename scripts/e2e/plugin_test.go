@@ -117,7 +117,7 @@ func TestThePluginDrainsAnEndedRun(t *testing.T) {
 		children = append(children, stage.Detached(job))
 	}
 	earlier, neighbour := memoryServer(), stage.Claude(stage.Detached(stage.Program("sleep 6")))
-	orphan(w, earlier)
+	w.Orphan(earlier)
 	w.Start(stage.Terminal(neighbour))
 	end := watched(t, w, session, children...)
 	w.Start(stage.Program("curl").With(func(a *stage.Actor) { a.ClientOf = spared[len(spared)-1] }))
@@ -203,7 +203,7 @@ func TestATaskFromBeforeAClearMovesToTheBackgroundToo(t *testing.T) {
 	cleared, background := stage.NewSession(), stage.NewSession()
 	task, stranger := stage.ToolShell("sleep 5", stage.Program("sleep 5")), stage.ToolShell("sleep 6", stage.Program("sleep 6"))
 	task.Env = map[string]string{"CLAUDE_CODE_SESSION_ID": cleared}
-	orphan(w, task, stranger)
+	w.Orphan(task, stranger)
 
 	folder := fmt.Sprintf("{tmp}/claude-%d/shop/", w.UID)
 	if err := os.Symlink(w.WriteFile(folder+cleared+"/tasks/b1.output", ""), w.Mkdir(folder+background+"/tasks")+"/b1.output"); err != nil {

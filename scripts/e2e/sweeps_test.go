@@ -22,7 +22,7 @@ func countAlive(actors []*stage.Actor) int {
 func TestPreviewAdvancesNothing(t *testing.T) {
 	w := parallelWorld(t, "")
 	server := stage.MCPServer()
-	orphan(w, server)
+	w.Orphan(server)
 	for range 3 {
 		if p := w.Preview(); p.Format != 1 || p.Counts.Quarantined != 3 || p.Counts.KillReady != 0 || p.Of(server).Agent != "claude" || p.Of(server).Project != w.Project {
 			t.Fatalf("%+v", p)
@@ -37,7 +37,7 @@ func TestTheDefaultWaitsHold(t *testing.T) {
 	w := parallelWorld(t, "")
 	w.Settings("")
 	server, task := stage.MCPServer(), stage.ToolShell("npm run dev", stage.DevServer())
-	orphan(w, server, task)
+	w.Orphan(server, task)
 	p := w.Preview()
 	if p.Of(server).ReadyInSeconds != 30 || p.Of(task).ReadyInSeconds != 15*60 {
 		t.Errorf("%+v", p)
@@ -50,7 +50,7 @@ func TestProjectNarrowsPreviewAndRun(t *testing.T) {
 	w := parallelWorld(t, "")
 	inside := memoryServer().With(func(a *stage.Actor) { a.Dir = "{project}/packages/api" })
 	beside := memoryServer().With(func(a *stage.Actor) { a.Dir = "{project}-v2" })
-	orphan(w, inside, beside)
+	w.Orphan(inside, beside)
 	for _, folder := range []string{w.Project, w.Project + "/", ".", "../shop/packages"} {
 		if p := w.Preview("--project", folder); p.Of(inside).PID == 0 || p.Of(beside).PID != 0 {
 			t.Errorf("--project %s: %+v", folder, p)
@@ -68,7 +68,7 @@ func TestProjectNarrowsPreviewAndRun(t *testing.T) {
 func TestNoFlagWidensTheConfinement(t *testing.T) {
 	w := parallelWorld(t, "")
 	elsewhere, stranger := stage.New(t), memoryServer()
-	orphan(elsewhere, stranger)
+	elsewhere.Orphan(stranger)
 	for _, args := range [][]string{{"preview", "--json"}, {"preview", "--json", "--project", elsewhere.Dir}, {"preview", "--json", "--project", "/"}} {
 		var p stage.Preview
 		if result := w.Run("reap", args...); json.Unmarshal([]byte(result.Stdout), &p) == nil && len(p.Findings) > 0 {
@@ -83,7 +83,7 @@ func TestNoFlagWidensTheConfinement(t *testing.T) {
 func TestReapingNothingAutomatically(t *testing.T) {
 	w := parallelWorld(t, `reap_automatically = "nothing"`)
 	server := stage.MCPServer()
-	orphan(w, server)
+	w.Orphan(server)
 	awaitKillReady(w, server)
 	w.Reap("run")
 	wantAlive(t, server)
@@ -103,7 +103,7 @@ func TestReapingAllAutomatically(t *testing.T) {
 func TestAWhitelistedLeakIsSpared(t *testing.T) {
 	w := parallelWorld(t, "[[whitelist]]\npattern = 'server-filesystem'\n")
 	listed, other := stage.MCPServer(), memoryServer()
-	orphan(w, listed, other)
+	w.Orphan(listed, other)
 	w.SweepUntilGone(other)
 	w.Reap("run", "--approve")
 	wantAlive(t, listed)
@@ -112,7 +112,7 @@ func TestAWhitelistedLeakIsSpared(t *testing.T) {
 func TestBadSettingsAreNamedAndStopAllReaping(t *testing.T) {
 	w := parallelWorld(t, `reap_automatically = "nothing"`)
 	server := stage.MCPServer()
-	orphan(w, server)
+	w.Orphan(server)
 	awaitKillReady(w, server)
 	for _, mistake := range []string{`quarantin = "1s"`, `interval = "soon"`, `interval = "15s`} {
 		w.Settings(stage.ShortWaits + mistake + "\n")
@@ -130,7 +130,7 @@ func TestBadSettingsAreNamedAndStopAllReaping(t *testing.T) {
 func TestASweepStopsFiftyTreesAtMost(t *testing.T) {
 	w := parallelWorld(t, `reap_automatically = "nothing"`)
 	servers := copiesOf(57, memoryServer)
-	orphan(w, servers...)
+	w.Orphan(servers...)
 	awaitKillReady(w, servers...)
 	w.Settings(stage.ShortWaits)
 	for _, want := range []int{7, 0} {
@@ -144,7 +144,7 @@ func TestSweepsAtOnceStopAndCountATreeOnce(t *testing.T) {
 	w := parallelWorld(t, `reap_automatically = "nothing"`)
 	// They ignore TERM, so that the first sweep is still stopping them while the others look.
 	servers := copiesOf(4, func() *stage.Actor { return memoryServer().With(deafToTerm) })
-	orphan(w, servers...)
+	w.Orphan(servers...)
 	awaitKillReady(w, servers...)
 	w.Settings(stage.ShortWaits)
 	var sweeps []*exec.Cmd

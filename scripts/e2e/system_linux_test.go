@@ -44,7 +44,7 @@ func TestOnlyTheProcessThatSystemdStartedIsAService(t *testing.T) {
 	heir := memoryServer().With(func(a *stage.Actor) { a.Env = map[string]string{"SYSTEMD_EXEC_PID": "{parent}"} })
 	w.Start(&stage.Actor{Role: stage.Real, Args: append([]string{"sh", "-c", `SYSTEMD_EXEC_PID=$$ exec "$@"`, "sh"}, w.Line(service)...)})
 	w.Await(service)
-	orphan(w, heir)
+	w.Orphan(heir)
 	w.SweepUntilGone(heir)
 	outlastQuarantine(w, "--approve")
 	wantAlive(t, service)

@@ -112,7 +112,7 @@ func TestEachKeyOfTheFindingsTab(t *testing.T) {
 	w := parallelWorld(t, "")
 	first, dev, job := stage.Program("backfill"), stage.DevServer(), stage.Program("crunch")
 	for _, leak := range []*stage.Actor{first, dev, job} {
-		orphan(w, stage.Detached(leak))
+		w.Orphan(stage.Detached(leak))
 	}
 	awaitKillReady(w, first, dev, job)
 	x := newTmux(t, w, "reap", "agents", "top", "--findings")

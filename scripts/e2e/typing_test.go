@@ -43,7 +43,7 @@ func TestASlipOfTheHandIsNotTakenAsMeant(t *testing.T) {
 func TestCommandsPointToWhatComesNext(t *testing.T) {
 	w := parallelWorld(t, "")
 	server, job := memoryServer(), stage.DevServer()
-	orphan(w, server, stage.Detached(job))
+	w.Orphan(server, stage.Detached(job))
 	wantText(t, w.Reap("run"), "Nothing was reaped", "A later sweep reaps")
 	wantText(t, w.Reap("__complete", "kill", ""), pidOf(server)+"\t", "\n:4\n")
 	wantText(t, w.Reap("__complete", "preview", ""), ":4\n")

@@ -73,7 +73,7 @@ func TestSurplusCopiesAreOnlyOffered(t *testing.T) {
 func TestAClientRestartsTheQuarantine(t *testing.T) {
 	w := parallelWorld(t, `reap_automatically = "nothing"`)
 	task := stage.ToolShell("node api.js", stage.Node("api.js").With(listening("{tmp}/api.sock")))
-	orphan(w, task)
+	w.Orphan(task)
 	awaitKillReady(w, task)
 
 	// What was ready when it was shown is judged again when it is approved.
