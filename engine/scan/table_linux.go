@@ -81,6 +81,9 @@ func Lookup(pid int) (*proc.Process, error) {
 	p := new(proc.Process)
 	r.fill(p, bootTime())
 	r.fillUsage(p)
+	if r.state == 'Z' && !p.Zombie {
+		p.Exiting = threadsAreEnding(pid)
+	}
 	return p, nil
 }
 
