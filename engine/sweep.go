@@ -42,7 +42,8 @@ func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	due := len(report.Covered()) > 0 && !(automatic && (problem != nil || report.Pause.On))
+	held := automatic && (problem != nil || report.Pause.On)
+	due := len(report.Covered()) > 0 && !held
 	if due && !fresh {
 		e.Rescan()
 		if report, err = e.judgeNow(intent); err != nil {

@@ -160,9 +160,10 @@ func (s State) rowItem(row *Row) Item {
 	}
 	about := paragraph(fmt.Sprint("reason ", first.Basis, first.Protection), row.Reason, true)
 	size := Join(words.Count(len(targets), "process"), row.Memory)
-	if row.Verdict == verdict.KillReady {
+	switch row.Verdict {
+	case verdict.KillReady:
 		about = append(about, Item{Key: row.Next, Label: Join(size, row.Next), Drifts: true})
-	} else if row.Verdict == verdict.Quarantined {
+	case verdict.Quarantined:
 		about = append(about, Item{Key: "size", Label: size, Drifts: true})
 	}
 	item.Items = divided(about, choices)

@@ -62,8 +62,29 @@ func (h *history) finish(cause trigger, outcome stop.Outcome) {
 		return
 	}
 	if s, err := store.Open(h.reader.paths.Data); err == nil {
+		records = notYetRecorded(s, records)
 		_, _, _ = s.Begin(records), s.Finish(records), s.Close() // Begin also prunes
 	}
+}
+
+// notYetRecorded leaves out what a sweep, an emergency stop or an inner guard was stopping at the same time.
+func notYetRecorded(s *store.Store, records []store.Record) []store.Record {
+	recent, _ := s.Recent(2 * maxTrees) // if it cannot be read, a second record is better than none
+	recorded := map[proc.ID]bool{}
+	for _, other := range recent {
+		for _, p := range other.Processes {
+			recorded[p.ID] = recorded[p.ID] || other.Boot == records[0].Boot && !p.Survived
+		}
+	}
+	for i := range records {
+		records[i].Processes = slices.DeleteFunc(records[i].Processes, func(p store.Process) bool {
+			if recorded[p.ID] {
+				records[i].Memory -= min(p.Memory, records[i].Memory)
+			}
+			return recorded[p.ID]
+		})
+	}
+	return slices.DeleteFunc(records, func(r store.Record) bool { return len(r.Processes) == 0 })
 }
 
 // takeShare moves what concerns ids out of an outcome.

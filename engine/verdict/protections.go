@@ -87,7 +87,8 @@ func (j *judge) protectByNature(t *tree) {
 // nature is the protection that one process gives its tree by being what it is.
 func (j *judge) nature(p *proc.Process) (Protection, string) {
 	switch kind := p.Program.Kind; {
-	case p.PID == j.Snapshot.Self, kind == catalog.Reaper:
+	// A guard is no more wanted than the tree that it is a part of.
+	case p.PID == j.Snapshot.Self, kind == catalog.Reaper && !IsGuard(p):
 		return NotOurs, "Agent Reaper itself runs in it."
 	case kind == catalog.BrowserHelper, kind == catalog.App && strings.Contains(nameOf(p), "crashpad"):
 		return InteractiveApp, nameOf(p) + " helps a browser or an app, and ends with it."

@@ -171,6 +171,13 @@ var scenes = []struct {
 		w.processes = w.processes[1:]
 		return leak
 	}},
+	{"a cut-off agent with a guarded server", "reaped severed", func(w *world) *proc.Process {
+		guard := w.start(w.orphan("claude", severed), "reap guard -- mcp-server-git", withStdio(null, null))
+		return w.start(guard, "mcp-server-git")
+	}},
+	{"a guard that was detached on purpose", "live-owner", func(w *world) *proc.Process {
+		return w.start(w.orphan("reap guard -- vite", commandOf(deadAgent)), "vite")
+	}},
 	{"what a killed guard left", "reaped abandoned", func(w *world) *proc.Process {
 		witness := "/tmp/" + proc.WitnessName(proc.ID{PID: deadAgent, Start: 1})
 		w.witnesses[witness] = true

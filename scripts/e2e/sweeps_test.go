@@ -178,3 +178,18 @@ func TestSweepsAtOnceStopAndCountATreeOnce(t *testing.T) {
 		t.Errorf("the sweeps report %d trees and the totals count %d, want %d", reported, stats.AllTime.Trees, len(servers))
 	}
 }
+
+func TestAGuardedServerGoesWithItsCutOffAgentAndIsCountedOnce(t *testing.T) {
+	w := parallelWorld(t, "")
+	server := memoryServer().With(func(a *stage.Actor) { a.IgnoresTerm = true })
+	guard := &stage.Actor{Args: append([]string{"reap", "guard", "--grace-ms", "100", "--"}, w.Line(server)...), Role: stage.Real, Stdio: stage.Sockets}
+	claude := stage.Claude(guard)
+	terminal := stage.Terminal(claude)
+	w.Start(terminal)
+	w.Await(server)
+	w.CloseTerminal(terminal)
+	w.SweepUntilGone(claude, server)
+	if logs := w.Reap("logs", "--json"); strings.Count(logs, `"pid":`+pidOf(server)+",") != 1 {
+		t.Errorf("the server is not on record exactly once: %s", logs)
+	}
+}
