@@ -15,6 +15,9 @@ import (
 // The most that is read of a command line and of an environment. Linux allows megabytes of each.
 const commandLimit, environmentLimit = 128 << 10, 2 << 20
 
+// systemdVariable holds the PID of the very process that systemd started.
+const systemdVariable = "SYSTEMD_EXEC_PID"
+
 const deletedSuffix = " (deleted)"
 
 var buffers = sync.Pool{New: func() any { return new(make([]byte, 16<<10)) }}

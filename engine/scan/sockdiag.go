@@ -23,23 +23,6 @@ const (
 	unixHeaderSize, tcpMessageSize = 16, 72
 )
 
-// unixRequest is a unix_diag_req for every socket.
-func unixRequest() []byte {
-	request := make([]byte, 24)
-	request[0] = linuxUnix
-	binary.NativeEndian.PutUint32(request[4:], allStates)
-	binary.NativeEndian.PutUint32(request[12:], showName|showPeer|showQueue)
-	return request
-}
-
-// tcpRequest is an inet_diag_req_v2 for every TCP socket of one family.
-func tcpRequest(family byte) []byte {
-	request := make([]byte, 56)
-	request[0], request[1] = family, linuxTCP
-	binary.NativeEndian.PutUint32(request[4:], allStates)
-	return request
-}
-
 func aligned(size int) int { return (size + 3) &^ 3 }
 
 // socketTable fills in descriptors from the answers of sock_diag.

@@ -3,13 +3,9 @@ package scan
 import (
 	"bytes"
 	"errors"
-	"time"
 
 	"agentreaper/engine/proc"
 )
-
-// tick is the unit of times in /proc. It is part of the kernel's interface, and the same on amd64 and arm64.
-const tick = 10 * time.Millisecond
 
 var errBadStat = errors.New("malformed /proc/PID/stat")
 
@@ -23,9 +19,6 @@ type stat struct {
 	threads                     uint64
 	ticks, start, pages         uint64
 }
-
-// zombie is false for a process whose first thread has ended while others run, which the kernel also shows as Z.
-func (s *stat) zombie() bool { return (s.state == 'Z' || s.state == 'X') && s.threads <= 1 }
 
 func (s *stat) parse(line []byte) error {
 	// The name may hold spaces and brackets, so it ends at the last bracket.

@@ -17,6 +17,9 @@ import (
 	"agentreaper/engine/proc"
 )
 
+// tick is the unit of times in /proc. It is part of the kernel's interface, and the same on amd64 and arm64.
+const tick = 10 * time.Millisecond
+
 // refreshEvery is the number of scans in which every row is read again, whether or not it showed a sign of change.
 const refreshEvery = 16
 
@@ -249,3 +252,6 @@ func goneOr(err error) error {
 	}
 	return err
 }
+
+// zombie is false for a process whose first thread has ended while others run, which the kernel also shows as Z.
+func (s *stat) zombie() bool { return (s.state == 'Z' || s.state == 'X') && s.threads <= 1 }

@@ -2,9 +2,6 @@ package scan
 
 import "bytes"
 
-// systemdVariable holds the PID of the very process that systemd started.
-const systemdVariable = "SYSTEMD_EXEC_PID"
-
 // valueLimit is the longest value that can be a marker's.
 const valueLimit = 4096
 
