@@ -12,6 +12,8 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/agent"
+	"agentreaper/engine/version"
+	"agentreaper/engine/words"
 )
 
 // finishedShown is how many finished agents the table has, unless all are asked for.
@@ -40,8 +42,19 @@ func agentsCommand() *cobra.Command {
 
 func woosterCommand() *cobra.Command {
 	cmd := agentsCommand()
-	cmd.Use, cmd.GroupID = "wooster", ""
+	cmd.Use, cmd.GroupID, cmd.Version = "wooster", "", version.String()
 	return cmd
+}
+
+// operands puts a wrong count of arguments in the command's own terms.
+func operands(count cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if count(cmd, args) == nil {
+			return nil
+		}
+		_, wanted, _ := strings.Cut(cmd.Use, " ")
+		return fmt.Errorf("%s takes %s, and was given %s", cmd.Name(), wanted, words.Count(len(args), "argument"))
+	}
 }
 
 func allFlag(cmd *cobra.Command) *bool {
@@ -129,8 +142,9 @@ func (p *page) agents(roll *engine.Roll, all bool) {
 		rows[i] = []string{strconv.Itoa(r.ID), r.Status, r.For, r.Title, r.Called, r.Where, r.Up, r.CPU, r.Memory, r.Note}
 	}
 	heading, lines := p.layout([]column{
-		{title: "ID", right: true}, {title: "STATE"}, {title: "FOR", right: true}, {title: "AGENT"}, {title: "NAME"}, {title: "WHERE"},
-		{title: "UP", right: true}, {title: "CPU", right: true}, {title: "MEMORY", right: true}, {title: "NOTE"},
+		{title: "ID", right: true}, {title: "STATE"}, {title: "FOR", right: true}, {title: "AGENT"}, {title: "NAME"},
+		{title: "WHERE", spare: 4}, {title: "UP", right: true, spare: 1}, {title: "CPU", right: true, spare: 2},
+		{title: "MEMORY", right: true, spare: 3}, {title: "NOTE", elastic: true},
 	}, rows)
 	p.line("")
 	p.write(heading)

@@ -17,7 +17,7 @@ import (
 const statesHelp = "working (or running), idle, needs-you or done"
 
 func agentsAddCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "add NAME", Short: "List an agent by hand, such as one on another machine", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "add NAME", Short: "List an agent by hand, such as one on another machine", Args: operands(cobra.ExactArgs(1))}
 	kind := cmd.Flags().StringP("type", "t", "other", "its `TYPE`, such as claude")
 	summary := cmd.Flags().StringP("summary", "s", "", "what it is doing")
 	status := cmd.Flags().String("status", string(agent.Working), statesHelp)
@@ -42,14 +42,16 @@ func agentsUpdateCommand() *cobra.Command {
 		Use:   "update ID",
 		Short: "Change an agent's name, summary or state",
 		Long:  "Change an agent's name, summary or state. A running agent keeps a state that you set until it is next seen to change.",
-		Args:  cobra.ExactArgs(1),
+		Args:  operands(cobra.ExactArgs(1)),
 	}
 	name := cmd.Flags().String("name", "", "what to call it; empty for its project's name")
 	summary := cmd.Flags().String("summary", "", "what it is doing")
 	status := cmd.Flags().StringP("status", "s", "", statesHelp)
-	cmd.MarkFlagsOneRequired("name", "summary", "status")
 	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) (err error) {
 		given, state := cmd.Flags().Changed, agent.State("")
+		if !given("name") && !given("summary") && !given("status") {
+			return usageError{errors.New("say what to change: --name, --summary or --status")}
+		}
 		if given("status") {
 			state, err = agent.ParseState(*status)
 		}
@@ -82,7 +84,7 @@ func sayUnless(err error, cmd *cobra.Command, line string) error {
 
 func agentsDoneCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "done ID", Short: "Mark an agent as done, and leave it running", Args: cobra.ExactArgs(1),
+		Use: "done ID", Short: "Mark an agent as done, and leave it running", Args: operands(cobra.ExactArgs(1)),
 		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
 			return sayUnless(e.MarkDone(row.ID), cmd, row.MarkedDone())
 		}),
@@ -91,7 +93,7 @@ func agentsDoneCommand() *cobra.Command {
 
 func agentsRemoveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "rm ID", Short: "Take an agent off the list, and leave it running", Args: cobra.ExactArgs(1),
+		Use: "rm ID", Short: "Take an agent off the list, and leave it running", Args: operands(cobra.ExactArgs(1)),
 		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
 			return sayUnless(e.RemoveAgent(row.ID), cmd, row.WasRemoved())
 		}),
@@ -110,7 +112,7 @@ func agentsClearCommand() *cobra.Command {
 
 func agentsKillCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "kill ID", Short: "Stop an agent and all that it started", Args: cobra.ExactArgs(1),
+		Use: "kill ID", Short: "Stop an agent and all that it started", Args: operands(cobra.ExactArgs(1)),
 		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
 			report, err := e.StopAgent(row.Agent, "reap agents kill")
 			if err != nil {
@@ -118,6 +120,9 @@ func agentsKillCommand() *cobra.Command {
 			}
 			out := newPage(cmd)
 			out.stopped(report.Stopped, report.Home)
+			if rest := row.Outlives(); rest != "" {
+				out.prose(yellow, rest)
+			}
 			if err := out.flush(); err != nil || !anySurvived(report.Stopped) {
 				return err
 			}
@@ -128,7 +133,7 @@ func agentsKillCommand() *cobra.Command {
 
 func agentsTodoCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "todo ID TEXT", Short: "Add a to-do to an agent", Args: cobra.MinimumNArgs(2),
+		Use: "todo ID TEXT", Short: "Add a to-do to an agent", Args: operands(cobra.MinimumNArgs(2)),
 		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, text []string) error {
 			var number int
 			err := e.ChangeAgent(row.ID, func(entry *agent.Entry) error {
@@ -144,7 +149,7 @@ func agentsTodoCommand() *cobra.Command {
 
 func agentsTodoDoneCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "todo-done ID N", Short: "Tick an agent's to-do, by the number that `show` gives it", Args: cobra.ExactArgs(2),
+		Use: "todo-done ID N", Short: "Tick an agent's to-do, by the number that `show` gives it", Args: operands(cobra.ExactArgs(2)),
 		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, args []string) error {
 			number, err := wholeNumber("a to-do's number", args[0])
 			if err != nil {

@@ -61,7 +61,7 @@ func agentOf(roll *engine.Roll, a *agent.Agent) agentJSON {
 }
 
 func agentsShowCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show one agent in full, with its notes and processes", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "show ID", Short: "Show one agent in full, with its notes and processes", Args: operands(cobra.ExactArgs(1))}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, roll *engine.Roll, row view.AgentRow, _ []string) error {
 		if *asJSON {
@@ -112,7 +112,7 @@ func (p *page) agent(r view.AgentRow) {
 		}
 		facts = append(facts, []string{"To-do " + strconv.Itoa(i+1), box + todo.Text})
 	}
-	p.table([]column{{style: dim}, {}}, slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
+	p.proseTable([]column{{style: dim}, {}}, slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
 	if r.Seen == nil {
 		return
 	}
@@ -120,5 +120,5 @@ func (p *page) agent(r view.AgentRow) {
 	for _, b := range view.Tree(r.Seen.Members) {
 		tree = append(tree, []string{strconv.Itoa(b.Process.PID), words.Bytes(b.Process.Memory), b.Prefix + words.Clip(b.Command, 100)})
 	}
-	p.table([]column{{title: "PID", right: true, style: dim}, {title: "MEMORY", right: true}, {title: "COMMAND"}}, tree)
+	p.table([]column{{title: "PID", right: true, style: dim}, {title: "MEMORY", right: true}, {title: "COMMAND", elastic: true}}, tree)
 }

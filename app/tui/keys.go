@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -104,9 +105,12 @@ func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
 		return m.act("Going there…", func(*engine.Engine) (string, error) { return "", front.Bring(row.Seen.Head().ID, row.Seen.Pane) })
 	case key == "k":
 		m.question = &question{
-			text:   fmt.Sprintf("Stop agent %d, %s, and all that it started?", row.ID, row.Heading()),
-			doing:  "Stopping " + row.Heading() + "…",
-			action: func(e *engine.Engine) (string, error) { return reaped(e.StopAgent(row.Agent, by)) },
+			text:  fmt.Sprintf("Stop agent %d, %s, and all that it started?", row.ID, row.Heading()),
+			doing: "Stopping " + row.Heading() + "…",
+			action: func(e *engine.Engine) (string, error) {
+				message, err := reaped(e.StopAgent(row.Agent, by))
+				return strings.TrimSpace(message + " " + row.Outlives()), err
+			},
 		}
 	}
 	return nil

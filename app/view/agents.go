@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"agentreaper/engine"
 	"agentreaper/engine/agent"
@@ -51,6 +52,8 @@ func AgentRowOf(roll *engine.Roll, a *agent.Agent) AgentRow {
 		row.PID, row.CPU, row.Memory = strconv.Itoa(seen.Head().PID), Percent(seen.CPUPercent), words.Bytes(seen.Memory)
 		if row.Where = strings.TrimPrefix(seen.Terminal, "/dev/"); seen.Pane.ID != "" {
 			row.Where = "tmux " + seen.Pane.ID
+		} else if seen.Supervised {
+			row.Where = "background" // its terminal is the supervisor's, which nobody sees
 		}
 	}
 	return row
@@ -165,4 +168,30 @@ func (r *AgentRow) WasRemoved() string {
 		return fmt.Sprintf("Removed agent %d, %s. It is still running.", r.ID, r.Heading())
 	}
 	return fmt.Sprintf("Removed agent %d, %s.", r.ID, r.Heading())
+}
+
+// Outlives says what of the agent goes on after a kill, and how to end that too. It is empty if nothing does.
+func (r *AgentRow) Outlives() string {
+	stopAll := "`reap stop-all --agent " + r.Type + "`"
+	switch seen := r.Seen; {
+	case seen == nil:
+		return ""
+	case seen.Supervised && r.Type == "claude":
+		job := "ID"
+		if record := seen.Main().Record; record != nil && isPlainWord(record.Job) {
+			job = record.Job
+		}
+		return "It is a background session, which its supervisor may start again. `claude stop " + job + "` ends it for good."
+	case seen.Supervised:
+		return "Its supervisor may start it again. " + stopAll + " stops that too, with every agent of this type."
+	case seen.Served && r.Observed != agent.Idle:
+		return r.Title + "'s daemon still runs, and may go on with this turn. " + stopAll + " stops it, with every agent of this type."
+	default:
+		return ""
+	}
+}
+
+// isPlainWord reports whether text can be copied into a shell as it is.
+func isPlainWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' })
 }

@@ -18,6 +18,9 @@ type Sighting struct {
 	Members []*proc.Process
 	// Targets are what must be stopped to stop it, and stop no other.
 	Targets []proc.ID
+	// Supervised says that a supervisor runs it, and so restarts it. Served says that a daemon does its work, and so
+	// outlives it.
+	Supervised, Served bool
 
 	Terminal string // its path
 	Pane     Pane
@@ -100,12 +103,17 @@ func (c *Case) isHead(p *proc.Process) bool {
 	switch parent := c.Snapshot.ParentOf(p); {
 	case parent == nil || !c.ours(parent) || !parent.IsAgent():
 		return true
-	case parent.Program.Kind == catalog.Supervisor && parent.Program.Agent == p.Program.Agent:
+	case c.isSupervised(p):
 		// A supervisor keeps spare workers, which look like the others until they are given a session.
 		return p.Record != nil && p.Record.Status != ""
 	default:
 		return !verdict.IsSameAgent(parent, p)
 	}
+}
+
+func (c *Case) isSupervised(p *proc.Process) bool {
+	parent := c.Snapshot.ParentOf(p)
+	return parent != nil && parent.Program.Kind == catalog.Supervisor && parent.Program.Agent == p.Program.Agent
 }
 
 // isDaemon reports whether p is the first process of a supervisor that is detached by design. It belongs to no one row,
@@ -119,7 +127,7 @@ func (c *Case) tree(root *proc.Process) []*proc.Process {
 }
 
 func (c *Case) sight(head *proc.Process) *Sighting {
-	s := &Sighting{Own: []*proc.Process{head}, Members: c.tree(head), Targets: []proc.ID{head.ID}}
+	s := &Sighting{Own: []*proc.Process{head}, Members: c.tree(head), Targets: []proc.ID{head.ID}, Supervised: c.isSupervised(head)}
 	for _, p := range s.Members {
 		if main := s.Main(); p.Parent == main.PID && p.IsAgent() && !p.LeadsSession() && verdict.IsSameAgent(main, p) {
 			s.Own = append(s.Own, p)
@@ -133,10 +141,13 @@ func (c *Case) sight(head *proc.Process) *Sighting {
 // where they leave a doubt the work is counted for one terminal but stopped with none.
 func (c *Case) shareOut(daemon *proc.Process, seen []*Sighting) {
 	clients := slices.DeleteFunc(slices.Clone(seen), func(s *Sighting) bool {
-		return s.Type() != daemon.Program.Agent || s.Head().TTY == 0 || s.OneTurn || habitsOf(s.Type()).records
+		return s.Type() != daemon.Program.Agent || s.Head().TTY == 0 || s.OneTurn || !habitsOf(s.Type()).usesDaemon(s.Head().Args)
 	})
 	if len(clients) == 0 {
 		return
+	}
+	for _, s := range clients {
+		s.Served = true
 	}
 	work := slices.DeleteFunc(slices.Clone(c.Snapshot.Children(daemon)), func(p *proc.Process) bool { return !c.ours(p) || p.IsAgent() })
 	c.read(proc.Folder, work...)

@@ -63,6 +63,24 @@ func TestADaemonsWorkIsStoppedOnlyWithATerminalThatSurelyOwnsIt(t *testing.T) {
 	}
 }
 
+func TestWhatOutlivesAnAgentIsKnown(t *testing.T) {
+	m := newMachine(t)
+	m.inPane("claude")
+	m.say(m.detached(m.detached(m.detached(m.processes[0], "claude daemon run"), "claude bg-pty-host"), "claude bg-spare"), proc.Busy)
+	daemon := m.detached(m.inPane("codex"), "codex app-server --managed-daemon")
+	alone := m.inPane("codex --no-daemon")
+	alone.Cwd = "/home/me/blog"
+	m.detached(daemon, "sleep 1").Cwd = alone.Cwd
+
+	agents := m.look()
+	slices.SortFunc(agents, func(a, b Agent) int { return a.Own[0].Compare(b.Own[0]) })
+	for i, want := range []struct{ supervised, served bool }{{}, {supervised: true}, {served: true}, {}} {
+		if seen := agents[i].Seen; seen.Supervised != want.supervised || seen.Served != want.served || len(seen.Targets) != 1 {
+			t.Errorf("%v is supervised: %v, served: %v, and stops %v", seen.Head().Args, seen.Supervised, seen.Served, seen.Targets)
+		}
+	}
+}
+
 func TestAPanesVariablesAloneMakeNoPane(t *testing.T) {
 	m := newMachine(t)
 	m.inPane("claude")

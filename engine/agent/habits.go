@@ -15,6 +15,8 @@ type habits struct {
 	titles   bool // its terminal's title tells when it needs the user
 	// oneTurn are the arguments with which it runs one turn and exits.
 	oneTurn []string
+	// alone is the argument with which it does its own work, and leaves none to a daemon.
+	alone string
 }
 
 func habitsOf(agentType string) habits {
@@ -22,7 +24,7 @@ func habitsOf(agentType string) habits {
 	case "claude":
 		return habits{records: true, animates: true, oneTurn: []string{"-p", "--print"}}
 	case "codex":
-		return habits{animates: true, titles: true, oneTurn: []string{"exec", "e", "review"}}
+		return habits{animates: true, titles: true, oneTurn: []string{"exec", "e", "review"}, alone: "--no-daemon"}
 	case "gemini":
 		return habits{animates: true, titles: true, oneTurn: []string{"-p", "--prompt"}}
 	case "opencode":
@@ -47,6 +49,11 @@ func (h habits) runsOneTurn(args []string) bool {
 		}
 		return slices.Contains(h.oneTurn, arg)
 	})
+}
+
+// usesDaemon reports whether a daemon of its type may be working for it. One that keeps a record is its own worker.
+func (h habits) usesDaemon(args []string) bool {
+	return !h.records && (h.alone == "" || !slices.Contains(args, h.alone))
 }
 
 // stateInTitle is what a terminal's title says, or empty. Only its start is looked at, since a topic may follow:
