@@ -16,7 +16,7 @@ func configForgetCommand() *cobra.Command {
 		Use:     "forget PROGRAM",
 		Short:   "Undo Always Reap These for a program, in every project",
 		Example: "  reap config forget vite",
-		Args:    cobra.ExactArgs(1),
+		Args:    operands(cobra.ExactArgs(1)),
 
 		ValidArgsFunction: completing(rulePatterns),
 		RunE: withPaths(func(cmd *cobra.Command, paths config.Paths) error {

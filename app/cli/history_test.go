@@ -88,7 +88,7 @@ Worst of the last 30 days
             jest                     1  100 MB
 
   Agents    (unknown)                5  500 MB
-            claude                   4  400 MB
+            Claude Code              4  400 MB
 
   Projects  /home/developer          5  500 MB
             ~/shop                   4  400 MB
@@ -130,7 +130,7 @@ vite · shop
   When        Monday 2 March 2026, 12:00:00
   Why         Its agent has gone.
   Decided by  sweep (basis: severed)
-  Agent       claude
+  Agent       Claude Code
   Project     ~/shop
   Size        4 processes · 400 MB · 0% CPU
   Outcome     1 ended by KILL, 3 ended by TERM

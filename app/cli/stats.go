@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/store"
 	"agentreaper/engine/words"
 )
@@ -133,16 +134,16 @@ func (p *page) dayChart(days []store.Share) {
 // offenders prints three lists as one table, so that their numbers line up.
 func (p *page) offenders(r statsReport) {
 	var rows [][]string
-	add := func(label string, shares []store.Share) {
+	add := func(label string, shares []store.Share, show func(string) string) {
 		for _, share := range shares[:min(len(shares), offendersShown)] {
-			name := words.Clip(cmp.Or(withTilde(share.Name), "(unknown)"), 44)
+			name := words.Clip(cmp.Or(show(share.Name), "(unknown)"), 44)
 			rows, label = append(rows, []string{label, name, strconv.Itoa(share.Processes), freedCell(share.Tally)}), ""
 		}
 		rows = append(rows, make([]string, 4))
 	}
-	add("Programs", r.Programs)
-	add("Agents", r.Agents)
-	add("Projects", r.Projects)
+	add("Programs", r.Programs, withTilde)
+	add("Agents", r.Agents, catalog.Title)
+	add("Projects", r.Projects, withTilde)
 	p.table([]column{{style: dim}, {elastic: true}, {title: "PROCESSES", right: true}, {title: "FREED", right: true}}, rows[:len(rows)-1])
 }
 

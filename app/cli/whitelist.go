@@ -38,7 +38,7 @@ func whitelistAddCommand() *cobra.Command {
 		Short: "Spare a running program in its project, a pattern or a project",
 		Example: "  reap whitelist add 412\n  reap whitelist add 'python -m http.server' --for 2d\n" +
 			"  reap whitelist add --project ~/code/shop",
-		Args: cobra.MaximumNArgs(1),
+		Args: operands(cobra.MaximumNArgs(1)),
 
 		ValidArgsFunction: completeFindings(true),
 	}
@@ -129,7 +129,7 @@ func whitelistRemoveCommand() *cobra.Command {
 		Use:     "remove [PID|:PORT|PATTERN]",
 		Aliases: []string{"rm"},
 		Short:   "Remove the entries for this pattern, project or process",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    operands(cobra.MaximumNArgs(1)),
 
 		ValidArgsFunction: completing(whitelistPatterns),
 	}

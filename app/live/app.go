@@ -136,10 +136,12 @@ func (a *App) work() {
 	}
 }
 
-// MenuOpened brings the menu up to date, figures and all.
+// MenuOpened brings the menu up to date, figures and all, and sweeps.
 func (a *App) MenuOpened() {
 	a.refreshLogin()
+	// The look comes first, because a sweep can wait for a lock and for a grace period.
 	a.wake(look | exact)
+	a.wake(sweep)
 }
 
 // show hands the state to every surface. Unless exact is set, the menu is not redrawn for figures that have drifted.

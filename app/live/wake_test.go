@@ -85,10 +85,13 @@ func TestALookNeverPutsOffASweep(t *testing.T) {
 		b := new(bench).start(t)
 		for range 4 {
 			pass(8 * time.Second)
-			b.MenuOpened()
+			b.wake(look)
 		}
 		pass(0)
 		b.wantSweeps(t, 0, 15, 30)
+		b.MenuOpened()
+		pass(0)
+		b.wantSweeps(t, 0, 15, 30, 32)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"agentreaper/engine"
 	"agentreaper/engine/agent"
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/words"
 )
 
@@ -41,7 +42,7 @@ func AgentRows(roll *engine.Roll) []AgentRow {
 func AgentRowOf(roll *engine.Roll, a *agent.Agent) AgentRow {
 	now := roll.Snapshot.Now
 	row := AgentRow{
-		Agent: a, Title: Name(roll.Catalog.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: words.Clean(a.Project),
+		Agent: a, Title: Name(catalog.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: words.Clean(a.Project),
 		Status: stateMark(a.State) + " " + StateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
 		Note: note(a), Explained: explain(a),
 	}

@@ -41,7 +41,7 @@ func (s State) stopAllItem() Item {
 }
 
 func (s State) agentLabel(f *verdict.Finding, agent *proc.Process) string {
-	title := words.Clean(s.Report.Catalog.Title(agent.Program.Agent))
+	title := words.Clean(catalog.Title(agent.Program.Agent))
 	if agent.Program.Kind == catalog.Supervisor {
 		return Join(title, "supervisor")
 	}

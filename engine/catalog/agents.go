@@ -17,7 +17,7 @@ var titles = [...]struct{ agent, title string }{
 }
 
 // Title is the name to show for a type of agent.
-func (c *Catalog) Title(agentType string) string {
+func Title(agentType string) string {
 	for _, known := range titles {
 		if known.agent == agentType {
 			return known.title

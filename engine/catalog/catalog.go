@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 //go:embed programs.txt
@@ -35,6 +36,10 @@ type Catalog struct {
 	prefixes  []family
 	folders   []family
 	additions []addition
+
+	// notable holds Notable's answers. Working them out for every process was an eighth of a quiet sweep.
+	notable   map[string]bool
+	notableMu sync.Mutex
 }
 
 // New returns the built-in catalogue with the user's additions.
@@ -181,6 +186,21 @@ const kernelNameLimit = 15
 // Notable reports whether a process with this kernel name may be worth reading the command line of, although it is
 // not detached. A name that may have been cut always is, since its lost end could be "-mcp".
 func (c *Catalog) Notable(kernelName string) bool {
+	const mostNames = 4096
+	c.notableMu.Lock()
+	defer c.notableMu.Unlock()
+	answer, known := c.notable[kernelName]
+	if !known {
+		if c.notable == nil || len(c.notable) >= mostNames {
+			c.notable = map[string]bool{}
+		}
+		answer = c.isNotable(kernelName)
+		c.notable[kernelName] = answer
+	}
+	return answer
+}
+
+func (c *Catalog) isNotable(kernelName string) bool {
 	if len(kernelName) >= kernelNameLimit {
 		return true
 	}

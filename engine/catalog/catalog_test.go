@@ -89,7 +89,7 @@ func TestAdditions(t *testing.T) {
 			t.Errorf("%s\n got %s\nwant %s", line, got, want)
 		}
 	}
-	if !c.Notable("sleep") || !slices.Contains(c.AgentTypes(), "robo") || c.Title("robo") != "robo" || c.Title("claude") != "Claude Code" {
+	if !c.Notable("sleep") || !slices.Contains(c.AgentTypes(), "robo") || Title("robo") != "robo" || Title("claude") != "Claude Code" {
 		t.Error("the additions did not reach Notable, AgentTypes or Title")
 	}
 	if c, _ = New([]Addition{{Kind: Watcher, Program: "/opt/tickets"}}); !c.Notable("tickets") || c.Notable("sleep") {

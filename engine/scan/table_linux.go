@@ -21,7 +21,7 @@ import (
 const tick = 10 * time.Millisecond
 
 // refreshEvery is the number of scans in which every row is read again, whether or not it showed a sign of change.
-const refreshEvery = 16
+const refreshEvery = 32
 
 // procfs reads processes from /proc.
 type procfs struct {
@@ -37,6 +37,7 @@ type row struct {
 	inode uint64
 	// readAt is the scan that last read the row, and the next scans up to hotUntil read it again.
 	readAt, hotUntil int
+	listedAt         int
 	err              error
 }
 
@@ -98,30 +99,15 @@ func (f *procfs) table(fresh bool) ([]*proc.Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list /proc: %w", err)
 	}
-	before := f.rows
-	f.rows = make(map[int]*row, len(listed))
-	var due []int
-	for _, entry := range listed {
-		r := before[entry.pid]
-		if r == nil || r.inode != entry.inode {
-			r = &row{inode: entry.inode}
-			if before != nil {
-				r.hotUntil = f.scans + 1 // a newborn has yet to call exec or setsid
-			}
-		}
-		f.rows[entry.pid] = r
-		if fresh || r.readAt == 0 || r.err != nil || r.hotUntil >= f.scans || entry.pid%refreshEvery == f.scans%refreshEvery {
-			due = append(due, entry.pid)
-		}
-	}
+	rows, due, ended := f.match(listed, fresh)
 	f.read(due)
-	f.read(f.orphaned(before))
+	f.read(f.orphaned(rows, ended))
 
 	boot := bootTime()
-	table, all := make([]*proc.Process, 0, len(listed)), make([]proc.Process, len(listed))
-	for i, entry := range listed {
+	table, all := make([]*proc.Process, 0, len(rows)), make([]proc.Process, len(rows))
+	for i, r := range rows {
 		// A row that cannot be read is left out. Its children then have no parent to be seen, which protects them.
-		if r := f.rows[entry.pid]; r.err == nil {
+		if r.err == nil {
 			r.fill(&all[i], boot)
 			table = append(table, &all[i])
 		}
@@ -129,15 +115,53 @@ func (f *procfs) table(fresh bool) ([]*proc.Process, error) {
 	return table, nil
 }
 
-// orphaned lists the rows not read in this scan whose parent has ended since the last.
-func (f *procfs) orphaned(before map[int]*row) []int {
-	var pids []int
-	for pid, r := range f.rows {
-		if r.readAt == f.scans || r.parent == 0 {
-			continue
+// match returns the row of each listed process, the PIDs of those that need reading, and the PIDs of the rows that it
+// has dropped because their process has ended.
+func (f *procfs) match(listed []listing, fresh bool) (rows []*row, due []int, ended map[int]bool) {
+	if f.rows == nil {
+		f.rows = make(map[int]*row, len(listed))
+	}
+	rows, ended = make([]*row, len(listed)), map[int]bool{}
+	for i, entry := range listed {
+		r := f.rows[entry.pid]
+		if r == nil || r.inode != entry.inode {
+			if r != nil {
+				ended[entry.pid] = true
+			}
+			r = &row{inode: entry.inode}
+			if f.rows[entry.pid] = r; f.scans > 1 {
+				r.hotUntil = f.scans + 1 // a newborn has yet to call exec or setsid
+			}
 		}
-		if parent := f.rows[r.parent]; parent == nil || parent != before[r.parent] || parent.err != nil || parent.zombie() {
-			pids = append(pids, pid)
+		rows[i], r.listedAt = r, f.scans
+		// A shell at its prompt can turn into an agent, through exec, at any age.
+		atPrompt := r.foreground && r.group == r.pid
+		if fresh || r.readAt == 0 || r.err != nil || r.hotUntil >= f.scans || atPrompt || entry.pid%refreshEvery == f.scans%refreshEvery {
+			due = append(due, entry.pid)
+		}
+	}
+	if len(f.rows) > len(listed) {
+		for pid, r := range f.rows {
+			if r.listedAt != f.scans {
+				ended[pid] = true
+				delete(f.rows, pid)
+			}
+		}
+	}
+	return rows, due, ended
+}
+
+// orphaned lists the rows not read in this scan whose parent has ended.
+func (f *procfs) orphaned(rows []*row, ended map[int]bool) []int {
+	for _, r := range rows {
+		if r.err != nil || r.zombie() {
+			ended[r.pid] = true
+		}
+	}
+	var pids []int
+	for _, r := range rows {
+		if r.readAt != f.scans && r.parent != 0 && ended[r.parent] {
+			pids = append(pids, r.pid)
 		}
 	}
 	return pids

@@ -20,8 +20,8 @@ const (
 	flat megabytes = 1
 )
 
-// churn wakes the app again and again, each time to a change. Its timer gives at most one sweep a second, so the other
-// wake-ups are openings of its menu, at which it scans, judges and redraws but advances no quarantine.
+// churn wakes the app again and again, each time to a change. Its timer gives at most one sweep a second, so it is woken
+// by openings of its menu, at each of which it redraws and sweeps.
 func (b *bench) churn() {
 	if !b.canShowApp("the app's memory under churn") {
 		return
@@ -35,10 +35,9 @@ func (b *bench) churn() {
 
 	var leaks []*stage.Actor
 	var samples []footprint
-	sweeps := map[time.Time]bool{}
 	woken := 0
 	for began := time.Now(); woken < b.wakeUps && (woken == 0 || time.Since(began) < b.churnLimit); woken++ {
-		sweeps[d.Send(control.Ask).LastSweep] = true
+		swept := d.Send(control.Ask).LastSweep
 		if len(leaks) == 0 {
 			leaks = leak(w, servers(churnBatch)...)
 			samples = append(samples, b.footprintOf(d.App.PID))
@@ -49,12 +48,13 @@ func (b *bench) churn() {
 		d.Event(desktop.Item{}, "opened")
 		counts := fmt.Sprintf("0 · %d · ", len(leaks))
 		b.await("the title to begin with "+counts, func() bool { return strings.HasPrefix(d.Title(), counts) })
+		b.await("a sweep", func() bool { return d.Send(control.Ask).LastSweep.After(swept) })
 	}
 
 	if woken < b.wakeUps {
-		b.leaveOut(fmt.Sprintf("%d of the %d wake-ups", b.wakeUps-woken, b.wakeUps), fmt.Sprint("-churn-limit is ", b.churnLimit))
+		b.leaveOut(fmt.Sprintf("%d of the %d sweeps", b.wakeUps-woken, b.wakeUps), fmt.Sprint("-churn-limit is ", b.churnLimit))
 	}
-	b.heading("The app after %d wake-ups with churn (openings of its menu, and %d sweeps), at about %d processes", woken, len(sweeps), churnSize)
+	b.heading("The app after %d sweeps with churn, at about %d processes", woken, churnSize)
 	// The first fifth warms up.
 	fifth := max(len(samples)/5, 1)
 	early, late := typical(samples[min(fifth, len(samples)-fifth):][:fifth]), typical(samples[len(samples)-fifth:])

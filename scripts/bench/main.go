@@ -67,7 +67,7 @@ func main() {
 	flag.IntVar(&b.findings, "findings", 1000, "the `COUNT` of leaks in the part \"findings\"")
 	flag.IntVar(&b.runs, "runs", 21, "the most runs behind a median")
 	flag.IntVar(&b.wakeUps, "wake-ups", 10_000, "the `COUNT` of changes in the part \"churn\"")
-	flag.DurationVar(&b.churnLimit, "churn-limit", 2*time.Minute, "how long the part \"churn\" may take")
+	flag.DurationVar(&b.churnLimit, "churn-limit", 6*time.Minute, "how long the part \"churn\" may take")
 	flag.DurationVar(&b.idle, "idle", time.Minute, "how long the idle app is watched")
 	programs := flag.String("programs", "", "the `FOLDER` that holds reap and agent-reaper (default: build them)")
 	command := flag.String("exec", "", "measure nothing: stage -size processes, and run this shell `COMMAND` among them as their user")
