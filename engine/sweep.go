@@ -101,6 +101,14 @@ func Freed(records []store.Record) (total store.Tally) {
 	return total
 }
 
+// Survivors counts the processes in records that could not be stopped.
+func Survivors(records []store.Record) (count int) {
+	for i := range records {
+		count += records[i].Survivors()
+	}
+	return count
+}
+
 // forget takes the processes that have ended out of a report's findings.
 func (r *Report) forget(ended map[proc.ID]bool) {
 	r.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f verdict.Finding) bool { return ended[f.Root().ID] })

@@ -123,7 +123,7 @@ func agentsKillCommand() *cobra.Command {
 			if rest := row.Outlives(); rest != "" {
 				out.prose(yellow, rest)
 			}
-			if err := out.flush(); err != nil || !anySurvived(report.Stopped) {
+			if err := out.flush(); err != nil || engine.Survivors(report.Stopped) == 0 {
 				return err
 			}
 			return exitStatus(1)

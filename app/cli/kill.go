@@ -2,14 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"agentreaper/engine"
 	"agentreaper/engine/proc"
-	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -51,7 +49,7 @@ func killCommand() *cobra.Command {
 			return err
 		}
 		out.stopped(report.Stopped, report.Home)
-		if err := out.flush(); err != nil || !anySurvived(report.Stopped) {
+		if err := out.flush(); err != nil || engine.Survivors(report.Stopped) == 0 {
 			return err
 		}
 		return exitStatus(1)
@@ -70,8 +68,4 @@ func findTarget(e *engine.Engine, text string) (*engine.Report, error) {
 		err = fmt.Errorf("%w%s", wanted.missing(), wanted.portHint(e))
 	}
 	return report, err
-}
-
-func anySurvived(records []store.Record) bool {
-	return slices.ContainsFunc(records, func(r store.Record) bool { return r.Survivors() > 0 })
 }

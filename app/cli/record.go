@@ -148,7 +148,7 @@ func recordTrouble(r store.Record) string {
 	if !r.Finished {
 		return "Unfinished: the stop was interrupted, or is still under way."
 	}
-	if survivors := len(r.Processes) - r.Freed().Processes; survivors > 0 {
+	if survivors := r.Survivors(); survivors > 0 {
 		return words.Count(survivors, "process") + " could not be ended."
 	}
 	return ""

@@ -15,7 +15,6 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
-	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
 
@@ -96,7 +95,7 @@ func change(e *engine.Engine, request view.Request, by string) error {
 	switch c := request.(type) {
 	case view.Act:
 		report, err := e.Do(engine.Action(c), by)
-		if err == nil && slices.ContainsFunc(report.Stopped, hasSurvivor) {
+		if err == nil && engine.Survivors(report.Stopped) > 0 {
 			return errors.New(view.Reaped(report.Stopped))
 		}
 		return err
@@ -142,8 +141,4 @@ func (a *App) readLogin() (control.LoginItem, error) {
 		a.show(false)
 	})
 	return state, err
-}
-
-func hasSurvivor(record store.Record) bool {
-	return slices.ContainsFunc(record.Processes, func(p store.Process) bool { return p.Survived })
 }

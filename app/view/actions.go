@@ -74,10 +74,7 @@ func Paused(pause engine.Pause, now time.Time) string {
 
 // Reaped sums up what was stopped: "Reaped 9 processes and freed 1.4 GB."
 func Reaped(records []store.Record) string {
-	freed, survivors := engine.Freed(records), 0
-	for i := range records {
-		survivors += records[i].Survivors()
-	}
+	freed, survivors := engine.Freed(records), engine.Survivors(records)
 	summary := "Reaped " + words.Count(freed.Processes, "process") + " and freed " + words.Bytes(freed.Memory) + "."
 	if survivors > 0 {
 		summary += " " + words.Count(survivors, "process") + " could not be stopped."
