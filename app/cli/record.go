@@ -161,9 +161,8 @@ func recordTitle(r store.Record) string {
 }
 
 func withTilde(path string) string {
-	home, err := os.UserHomeDir()
-	if rest, within := strings.CutPrefix(path, home); err == nil && within && (rest == "" || rest[0] == '/') {
-		return "~" + rest
+	if home, err := os.UserHomeDir(); err == nil {
+		return view.WithTilde(path, home)
 	}
 	return path
 }

@@ -42,12 +42,9 @@ func AgentRows(roll *engine.Roll) []AgentRow {
 func AgentRowOf(roll *engine.Roll, a *agent.Agent) AgentRow {
 	now := roll.Snapshot.Now
 	row := AgentRow{
-		Agent: a, Title: Name(catalog.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: words.Clean(a.Project),
+		Agent: a, Title: Name(catalog.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: WithTilde(words.Clean(a.Project), roll.Home),
 		Status: stateMark(a.State) + " " + StateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
 		Note: note(a), Explained: explain(a),
-	}
-	if rest, ok := strings.CutPrefix(row.Folder+"/", roll.Home+"/"); ok {
-		row.Folder = strings.TrimSuffix("~/"+rest, "/")
 	}
 	if seen := a.Seen; seen != nil {
 		row.PID, row.CPU, row.Memory = strconv.Itoa(seen.Head().PID), Percent(seen.CPUPercent), words.Bytes(seen.Memory)

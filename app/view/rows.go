@@ -203,6 +203,14 @@ func Project(folder, home string) string {
 	}
 }
 
+// WithTilde writes the home folder as ~ in a path that lies in it.
+func WithTilde(file, home string) string {
+	if rest, within := strings.CutPrefix(file, home); within && (rest == "" || rest[0] == '/') {
+		return "~" + rest
+	}
+	return file
+}
+
 // Ports lists the first few ports: ":5173 :5174".
 func Ports(ports []int) string {
 	var shown []string

@@ -64,3 +64,13 @@ func TestTreeDrawsChildrenUnderTheirParents(t *testing.T) {
 		t.Errorf("got %q", lines)
 	}
 }
+
+func TestOnlyTheHomeFolderBecomesATilde(t *testing.T) {
+	for file, want := range map[string]string{
+		"/home/ann": "~", "/home/ann/shop": "~/shop", "/home/anna": "/home/anna", "/srv/home/ann": "/srv/home/ann", "": "",
+	} {
+		if got := WithTilde(file, "/home/ann"); got != want {
+			t.Errorf("%q became %q, want %q", file, got, want)
+		}
+	}
+}
