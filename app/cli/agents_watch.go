@@ -3,14 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"agentreaper/app/control"
 	"agentreaper/app/tui"
@@ -44,11 +42,6 @@ func (i *interval) Set(text string) error {
 	}
 	*i = interval(every)
 	return nil
-}
-
-func isTerminal(cmd *cobra.Command) bool {
-	file, isFile := cmd.OutOrStdout().(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 func agentsWatchCommand() *cobra.Command {

@@ -38,8 +38,7 @@ type page struct {
 func newPage(cmd *cobra.Command) *page { return pageOn(cmd.OutOrStdout()) }
 
 func pageOn(w io.Writer) *page {
-	file, isFile := w.(*os.File)
-	terminal := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	file, terminal := asTerminal(w)
 	p := &page{out: bufio.NewWriterSize(w, 32<<10), colour: terminal && os.Getenv("NO_COLOR") == ""}
 	if terminal {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
@@ -47,6 +46,17 @@ func pageOn(w io.Writer) *page {
 		}
 	}
 	return p
+}
+
+// asTerminal reports whether w is a terminal that understands escape sequences.
+func asTerminal(w io.Writer) (*os.File, bool) {
+	file, isFile := w.(*os.File)
+	return file, isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func isTerminal(cmd *cobra.Command) bool {
+	_, terminal := asTerminal(cmd.OutOrStdout())
+	return terminal
 }
 
 func (p *page) paint(s style, text string) string {
