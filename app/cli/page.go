@@ -2,14 +2,11 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -74,94 +71,6 @@ func (p *page) styled(s style, text string) { p.write(p.paint(s, text)) }
 func (p *page) write(painted string) { _, _ = p.out.WriteString(painted + "\n") }
 
 func (p *page) flush() error { return p.out.Flush() }
-
-// column is one column of a table.
-type column struct {
-	title string
-	right bool // aligned to the right, as numbers are
-	style style
-	// On a narrow terminal, the column with spare 1 is left out first, then 2, and so on. An elastic one is cut short.
-	spare   int
-	elastic bool
-}
-
-const gutter = "  "
-
-// widthsOf is 0 for a column that is empty throughout.
-func widthsOf(columns []column, rows [][]string) []int {
-	widths := make([]int, len(columns))
-	for _, row := range rows {
-		for i, cell := range row {
-			if cell != "" {
-				widths[i] = max(widths[i], ansi.StringWidth(words.Clean(cell)), len(columns[i].title))
-			}
-		}
-	}
-	return widths
-}
-
-// layout returns the heading and each row as aligned, painted lines. Columns that are empty throughout are left out.
-func (p *page) layout(columns []column, rows [][]string) (heading string, lines []string) {
-	rows = p.fitted(columns, rows)
-	widths, titles := widthsOf(columns, rows), make([]string, len(columns))
-	for i, c := range columns {
-		titles[i] = c.title
-	}
-	join := func(row []string, styleOf func(column) style) string {
-		cells := make([]string, 0, len(row))
-		for i, cell := range row {
-			gap := strings.Repeat(" ", max(0, widths[i]-ansi.StringWidth(words.Clean(cell))))
-			switch cell = p.paint(styleOf(columns[i]), cell); {
-			case widths[i] == 0:
-			case columns[i].right:
-				cells = append(cells, gap+cell)
-			default:
-				cells = append(cells, cell+gap)
-			}
-		}
-		return strings.TrimRight(gutter+strings.Join(cells, gutter), " ")
-	}
-	for _, row := range rows {
-		lines = append(lines, join(row, func(c column) style { return c.style }))
-	}
-	return join(titles, func(column) style { return dim }), lines
-}
-
-// table prints rows under their heading.
-func (p *page) table(columns []column, rows [][]string) {
-	heading, lines := p.layout(columns, rows)
-	if strings.TrimSpace(heading) != "" {
-		p.write(heading)
-	}
-	for _, line := range lines {
-		p.write(line)
-	}
-}
-
-// jsonFormat is the "format" field of every JSON document. It changes only if a field is removed or changes meaning.
-const jsonFormat = 1
-
-// jsonFlag gives cmd the --json flag.
-func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
-
-// printJSON prints document on one line.
-func printJSON[T any](cmd *cobra.Command, document T) error {
-	encoded, err := json.Marshal(document)
-	if err != nil {
-		return err
-	}
-	// JSON allows DEL, the C1 controls and direction overrides unescaped, and a terminal would act on them.
-	out := bufio.NewWriterSize(cmd.OutOrStdout(), 32<<10)
-	for _, r := range string(encoded) {
-		if r >= unicode.MaxASCII && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			_, _ = fmt.Fprintf(out, `\u%04x`, r)
-		} else {
-			_, _ = out.WriteRune(r)
-		}
-	}
-	_ = out.WriteByte('\n')
-	return out.Flush()
-}
 
 // confirm asks a question that defaults to no. With no terminal to ask on, it fails and names the --yes flag.
 func confirm(cmd *cobra.Command, question string) (bool, error) {

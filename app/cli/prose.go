@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -9,12 +8,8 @@ import (
 	"agentreaper/engine/words"
 )
 
-const (
-	// leastRoom is the narrowest column in which wrapped text still reads well.
-	leastRoom = 24
-	// An elastic column shrinks to roomyCell before another is left out, and to leastCell once none can be.
-	roomyCell, leastCell = 18, 12
-)
+// leastRoom is the narrowest column in which wrapped text still reads well.
+const leastRoom = 24
 
 func (p *page) fits(line string) bool { return p.width == 0 || ansi.StringWidth(line) <= p.width }
 
@@ -66,59 +61,4 @@ func unbroken(text string, room int) (pieces []string) {
 		}
 	}
 	return pieces
-}
-
-// fitted returns rows that fit the terminal, if the columns allow it. Those that may be spared go first, in their order,
-// and then the elastic one is cut short.
-func (p *page) fitted(columns []column, rows [][]string) [][]string {
-	if p.width == 0 {
-		return rows
-	}
-	rows = slices.Clone(rows)
-	for i := range rows {
-		rows[i] = slices.Clone(rows[i])
-	}
-	for turn := 1; ; turn++ {
-		widths, excess := widthsOf(columns, rows), -p.width
-		for _, width := range widths {
-			if width > 0 {
-				excess += width + len(gutter)
-			}
-		}
-		if excess <= 0 {
-			return rows
-		}
-		spared := slices.IndexFunc(columns, func(c column) bool { return c.spare == turn })
-		elastic := slices.IndexFunc(columns, func(c column) bool { return c.elastic })
-		if elastic >= 0 && (spared < 0 || widths[elastic]-excess >= roomyCell) {
-			for _, row := range rows {
-				row[elastic] = ansi.Truncate(words.Clean(row[elastic]), max(widths[elastic]-excess, leastCell), "…")
-			}
-			return rows
-		}
-		if spared < 0 {
-			return rows
-		}
-		for _, row := range rows {
-			row[spared] = ""
-		}
-	}
-}
-
-// proseTable prints rows whose last column is a sentence, which wraps.
-func (p *page) proseTable(columns []column, rows [][]string) {
-	last, indent := len(columns)-1, len(gutter)
-	leads := make([][]string, len(rows))
-	for i, row := range rows {
-		leads[i] = row[:last]
-	}
-	for _, width := range widthsOf(columns[:last], leads) {
-		if width > 0 {
-			indent += width + len(gutter)
-		}
-	}
-	_, lines := p.layout(columns[:last], leads)
-	for i, line := range lines {
-		p.hang(line+strings.Repeat(" ", max(0, indent-ansi.StringWidth(line))), columns[last].style, rows[i][last])
-	}
 }

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"unicode"
+
+	"github.com/spf13/cobra"
+)
+
+// jsonFormat is the "format" field of every JSON document. It changes only if a field is removed or changes meaning.
+const jsonFormat = 1
+
+// jsonFlag gives cmd the --json flag.
+func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+
+// printJSON prints document on one line.
+func printJSON[T any](cmd *cobra.Command, document T) error {
+	encoded, err := json.Marshal(document)
+	if err != nil {
+		return err
+	}
+	// JSON allows DEL, the C1 controls and direction overrides unescaped, and a terminal would act on them.
+	out := bufio.NewWriterSize(cmd.OutOrStdout(), 32<<10)
+	for _, r := range string(encoded) {
+		if r >= unicode.MaxASCII && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			_, _ = fmt.Fprintf(out, `\u%04x`, r)
+		} else {
+			_, _ = out.WriteRune(r)
+		}
+	}
+	_ = out.WriteByte('\n')
+	return out.Flush()
+}
