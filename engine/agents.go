@@ -13,11 +13,8 @@ import (
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/stop"
-	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
-
-const rosterKey store.Key[agent.Roster] = "agents"
 
 // Roll is the outcome of a look at the agents.
 type Roll struct {
@@ -104,21 +101,6 @@ func (e *Engine) thresholds() agent.Thresholds {
 	return agent.Thresholds{CPUPercent: e.settings.IdleCPUPercent, Scans: e.settings.IdleScans}
 }
 
-func (e *Engine) loadRoster() error {
-	s, err := e.Store()
-	if err != nil {
-		return err
-	}
-	if e.noteChanges(); e.state.rosterLoaded {
-		return nil
-	}
-	stored, err := store.Get(s, rosterKey)
-	if err == nil {
-		e.agents.roster, e.state.rosterLoaded = stored, true
-	}
-	return err
-}
-
 func (e *Engine) roll(snapshot *proc.Snapshot, problem error) *Roll {
 	c := agent.Case{
 		Snapshot: snapshot, Senses: senses{e.scanner}, Catalog: e.catalog, Thresholds: e.thresholds(), Projects: e.projects,
@@ -133,50 +115,6 @@ func (e *Engine) roll(snapshot *proc.Snapshot, problem error) *Roll {
 		Agents: e.agents.roster.List(c, seen), Snapshot: snapshot, Catalog: e.catalog, Home: e.Paths.Home,
 		Sure: sure, NextPulse: e.agents.monitor.NextPulse(), Problem: problem,
 	}
-}
-
-// ChangeRoster changes the stored list of agents, in one transaction.
-func (e *Engine) ChangeRoster(change func(*agent.Roster) error) error {
-	s, err := e.Store()
-	if err != nil {
-		return err
-	}
-	var changed agent.Roster
-	err = store.Update(s, rosterKey, func(r *agent.Roster) error {
-		defer func() { changed = *r }()
-		return change(r)
-	})
-	if err == nil {
-		e.agents.roster = changed
-	}
-	return err
-}
-
-// ChangeAgent changes one entry of the stored list.
-func (e *Engine) ChangeAgent(id int, change func(*agent.Entry) error) error {
-	return e.ChangeRoster(func(r *agent.Roster) error {
-		entry, err := r.Find(id)
-		if err != nil {
-			return err
-		}
-		return change(entry)
-	})
-}
-
-// MarkDone shows an agent as done. One that still runs is shown so until its state next changes.
-func (e *Engine) MarkDone(id int) error {
-	return e.ChangeAgent(id, func(entry *agent.Entry) error { entry.SetState(agent.Done, time.Now()); return nil })
-}
-
-// RemoveAgent takes an agent off the list, and leaves it running.
-func (e *Engine) RemoveAgent(id int) error {
-	return e.ChangeAgent(id, func(entry *agent.Entry) error { entry.Remove(); return nil })
-}
-
-// ClearAgents empties the list, and returns how many it held.
-func (e *Engine) ClearAgents() (count int, err error) {
-	err = e.ChangeRoster(func(r *agent.Roster) error { count = r.Clear(e.projects); return nil })
-	return count, err
 }
 
 // StopAgent stops an agent with all that it started.
@@ -194,14 +132,6 @@ func (e *Engine) StopAgent(a *agent.Agent, by string) (*Report, error) {
 		return report, ErrEnded
 	default:
 		return report, nil
-	}
-}
-
-// noteStop keeps the end of agents that are about to be stopped from being reported as their death.
-func (e *Engine) noteStop(boot string, members []*proc.Process) {
-	if slices.ContainsFunc(members, (*proc.Process).IsAgent) {
-		// A failure costs only a needless notification.
-		_ = e.ChangeRoster(func(r *agent.Roster) error { r.NoteStop(boot, proc.IDs(members)); return nil })
 	}
 }
 
