@@ -114,7 +114,7 @@ func (d *DBus) Post(notice view.Notice) error {
 	if err != nil {
 		return err
 	}
-	body, actions := WithoutButtons(notice), []string{}
+	body, actions := withoutButtons(notice), []string{}
 	if slices.Contains(abilities, "actions") {
 		body, actions = notice.Body, []string{defaultAction, ""} // with a label, some servers make it a button
 		for _, button := range notice.Buttons {

@@ -12,7 +12,7 @@ type Plain struct{}
 // Post shows a notice.
 func (Plain) Post(notice view.Notice) error {
 	beeep.AppName = view.AppName
-	return beeep.Notify(notice.Title, WithoutButtons(notice), "")
+	return beeep.Notify(notice.Title, withoutButtons(notice), "")
 }
 
 // Withdraw does nothing.
@@ -21,8 +21,8 @@ func (Plain) Withdraw(string) {}
 // Permission is undecided, since the system does not say whether such a notice was shown.
 func (Plain) Permission() Permission { return Undecided }
 
-// WithoutButtons is the body of a notice whose buttons cannot be shown.
-func WithoutButtons(notice view.Notice) string {
+// withoutButtons is the body of a notice whose buttons cannot be shown.
+func withoutButtons(notice view.Notice) string {
 	if len(notice.Buttons) == 0 {
 		return notice.Body
 	}

@@ -43,7 +43,7 @@ func AgentRowOf(roll *engine.Roll, a *agent.Agent) AgentRow {
 	now := roll.Snapshot.Now
 	row := AgentRow{
 		Agent: a, Title: Name(catalog.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: WithTilde(words.Clean(a.Project), roll.Home),
-		Status: stateMark(a.State) + " " + StateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
+		Status: stateMark(a.State) + " " + stateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
 		Note: note(a), Explained: explain(a),
 	}
 	if seen := a.Seen; seen != nil {
@@ -66,8 +66,8 @@ func AgentName(roll *engine.Roll, a *agent.Agent) string {
 // Heading is the agent as it is named in a sentence: "Claude Code · shop".
 func (r *AgentRow) Heading() string { return Join(r.Title, r.Called) }
 
-// StateInWords is a state as it is written in a sentence.
-func StateInWords(state agent.State) string { return strings.ReplaceAll(string(state), "-", " ") }
+// stateInWords is a state as it is written in a sentence.
+func stateInWords(state agent.State) string { return strings.ReplaceAll(string(state), "-", " ") }
 
 func stateMark(state agent.State) string {
 	switch state {
@@ -108,7 +108,7 @@ func explain(a *agent.Agent) string {
 	case a.Seen == nil:
 		return "You added it by hand, so only you change its state."
 	case a.State != a.Observed:
-		return "You set this, and it holds until the agent is no longer " + StateInWords(a.Observed) + "."
+		return "You set this, and it holds until the agent is no longer " + stateInWords(a.Observed) + "."
 	}
 	switch a.Seen.Sign {
 	case agent.ByRecord:
