@@ -1,6 +1,8 @@
 package stop
 
 import (
+	"maps"
+
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 )
@@ -15,6 +17,7 @@ func Offspring(before *proc.Snapshot, trees [][]proc.ID) func() [][]proc.ID {
 		}
 	}
 	groups := ownGroups(before, treeOf)
+	lastInUse := maps.Clone(groups)
 	return func() [][]proc.ID {
 		now, err := scan.Table()
 		if err != nil {
@@ -42,7 +45,11 @@ func Offspring(before *proc.Snapshot, trees [][]proc.ID) func() [][]proc.ID {
 				born[tree] = append(born[tree], p.ID)
 			}
 		}
-		groups = inUse
+		// A group counts as emptied only after two scans. One can list the processes before a fork, and read the parent
+		// after its exit.
+		maps.Copy(lastInUse, inUse)
+		maps.DeleteFunc(groups, func(group, _ int) bool { _, used := lastInUse[group]; return !used })
+		lastInUse = inUse
 		return born
 	}
 }
