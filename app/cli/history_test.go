@@ -107,7 +107,7 @@ Monday 2 March 2026
             Its agent has gone.
   12:00:00  mcp · shop  PID 3 · 2 processes · 200 MB · by sweep
             Its agent has gone.
-            1 process could not be ended.
+            1 process could not be stopped.
 
 Tuesday 3 March 2026
   12:00:00  vite�[2J  · shop · :5174  PID 5 · 1 process · 100 MB · by sweep

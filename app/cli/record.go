@@ -149,7 +149,7 @@ func recordTrouble(r store.Record) string {
 		return "Unfinished: the stop was interrupted, or is still under way."
 	}
 	if survivors := r.Survivors(); survivors > 0 {
-		return words.Count(survivors, "process") + " could not be ended."
+		return words.Count(survivors, "process") + " could not be stopped."
 	}
 	return ""
 }
