@@ -36,12 +36,20 @@ func Exit(ctx context.Context, id proc.ID) (<-chan struct{}, error) {
 
 // Changes returns a channel that ticks when a file in one of the folders is created, written, renamed or removed.
 // Changes made before a tick is taken share it. The folders must exist; one that is removed ticks, and is not watched again.
+// On macOS, a write to a SQLite database is seen only in its log.
 func Changes(ctx context.Context, folders ...string) (<-chan struct{}, error) {
 	ticks := make(chan struct{}, 1)
 	if err := onChange(ctx, folders, func() { offer(ticks, struct{}{}) }); err != nil {
 		return nil, err
 	}
 	return ticks, nil
+}
+
+// mayOpen reports whether a file can be watched through a descriptor. A SQLite database and its index cannot: closing
+// any descriptor of a file drops all the locks that this process holds on it.
+func mayOpen(entry os.DirEntry) bool {
+	ending := filepath.Ext(entry.Name())
+	return entry.Type().IsRegular() && ending != ".db" && ending != ".db-shm"
 }
 
 // Removal returns a channel that names the first of paths to be deleted, replaced or moved, whether by itself or with a

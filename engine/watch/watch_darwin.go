@@ -78,7 +78,7 @@ func onWrites(ctx context.Context, folders []string, written func()) context.Can
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(folder) // a folder or file that has gone meanwhile brings a tick of its own
 		for _, entry := range entries[:min(len(entries), filesPerFolder)] {
-			if entry.Type().IsRegular() {
+			if mayOpen(entry) {
 				_ = onFile(ctx, filepath.Join(folder, entry.Name()), 0, unix.NOTE_WRITE|unix.NOTE_EXTEND, written)
 			}
 		}
