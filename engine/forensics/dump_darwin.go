@@ -2,6 +2,7 @@ package forensics
 
 import (
 	"context"
+	"os"
 	"strconv"
 
 	"agentreaper/engine/proc"
@@ -19,5 +20,6 @@ func stackOf(ctx context.Context, id proc.ID) (string, error) {
 // writeCore allows gcore more than the limit, so that a core which it has cut short is seen to be too large.
 func writeCore(ctx context.Context, id proc.ID, path string) error {
 	_, _, err := runTool(ctx, id, "/usr/bin/gcore", "-b", strconv.Itoa(2*maxCoreBytes>>20), "-o", path, strconv.Itoa(id.PID))
+	_ = os.Remove(path + ".tmp") // where gcore writes first, and what it leaves if it fails or is cut off
 	return err
 }
