@@ -80,8 +80,9 @@ func (c *connection) prepare() error {
 	if err := c.migrate(); err != nil {
 		return err
 	}
-	// A small cache keeps the app small, and a short log keeps it quick to open after a crash.
-	return c.exec(`PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY;
+	// A small cache keeps the app small, and a short log keeps it quick to open after a crash. Without fullfsync, a
+	// sync on macOS stops at the drive's cache.
+	return c.exec(`PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY;
 		PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 1048576`)
 }
 
