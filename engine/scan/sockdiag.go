@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"strings"
+	"time"
 
 	"agentreaper/engine/proc"
 )
@@ -21,6 +22,8 @@ const (
 	unixShutdown                  = 6
 
 	unixHeaderSize, tcpMessageSize = 16, 72
+
+	timeWaitLasts = time.Minute
 )
 
 func aligned(size int) int { return (size + 3) &^ 3 }
@@ -30,7 +33,10 @@ type socketTable struct {
 	wanted    map[uint64][]*proc.Descriptor // by inode; an entry leaves once it is found
 	found     []*proc.Descriptor
 	addresses map[uint64]string // of Unix sockets, by inode
-	visitors  map[uint16]int    // by port
+	// visits holds, by port, how long ago each client without a connection was there.
+	visits map[uint16][]time.Duration
+	// ages holds the age of each descriptor's process. A visit from before that was to an earlier owner of the port.
+	ages map[*proc.Descriptor]time.Duration
 }
 
 func (t *socketTable) place(inode uint64, socket proc.Descriptor) {
@@ -101,24 +107,29 @@ func (t *socketTable) addTCP(body []byte) {
 		return netip.AddrPortFrom(host, binary.BigEndian.Uint16(body[portAt:]))
 	}
 	socket := proc.Descriptor{Kind: proc.TCP, Writes: true, Link: proc.Broken, Local: address(4, 8), Remote: address(6, 24)}
-	if t.visitors == nil {
-		t.visitors = map[uint16]int{}
-	}
 	switch body[1] {
 	case stateListen:
 		socket.Link, socket.Visitors = proc.Listening, int(binary.NativeEndian.Uint32(body[56:]))
 	case stateEstablished:
 		socket.Link = proc.Connected
 	case stateSynReceived:
-		t.visitors[socket.Local.Port()]++
+		t.visit(socket.Local.Port(), 0)
 	case stateTimeWait:
 		// It stays with the side that closed first, which on this machine may be either.
-		t.visitors[socket.Local.Port()]++
+		ago := timeWaitLasts - time.Duration(binary.NativeEndian.Uint32(body[52:]))*time.Millisecond
+		t.visit(socket.Local.Port(), ago)
 		if host := socket.Remote.Addr(); host.IsLoopback() || host == socket.Local.Addr() {
-			t.visitors[socket.Remote.Port()]++
+			t.visit(socket.Remote.Port(), ago)
 		}
 	}
 	t.place(uint64(binary.NativeEndian.Uint32(body[68:])), socket)
+}
+
+func (t *socketTable) visit(port uint16, ago time.Duration) {
+	if t.visits == nil {
+		t.visits = map[uint16][]time.Duration{}
+	}
+	t.visits[port] = append(t.visits[port], ago)
 }
 
 // finish adds what one socket's entry says about another.
@@ -126,7 +137,11 @@ func (t *socketTable) finish() {
 	for _, file := range t.found {
 		file.PeerPath = t.addresses[file.Peer]
 		if file.Kind == proc.TCP && file.Link == proc.Listening {
-			file.Visitors += t.visitors[file.Local.Port()]
+			for _, ago := range t.visits[file.Local.Port()] {
+				if ago <= t.ages[file] {
+					file.Visitors++
+				}
+			}
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -26,7 +27,7 @@ func unixMessage(kind, state byte, inode uint32, attributes ...[]byte) []byte {
 
 func tcpMessage(state byte, inode uint32, local, remote string, queued uint32) []byte {
 	const linuxInet6 = 10
-	body := slices.Concat([]byte{linuxInet6, state}, make([]byte, 54), word(queued), make([]byte, 8), word(inode))
+	body := slices.Concat([]byte{linuxInet6, state}, make([]byte, 50), word(55_000), word(queued), make([]byte, 8), word(inode))
 	for i, text := range []string{local, remote} {
 		address := netip.MustParseAddrPort(text)
 		if address.Addr().Is4() {
@@ -41,7 +42,7 @@ func tcpMessage(state byte, inode uint32, local, remote string, queued uint32) [
 // placed is what some answers make of a descriptor that leads to wantedInode.
 func placed(add func(*socketTable, []byte), answers ...[]byte) proc.Descriptor {
 	file := proc.Descriptor{FD: 5, Kind: proc.Unreadable}
-	table := socketTable{wanted: map[uint64][]*proc.Descriptor{wantedInode: {&file}}}
+	table := socketTable{wanted: map[uint64][]*proc.Descriptor{wantedInode: {&file}}, ages: map[*proc.Descriptor]time.Duration{&file: 30 * time.Second}}
 	for _, answer := range answers {
 		add(&table, answer)
 	}
@@ -77,6 +78,12 @@ func TestAUnixSocketIsBrokenOnlyWithNoPeerAndShutDown(t *testing.T) {
 	})
 }
 
+// withTimer sets the milliseconds that are left of a socket's TIME_WAIT.
+func withTimer(body []byte, left uint32) []byte {
+	copy(body[52:], word(left))
+	return body
+}
+
 func TestAListenersVisitors(t *testing.T) {
 	listener := tcpMessage(stateListen, wantedInode, "[::ffff:127.0.0.1]:5173", "[::]:0", 2)
 	for name, test := range map[string]struct {
@@ -87,6 +94,7 @@ func TestAListenersVisitors(t *testing.T) {
 		"the server closed first":        {tcpMessage(stateTimeWait, 0, "[::1]:5173", "[::1]:40000", 0), 3},
 		"the client closed first":        {tcpMessage(stateTimeWait, 0, "192.0.2.1:40000", "192.0.2.1:5173", 0), 3},
 		"the same port on another host":  {tcpMessage(stateTimeWait, 0, "192.0.2.1:40000", "192.0.2.2:5173", 0), 2},
+		"before the listener started":    {withTimer(tcpMessage(stateTimeWait, 0, "[::1]:5173", "[::1]:40000", 0), 20_000), 2},
 		"another port":                   {tcpMessage(stateTimeWait, 0, "127.0.0.1:5174", "127.0.0.1:40000", 0), 2},
 		"an answer that is a byte short": {tcpMessage(stateSynReceived, 0, "127.0.0.1:5173", "127.0.0.1:40000", 0)[:tcpMessageSize-1], 2},
 	} {

@@ -4,19 +4,24 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"agentreaper/engine/proc"
 )
 
+// dumpSlack covers the time that a dump takes, and the grain of the kernel's timers.
+const dumpSlack = 200 * time.Millisecond
+
 // connections uses sock_diag, because /proc/net/unix goes on calling a socket connected after its peer has closed.
 func (*procfs) connections(processes []*proc.Process) error {
-	table := socketTable{wanted: map[uint64][]*proc.Descriptor{}}
+	table := socketTable{wanted: map[uint64][]*proc.Descriptor{}, ages: map[*proc.Descriptor]time.Duration{}}
 	for _, p := range processes {
 		for i := range p.Files {
 			if file := &p.Files[i]; isUnplacedSocket(file) {
 				table.wanted[file.Handle] = append(table.wanted[file.Handle], file)
+				table.ages[file] = time.Since(p.Started) + dumpSlack
 			}
 		}
 	}
