@@ -17,6 +17,8 @@ const (
 	cpuGrain = 10 * time.Millisecond
 	// shortestSample is the least time over which a share of a core can be measured.
 	shortestSample = 500 * time.Millisecond
+	// startUp is the age below which a tree's average says more about its start than about what it does now.
+	startUp = 30 * time.Second
 	// freshOutput is how long after a write a file counts as growing. The last sample may be missing, or a moment old.
 	freshOutput = 10 * time.Second
 	// runawayOutput is the size past which a growing log is a fault rather than work.
@@ -55,7 +57,8 @@ func (j *judge) measure(t *tree) {
 	}
 	t.watch.At, t.watch.CPU = j.Snapshot.Awake, t.activity.cpu
 	t.watch.Percent = 100 * max(used, 0).Seconds() / span.Seconds()
-	t.watch.Spinning = used > 2*cpuGrain && (used+cpuGrain).Seconds() >= spinShare*span.Seconds()
+	t.watch.Spinning = (t.activity.measured || span > startUp) &&
+		used > 2*cpuGrain && (used+cpuGrain).Seconds() >= spinShare*span.Seconds()
 }
 
 // measureOutput takes a tree's sample of the files on its stdout and stderr.

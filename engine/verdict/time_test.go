@@ -201,3 +201,12 @@ func TestABusyAgentIsStuckOnlyAfterSpinningThroughAQuarantineAwake(t *testing.T)
 	expect(t, spin(15), agent, "working")
 	expect(t, spin(2), agent, "reaped severed")
 }
+
+func TestStartingUpIsNotSpinning(t *testing.T) {
+	w := newWorld()
+	job := w.orphan("job", commandOf(w.agent().PID))
+	job.CPU = time.Second
+	expect(t, w.sweep(2*time.Second), job, "agent-lives")
+	job.CPU += time.Second
+	expect(t, w.sweep(2*time.Second), job, "quarantined")
+}
