@@ -47,7 +47,7 @@ func (s *Sighting) Type() string { return s.Head().Program.Agent }
 func (c *Case) read(facts proc.Fact, processes ...*proc.Process) {
 	var needs []proc.Need
 	for _, p := range processes {
-		if missing := facts &^ (p.Known | p.Failed); missing != 0 {
+		if missing := p.Unasked(facts); missing != 0 {
 			needs = append(needs, proc.Need{Process: p, Facts: missing})
 		}
 	}

@@ -93,6 +93,9 @@ type Process struct {
 // Knows reports whether all of facts were read.
 func (p *Process) Knows(facts Fact) bool { return p.Known&facts == facts }
 
+// Unasked returns those of facts that nobody has tried to read yet.
+func (p *Process) Unasked(facts Fact) Fact { return facts &^ (p.Known | p.Failed) }
+
 // LeadsSession reports whether the process called setsid, or was started that way.
 func (p *Process) LeadsSession() bool { return p.Session == p.PID }
 

@@ -97,7 +97,7 @@ func (s *Scanner) Read(snapshot *proc.Snapshot, needs []proc.Need) {
 		if need.Facts&proc.Launcher != 0 {
 			need.Facts |= proc.Environment
 		}
-		need.Facts &^= need.Process.Known | need.Process.Failed
+		need.Facts = need.Process.Unasked(need.Facts)
 		if i, named := position[need.Process]; named {
 			merged[i].Facts |= need.Facts
 		} else if need.Facts != 0 {

@@ -114,7 +114,7 @@ func (j *judge) inScope(t *tree) bool {
 // need notes details for the next fetch.
 func (j *judge) need(facts proc.Fact, processes ...*proc.Process) {
 	for _, p := range processes {
-		if missing := facts &^ (p.Known | p.Failed); missing != 0 {
+		if missing := p.Unasked(facts); missing != 0 {
 			j.needs = append(j.needs, proc.Need{Process: p, Facts: missing})
 		}
 	}
