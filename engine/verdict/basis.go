@@ -143,6 +143,8 @@ func (t *tree) caution(cutOff bool, liveCopies func() map[string]bool) string {
 		return "the browser could be reattached"
 	case !cutOff && t.find(func(p *proc.Process) bool { return p.Program.Relay }) != nil:
 		return "what it stands for may be in use out of sight"
+	case cutOff && t.server() == nil && mayBeNamesake(t.main()):
+		return "it was run from its folder, and may only share an agent's name"
 	case !cutOff || !t.listens(reachedByListener):
 		return ""
 	case t.server() == nil, t.server().Program.Kind == catalog.Worker:
@@ -152,6 +154,18 @@ func (t *tree) caution(cutOff bool, liveCopies func() map[string]bool) string {
 	default:
 		return ""
 	}
+}
+
+// mayBeNamesake reports whether an agent was run as people run their own programs, such as `./pi` or `python pi.py`.
+// Installed ones are found through PATH, or lie among a project's packages.
+func mayBeNamesake(p *proc.Process) bool {
+	if !p.IsAgent() || p.Record != nil {
+		return false
+	}
+	return slices.ContainsFunc(p.Args, func(arg string) bool {
+		names := p.Program.Subject != "" && strings.HasSuffix(arg, p.Program.Subject)
+		return names && !strings.HasPrefix(arg, "/") && strings.ContainsAny(arg, "./") && !strings.Contains(arg, "node_modules/")
+	})
 }
 
 func holdsData(t *tree) bool {

@@ -160,6 +160,15 @@ var scenes = []struct {
 	{"a cut-off agent in the middle of a turn", "working", func(w *world) *proc.Process {
 		return w.orphan("claude -p task", severed, func(p *proc.Process) { p.Record = &proc.Record{Status: proc.Busy} })
 	}},
+	{"the user's own binary with an agent's name", "offered suspected", func(w *world) *proc.Process {
+		return w.orphan("./pi 1000000", severed)
+	}},
+	{"the same, from a build folder", "offered suspected", func(w *world) *proc.Process {
+		return w.orphan("target/release/crush", severed)
+	}},
+	{"the installed agent of that name", "reaped severed", func(w *world) *proc.Process {
+		return w.orphan("pi", severed)
+	}},
 	{"a leak in a container", "unknown", func(w *world) *proc.Process {
 		return w.orphan("mcp-server-git", severed, func(p *proc.Process) { p.Launch = proc.Contained })
 	}},
