@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 // The real programs, from the archive to the last file. It is for Linux alone: on a Mac it would register a Login Item.

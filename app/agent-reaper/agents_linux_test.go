@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 // say rewrites the record of a Claude Code.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"agentreaper/scripts/stage"
-	"agentreaper/scripts/stage/desktop"
+	"agentreaper/test/stage"
+	"agentreaper/test/stage/desktop"
 )
 
 func TestMain(m *testing.M) {

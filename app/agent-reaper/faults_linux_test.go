@@ -5,8 +5,8 @@ import (
 	"testing"
 	"unicode"
 
-	"agentreaper/scripts/stage"
-	"agentreaper/scripts/stage/desktop"
+	"agentreaper/test/stage"
+	"agentreaper/test/stage/desktop"
 )
 
 func TestAPIDIsReusedBetweenANoticeAndItsClick(t *testing.T) {

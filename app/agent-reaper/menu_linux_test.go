@@ -11,8 +11,8 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"agentreaper/app/control"
-	"agentreaper/scripts/stage"
-	"agentreaper/scripts/stage/desktop"
+	"agentreaper/test/stage"
+	"agentreaper/test/stage/desktop"
 )
 
 func TestReapNowEndsDoubtfulJobsAndNothingElse(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 func TestReapNowOnANoticeReachesOnlyWhatItShowed(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/creack/pty"
 
 	"agentreaper/engine/config"
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 func wantConfigResult(t *testing.T, got stage.Result, code int, parts ...string) {

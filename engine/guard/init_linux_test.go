@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 // inContainer runs a shell line as PID 1 and root of new namespaces. All of it ends with that process.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 // patient is a grace that no test waits out: a tree that ends under it has ended by TERM.

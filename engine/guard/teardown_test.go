@@ -11,7 +11,7 @@ import (
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/store"
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 func TestDescendantsThatDetachAreCaught(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 func TestStreamsArgumentsAndStatusPassThrough(t *testing.T) {

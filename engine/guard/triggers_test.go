@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 const terminated = 128 + int(syscall.SIGTERM)

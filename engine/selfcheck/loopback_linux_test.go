@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 func TestPassesWithLoopbackDown(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 func profileOf(browser *stage.Actor) string {

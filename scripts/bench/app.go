@@ -10,8 +10,8 @@ import (
 
 	"agentreaper/app/control"
 	"agentreaper/engine/config"
-	"agentreaper/scripts/stage"
-	"agentreaper/scripts/stage/desktop"
+	"agentreaper/test/stage"
+	"agentreaper/test/stage/desktop"
 )
 
 // canShowApp reports whether the app can be run on a desktop of its own. If not, it says what is left out.

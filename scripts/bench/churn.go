@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"agentreaper/app/control"
-	"agentreaper/scripts/stage"
-	"agentreaper/scripts/stage/desktop"
+	"agentreaper/test/stage"
+	"agentreaper/test/stage/desktop"
 )
 
 const (

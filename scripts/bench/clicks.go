@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"agentreaper/app/view"
-	"agentreaper/scripts/stage"
-	"agentreaper/scripts/stage/desktop"
+	"agentreaper/test/stage"
+	"agentreaper/test/stage/desktop"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 // tellsOfTerm says when it is ready, and when it gets TERM.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 // usualSize is the number of processes for which the targets are set.

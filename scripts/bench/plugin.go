@@ -7,7 +7,7 @@ import (
 	"time"
 
 	claudeplugin "agentreaper/bundle/claude-plugin"
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 // runsHooks stands in for Claude Code. For each pair of lines, it runs the first with the second as its input.

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentreaper/engine/scan"
-	"agentreaper/scripts/stage"
-	"agentreaper/scripts/stage/desktop"
+	"agentreaper/test/stage"
+	"agentreaper/test/stage/desktop"
 )
 
 // nothingDue keeps the leaks in quarantine for the whole run.

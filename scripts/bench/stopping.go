@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"agentreaper/engine/config"
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 func deafToTerm(a *stage.Actor) { a.IgnoresTerm = true }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 const settings = `quarantine_severed = "2s"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"agentreaper/engine/words"
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 const bold, dim, red, green, yellow = "1", "2", "1;31", "1;32", "1;33"

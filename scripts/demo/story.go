@@ -3,7 +3,7 @@ package main
 import (
 	"slices"
 
-	"agentreaper/scripts/stage"
+	"agentreaper/test/stage"
 )
 
 type fate string

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"agentreaper/test/stage"
+)
+
+// Every secret below holds this, so one search finds any of them.
+const telltale = "Zq7Xw9Kv"
+
+func withSecrets(a *stage.Actor) {
+	leaf := a.Leaf()
+	leaf.Args = append(leaf.Args,
+		"--api-key", "a1"+telltale, "--token=b2"+telltale, "PASSWORD=c3"+telltale,
+		"postgres://shop:d4"+telltale+"@localhost/shop", "https://example.com/sse?access_token=e5"+telltale,
+		"--header", "Authorization: Bearer f6"+telltale, "ghp_"+telltale+"0123456789abcdefghijABCDEFGH")
+	a.Env = map[string]string{"GITHUB_TOKEN": "g7" + telltale, "CLAUDE_CODE_MESSAGING_TOKEN": "h8" + telltale}
+}
+
+func TestSecretsAreNeitherShownNorStored(t *testing.T) {
+	w := parallelWorld(t, "")
+	server, live := stage.MCPServer().With(withSecrets), stage.MCPServer().With(withSecrets)
+	job := stage.Program("sync-orders").With(withSecrets)
+	titled := &stage.Actor{Args: []string{"worker --password=i9" + telltale}, Exe: "worker", Stdio: stage.Sockets}
+	task := stage.ToolShell("API_KEY=j0"+telltale+" ./serve --secret k1"+telltale, stage.Program("serve"))
+	claude := stage.Claude(server, stage.Detached(job), titled, task)
+	w.Start(stage.Terminal(claude), stage.Terminal(stage.Claude(live).With(func(a *stage.Actor) { a.Args = append(a.Args, "--api-key=l2"+telltale) })))
+
+	run := func(args ...string) (code int) {
+		t.Helper()
+		result := w.Run("reap", args...)
+		if strings.Contains(result.String(), telltale) {
+			t.Errorf("reap %s: %v", args, result)
+		}
+		return result.Code
+	}
+	lookEverywhere := func() {
+		t.Helper()
+		run()
+		run("logs", "--verbose")
+		for _, command := range lookingCommands(t, w) {
+			const wrongUsage = 2
+			if run(command, "--json"); run(command) != wrongUsage {
+				continue
+			}
+			for _, a := range []*stage.Actor{server.Leaf(), live.Leaf(), job, titled, task} {
+				run(command, strconv.Itoa(a.PID))
+				run(command, strconv.Itoa(a.PID), "--json")
+			}
+		}
+		wantNoSecretUnder(t, w.Paths().Data)
+	}
+	run("run")
+	w.Kill(claude)
+	lookEverywhere()
+	w.Until("all four to be reaped", func() bool {
+		run("run", "--approve")
+		run("run", "--approve", "--json")
+		return countAlive([]*stage.Actor{server, job, titled, task}) == 0
+	})
+	lookEverywhere()
+	if history := w.Reap("logs", "--verbose"); !strings.Contains(history, "--api-key") {
+		t.Errorf("the history holds no arguments, so this shows nothing:\n%s", history)
+	}
+}
+
+// lookingCommands are read from the help, so that a new one is covered too.
+func lookingCommands(t *testing.T, w *stage.World) (commands []string) {
+	t.Helper()
+	_, section, _ := strings.Cut(w.Reap("help"), "Looking:\n")
+	section, _, _ = strings.Cut(section, "\n\n")
+	for line := range strings.Lines(section) {
+		commands = append(commands, strings.Fields(line)[0])
+	}
+	if !slices.Contains(commands, "preview") {
+		t.Fatalf("the help lists the commands %q", commands)
+	}
+	return commands
+}
+
+// wantNoSecretUnder reads files as bytes, and so also sees a database's freed pages and its log.
+func wantNoSecretUnder(t *testing.T, folder string) {
+	t.Helper()
+	err := filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if text := string(data); strings.Contains(text, telltale) {
+			at := strings.Index(text, telltale)
+			t.Errorf("%s holds %q", path, text[max(0, at-40):at+len(telltale)])
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,56 @@
+package e2e
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"agentreaper/test/stage"
+)
+
+func TestATypedSecretIsNeitherStoredNorRepeated(t *testing.T) {
+	w := parallelWorld(t, "")
+	for _, args := range [][]string{
+		{"whitelist", "add", "postgres://bob:hunter2@db"},
+		{"whitelist", "add", "serve --token hunter2"},
+		{"why", "https://bob:hunter2@db"},
+		{"status", "API_KEY=hunter2"},
+	} {
+		result := w.Run("reap", args...)
+		wantExit(t, result, 2, "***")
+		if stored, _ := os.ReadFile(w.Paths().ChoicesFile()); strings.Contains(result.Stdout+result.Stderr+string(stored), "hunter2") {
+			t.Errorf("%v: %v, and stored %q", args, result, stored)
+		}
+	}
+	w.WriteFile(w.Paths().ChoicesFile(), "[[whitelist]]\npattern = 'serve --token hunter2'\n")
+	wantText(t, w.Reap("whitelist", "remove", "serve --token ***"), "Removed")
+}
+
+func TestASlipOfTheHandIsNotTakenAsMeant(t *testing.T) {
+	w := parallelWorld(t, "")
+	wantExit(t, w.Run("reap", "whitelist", "add", "."), 2, "--project .")
+	wantExit(t, w.Run("reap", "whitelist", "add", "vite", "--project", ""), 2, "empty")
+	wantExit(t, w.Run("reap", "help", "prevew"), 2, "preview")
+	wantExit(t, w.Run("reap", "completion", "tcsh"), 2, "tcsh")
+	wantText(t, w.Reap("whitelist"), "is empty")
+
+	wantExit(t, w.Run("reap", "whitelist", "add", w.Home), 0, "--project")
+	wantExit(t, w.Run("reap", "preview", "--project", "nope"), 0, "there is no folder nope")
+	wantExit(t, w.Run("reap", "whitelist", "add", "--project=~/nope"), 0, "everything in ~/nope", "there is no folder")
+}
+
+func TestCommandsPointToWhatComesNext(t *testing.T) {
+	w := parallelWorld(t, "")
+	server, job := memoryServer(), stage.DevServer()
+	w.Orphan(server, stage.Detached(job))
+	wantText(t, w.Reap("run"), "Nothing was reaped", "A later sweep reaps")
+	wantText(t, w.Reap("__complete", "kill", ""), pidOf(server)+"\t", "\n:4\n")
+	wantText(t, w.Reap("__complete", "preview", ""), ":4\n")
+
+	// A port's number may also be some process's PID, which is then explained.
+	port := strconv.Itoa(job.Leaf().Port)
+	if result := w.Run("reap", "why", port); strings.Contains(result.Stderr, "no process has PID") {
+		wantExit(t, result, 1, "write :"+port)
+	}
+}

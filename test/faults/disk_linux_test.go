@@ -1,0 +1,235 @@
+package faults
+
+import (
+	"bytes"
+	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/app/control"
+	"agentreaper/test/stage"
+)
+
+// smallDisk puts the product's data on a disk of its own, and returns what fills that to the last byte.
+func (s *scene) smallDisk() (fill func() (free func())) {
+	s.t.Helper()
+	disk := s.Mkdir(s.Paths().Data)
+	s.mount("tmpfs", disk, "tmpfs", 0, "size=4m")
+	return func() func() {
+		s.t.Helper()
+		ballast := filepath.Join(disk, "ballast")
+		if err := os.WriteFile(ballast, make([]byte, 4<<20+1), 0o600); !errors.Is(err, syscall.ENOSPC) {
+			s.t.Fatalf("filling the disk: %v", err)
+		}
+		return func() { s.must(os.Remove(ballast)) }
+	}
+}
+
+func (s *scene) database() string { return filepath.Join(s.Paths().Data, "state.db") }
+
+// edit changes the database as another program would.
+func (s *scene) edit(statement string, args ...any) {
+	s.t.Helper()
+	db, err := sql.Open("sqlite", "file:"+s.database()+"?_busy_timeout=30000")
+	s.must(err)
+	_, err = db.Exec(statement, args...)
+	s.must(errors.Join(err, db.Close()))
+}
+
+// wantLookingButNoReaping is what holds while nothing can be put on record.
+func (s *scene) wantLookingButNoReaping(past, due *stage.Actor, cause string) {
+	s.t.Helper()
+	for _, args := range [][]string{{"run"}, {"run", "--approve"}, {"kill", "--yes", strconv.Itoa(due.PID)}, {"pause"}} {
+		s.wantRefusal(cause, args...)
+	}
+	s.wantVerdict(due, "kill-ready", "")
+	s.wantRecordedOnce(past)
+	s.wantAlive(due)
+}
+
+func TestAFullDisk(t *testing.T) {
+	playInNamespace(t, func(s *scene) {
+		fill := s.smallDisk()
+		past, due := s.reapOne(), leak()
+		s.ripen(due)
+		free := fill()
+		s.wantLookingButNoReaping(past, due, "full")
+		app := s.launch()
+		app.awaitProblem("full")
+		s.wantAlive(due)
+		free()
+		app.awaitReaped(due)
+		s.wantRecordedOnce(past, due)
+	})
+}
+
+func TestADiskThatWasFullFromTheStart(t *testing.T) {
+	playInNamespace(t, func(s *scene) {
+		free, server := s.smallDisk()(), leak()
+		s.Orphan(server)
+		s.wantVerdict(server, "quarantined", "")
+		s.wantRefusal("full", "run")
+		app := s.launch()
+		app.awaitProblem("full")
+		free()
+		app.awaitReaped(server)
+		s.wantRecordedOnce(server)
+	})
+}
+
+// The stored quarantine has run out, and the app cannot write that it has seen the server in use since.
+func TestAFullDiskShortensNoQuarantine(t *testing.T) {
+	playInNamespace(t, func(s *scene) {
+		fill := s.smallDisk()
+		server := leak().With(func(a *stage.Actor) { a.Listen = "{home}/hub.sock" })
+		s.ripen(server)
+		s.Settings("interval = '1s'\nquarantine = '3s'\nquarantine_severed = '3s'\nreap_automatically = 'nothing'\n")
+		app := s.launch()
+		app.await("the server as kill-ready", func(status control.Status) bool { return status.Counts.KillReady > 0 })
+		s.edit("PRAGMA wal_checkpoint(TRUNCATE)") // or the log would have room left
+		fill()
+		client := &stage.Actor{Args: []string{"curl"}, ClientOf: server}
+		s.Start(stage.Terminal(client))
+		app.awaitProblem("full")
+
+		app.await("the server in use", func(status control.Status) bool { return status.Counts.KillReady == 0 })
+
+		// What the app saw has to last through failed writes, and through the looks between them.
+		app.awaitSweep()
+		left := time.Now()
+		s.Kill(client)
+		app.await("the server as kill-ready again", func(status control.Status) bool { return status.Counts.KillReady > 0 })
+		if waited := time.Since(left); waited < 3*time.Second {
+			t.Errorf("a quarantine of 3 s ended after %v", waited)
+		}
+	})
+}
+
+func TestAReadOnlyHome(t *testing.T) {
+	playInNamespace(t, func(s *scene) {
+		past, due := s.reapOne(), leak()
+		s.ripen(due)
+		s.mount(s.Home, s.Home, "", unix.MS_BIND, "")
+		readOnly := func(change unix.MountAttr) { s.must(unix.MountSetattr(unix.AT_FDCWD, s.Home, 0, &change)) }
+		readOnly(unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+		s.wantLookingButNoReaping(past, due, "read-only")
+		s.wantRefusal("read-only", "whitelist", "add", "ngrok")
+		s.wantAlive(due)
+
+		// With nowhere to keep its lock and its socket, the app says so and ends, for its service manager to try again.
+		if result := s.Run("agent-reaper"); result.Code != 1 || !strings.Contains(result.Stderr, "read-only") {
+			t.Errorf("agent-reaper: %v", result)
+		}
+		readOnly(unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY})
+		s.launch().awaitReaped(due)
+		s.wantRecordedOnce(past, due)
+	})
+}
+
+var damages = map[string]func(database []byte) []byte{
+	"overwritten": func([]byte) []byte { return bytes.Repeat([]byte("not a database\n"), 1000) },
+	"cut short":   func(database []byte) []byte { return database[:5000] },
+	"bad pages": func(database []byte) []byte {
+		return append(database[:4096], bytes.Repeat([]byte{0xa5}, len(database)-4096)...)
+	},
+}
+
+func (s *scene) damage(how func([]byte) []byte) []byte {
+	s.t.Helper()
+	sound, err := os.ReadFile(s.database())
+	s.must(err)
+	damaged := how(sound)
+	s.must(os.WriteFile(s.database(), damaged, 0))
+	return damaged
+}
+
+func TestADamagedDatabase(t *testing.T) {
+	for name, how := range damages {
+		t.Run(name, func(t *testing.T) {
+			play(t, func(s *scene) {
+				due := leak()
+				s.ripen(due)
+				damaged := s.damage(how)
+				s.Reap("run")
+				s.wantAlive(due) // its quarantine starts again
+				aside := s.setAside()
+				if len(aside) != 1 {
+					t.Fatalf("%q were set aside", aside)
+				}
+				s.SweepUntilGone(due)
+				s.wantRecordedOnce(due)
+				for _, command := range []string{"status", "logs", "stats", "doctor"} {
+					if result := s.Run("reap", command); !strings.Contains(result.String(), filepath.Base(aside[0])) {
+						t.Errorf("reap %s does not mention it: %v", command, result)
+					}
+				}
+				if kept, err := os.ReadFile(aside[0]); !bytes.Equal(kept, damaged) {
+					t.Errorf("it was not kept as it was: %v", err)
+				}
+			})
+		})
+	}
+}
+
+func TestAPauseAndAKeepOutliveADamagedDatabase(t *testing.T) {
+	play(t, func(s *scene) {
+		// Nothing names inline code, so whitelisting it keeps this one tree.
+		kept, other := stage.Node("-e serve()").With(func(a *stage.Actor) { a.Stdio = stage.Sockets }), leak()
+		s.Orphan(kept, other)
+		if said := s.Reap("whitelist", "add", strconv.Itoa(kept.PID)); !strings.Contains(said, "kept until it exits") {
+			t.Fatal(said)
+		}
+		s.Reap("pause")
+		s.damage(damages["overwritten"])
+		s.awaitKillReady(other)
+		s.Reap("run")
+		s.wantAlive(other)
+		s.Reap("resume")
+		s.SweepUntilGone(other)
+		s.wantVerdict(kept, "protected", "keep")
+	})
+}
+
+func TestADatabaseIsDamagedUnderTheApp(t *testing.T) {
+	play(t, func(s *scene) {
+		app := s.launch()
+		app.reapOne()
+		s.edit("PRAGMA wal_checkpoint(TRUNCATE)")
+		s.damage(damages["bad pages"])
+		s.wantRecordedOnce(app.reapOne())
+		if aside := s.setAside(); len(aside) != 1 {
+			t.Errorf("%q were set aside", aside)
+		}
+	})
+}
+
+func TestADatabaseFromANewerVersion(t *testing.T) {
+	play(t, func(s *scene) {
+		past, due := s.reapOne(), leak()
+		s.ripen(due)
+		s.edit("PRAGMA user_version = 999")
+		before := s.damage(bytes.Clone)
+		for _, args := range [][]string{{"run"}, {"run", "--approve"}, {"kill", "--yes", strconv.Itoa(due.PID)}, {"pause"}, {"logs"}, {"stats"}} {
+			s.wantRefusal("newer", args...)
+		}
+		if result := s.Run("reap", "preview"); result.Code != 0 || !strings.Contains(result.Stderr, "newer") {
+			t.Errorf("reap preview: %v", result)
+		}
+		s.launch().awaitProblem("newer")
+		s.wantAlive(due)
+		if after, err := os.ReadFile(s.database()); !bytes.Equal(before, after) || len(s.setAside()) > 0 {
+			t.Errorf("the database was touched: %v", err)
+		}
+		if !bytes.Contains(before, []byte(`"pid":`+strconv.Itoa(past.PID))) {
+			t.Error("it held no history, so this shows little")
+		}
+	})
+}
