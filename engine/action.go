@@ -40,9 +40,9 @@ func (e *Engine) Do(action Action, by string) (*Report, error) {
 	}
 	switch action.Verb {
 	case ReapAll:
-		return e.approve(verdict.Intent{Verb: verdict.ApproveAll, Targets: action.Targets}, by)
+		return e.approve(verdict.Intent{Purpose: verdict.ApproveAll, Targets: action.Targets}, by)
 	case Reap:
-		return e.approve(verdict.Intent{Verb: verdict.ApproveOne, Targets: action.Targets}, by)
+		return e.approve(verdict.Intent{Purpose: verdict.ApproveOne, Targets: action.Targets}, by)
 	case StopAll:
 		return e.stopAll(action.Targets, by)
 	}

@@ -8,39 +8,39 @@ import (
 	"strconv"
 	"time"
 
-	"agentreaper/engine/agent"
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/stop"
 	"agentreaper/engine/verdict"
 )
 
-// Roll is the outcome of a look at the agents.
-type Roll struct {
-	Agents   []agent.Agent
+// AgentList is the outcome of a look at the agents.
+type AgentList struct {
+	Agents   []monitor.Agent
 	Snapshot *proc.Snapshot
 	Catalog  *catalog.Catalog
 	Home     string
 
-	// Sure is false if some state is only a guess, which a look after agent.SampleTime would settle.
+	// Sure is false if some state is only a guess, which a look after monitor.SampleTime would settle.
 	Sure bool
-	// NextPulse is how soon AgentsStirred should be asked, or zero if every agent keeps a record.
-	NextPulse time.Duration
+	// NextCheck is how soon AgentsChanged should be asked, or zero if every agent keeps a record.
+	NextCheck time.Duration
 	// Problem is why the list could not be read or stored. Ids then last only as long as the engine.
 	Problem error
 }
 
 // Find returns the agent with an id.
-func (r *Roll) Find(id int) (*agent.Agent, error) {
-	if i := slices.IndexFunc(r.Agents, func(a agent.Agent) bool { return a.ID == id }); i >= 0 {
+func (r *AgentList) Find(id int) (*monitor.Agent, error) {
+	if i := slices.IndexFunc(r.Agents, func(a monitor.Agent) bool { return a.ID == id }); i >= 0 {
 		return &r.Agents[i], nil
 	}
-	return nil, agent.NoSuch(id)
+	return nil, monitor.NoSuch(id)
 }
 
 // RecordFolders are the folders whose changes tell that an agent has started, or changed its state. They may not exist.
-func (r *Roll) RecordFolders() []string {
+func (r *AgentList) RecordFolders() []string {
 	folders := []string{filepath.Join(scan.ClaudeFolder(r.Home, &proc.Process{}), "sessions")}
 	for i := range r.Agents {
 		if seen := r.Agents[i].Seen; seen != nil && seen.Type() == "claude" {
@@ -52,19 +52,19 @@ func (r *Roll) RecordFolders() []string {
 }
 
 // LeftRecord reports whether an agent that has ended left its record behind, as only a crash or a kill does.
-func (r *Roll) LeftRecord(p *proc.Process) bool {
-	_, err := scan.Promptly(filepath.Join(scan.ClaudeFolder(r.Home, p), "sessions", strconv.Itoa(p.PID)+".json"), os.Stat)
+func (r *AgentList) LeftRecord(p *proc.Process) bool {
+	_, err := scan.WithTimeout(filepath.Join(scan.ClaudeFolder(r.Home, p), "sessions", strconv.Itoa(p.PID)+".json"), os.Stat)
 	return err == nil
 }
 
 // agents is what an engine keeps for the monitor.
 type agents struct {
-	monitor agent.Monitor
-	roster  agent.Roster
+	monitor monitor.Monitor
+	roster  monitor.Roster
 }
 
 // Agents scans, and lists the agents. It judges nothing.
-func (e *Engine) Agents() (*Roll, error) {
+func (e *Engine) Agents() (*AgentList, error) {
 	if _, err := e.Settings(); err != nil {
 		return nil, err
 	}
@@ -80,16 +80,16 @@ func (e *Engine) Agents() (*Roll, error) {
 }
 
 // AgentsIn lists the agents in the snapshot of the engine's latest report.
-func (e *Engine) AgentsIn(report *Report) *Roll { return e.roll(report.Snapshot, e.loadRoster()) }
+func (e *Engine) AgentsIn(report *Report) *AgentList { return e.roll(report.Snapshot, e.loadRoster()) }
 
-// AgentsStirred reports whether an agent that keeps no record has changed since the last look. It costs a few system
+// AgentsChanged reports whether an agent that keeps no record has changed since the last look. It costs a few system
 // calls for each.
-func (e *Engine) AgentsStirred() bool {
-	return e.scanner != nil && e.agents.monitor.Stirred(senses{e.scanner}, e.thresholds())
+func (e *Engine) AgentsChanged() bool {
+	return e.scanner != nil && e.agents.monitor.Changed(senses{e.scanner}, e.thresholds())
 }
 
 // ReadCommands fills in the command lines of the agents' trees in the latest roll, which are needed only to draw them.
-func (e *Engine) ReadCommands(roll *Roll) {
+func (e *Engine) ReadCommands(roll *AgentList) {
 	for i := range roll.Agents {
 		if seen := roll.Agents[i].Seen; seen != nil && e.scanner != nil {
 			e.scanner.ReadAll(roll.Snapshot, proc.Command, seen.Members)
@@ -97,32 +97,32 @@ func (e *Engine) ReadCommands(roll *Roll) {
 	}
 }
 
-func (e *Engine) thresholds() agent.Thresholds {
-	return agent.Thresholds{CPUPercent: e.settings.IdleCPUPercent, Scans: e.settings.IdleScans}
+func (e *Engine) thresholds() monitor.Thresholds {
+	return monitor.Thresholds{CPUPercent: e.settings.IdleCPUPercent, Scans: e.settings.IdleScans}
 }
 
-func (e *Engine) roll(snapshot *proc.Snapshot, problem error) *Roll {
-	c := agent.Case{
-		Snapshot: snapshot, Senses: senses{e.scanner}, Catalog: e.catalog, Thresholds: e.thresholds(), Projects: e.projects,
+func (e *Engine) roll(snapshot *proc.Snapshot, problem error) *AgentList {
+	c := monitor.Case{
+		Snapshot: snapshot, System: senses{e.scanner}, Catalog: e.catalog, Thresholds: e.thresholds(), Projects: e.projects,
 		Roster: &e.agents.roster,
 	}
 	seen, sure := e.agents.monitor.Look(c)
 	if e.agents.roster.Merge(c, seen) && problem == nil {
 		// Another program may be adding the same agent, so the merge that counts is made on what is stored.
-		problem = e.ChangeRoster(func(r *agent.Roster) error { r.Merge(c, seen); return nil })
+		problem = e.ChangeRoster(func(r *monitor.Roster) error { r.Merge(c, seen); return nil })
 	}
-	return &Roll{
+	return &AgentList{
 		Agents: e.agents.roster.List(c, seen), Snapshot: snapshot, Catalog: e.catalog, Home: e.Paths.Home,
-		Sure: sure, NextPulse: e.agents.monitor.NextPulse(), Problem: problem,
+		Sure: sure, NextCheck: e.agents.monitor.NextCheck(), Problem: problem,
 	}
 }
 
 // StopAgent stops an agent with all that it started.
-func (e *Engine) StopAgent(a *agent.Agent, by string) (*Report, error) {
+func (e *Engine) StopAgent(a *monitor.Agent, by string) (*Report, error) {
 	if a.Seen == nil {
 		return nil, fmt.Errorf("agent %d has no running process", a.ID)
 	}
-	report, err := e.Stop(verdict.Intent{Verb: verdict.StopAgents, Targets: a.Seen.Targets}, by)
+	report, err := e.Stop(verdict.Intent{Purpose: verdict.StopAgents, Targets: a.Seen.Targets}, by)
 	switch head := a.Seen.Head().ID; {
 	case err != nil:
 		return report, err
@@ -141,7 +141,7 @@ type senses struct{ *scan.Scanner }
 func (senses) Alive(id proc.ID) bool                    { return stop.Alive(id) }
 func (senses) TerminalPath(terminal proc.Device) string { return scan.TerminalPath(terminal) }
 
-func (senses) Title(pane agent.Pane) string {
+func (senses) Title(pane monitor.Pane) string {
 	title, _ := Tmux(pane, "display-message", "-p", "-t", pane.ID, "#{pane_title}") // no title is no sign
 	return title
 }

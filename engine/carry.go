@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"agentreaper/engine/forensics"
+	"agentreaper/engine/history"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/stop"
@@ -33,7 +33,7 @@ func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 	planner, leftovers := tidy.NewPlanner(), make([][]tidy.Item, len(findings))
 	for i := range findings {
 		leftovers[i] = planner.Plan(findings[i].Members)
-		records[i], trees[i] = forensics.Record(&findings[i], report.Snapshot.Moment, by), proc.IDs(findings[i].Members)
+		records[i], trees[i] = history.Record(&findings[i], report.Snapshot.Moment, by), proc.IDs(findings[i].Members)
 	}
 	record := sync.OnceValue(func() error {
 		history, err := e.Store()
@@ -50,7 +50,7 @@ func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 		return fmt.Errorf("nothing was stopped, because the history could not be written: %w", record())
 	}
 	if returnsWithin(e.settings.TermGrace, record) {
-		forensics.Dump(e.settings.Forensics, e.Paths.Data, records)
+		history.Dump(e.settings.Forensics, e.Paths.Data, records)
 	}
 
 	outcomes := stop.Trees(trees, e.settings.TermGrace, stop.Offspring(report.Snapshot, trees))
@@ -61,7 +61,7 @@ func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 		root := findings[i].Root().ID
 		ended[root] = !slices.Contains(outcome.Survivors, root)
 		report.ruling.Memory.NoteStop(&findings[i], report.Snapshot.Now, !ended[root])
-		forensics.Complete(&records[i], outcome)
+		history.Complete(&records[i], outcome)
 	}
 	CleanUp(e.scanner, records, leftovers)
 	report.Stopped = records

@@ -78,7 +78,7 @@ func ResolveProject(folder string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find the project folder: %w", err)
 	}
-	if resolved, err := scan.Promptly(folder, filepath.EvalSymlinks); err == nil {
+	if resolved, err := scan.WithTimeout(folder, filepath.EvalSymlinks); err == nil {
 		return resolved, nil
 	}
 	return folder, nil

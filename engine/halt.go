@@ -172,7 +172,7 @@ func (e *Engine) stopAll(shown []proc.ID, by string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, err := e.Stop(verdict.Intent{Verb: verdict.StopAgents, Targets: shown, Types: types}, by)
+	report, err := e.Stop(verdict.Intent{Purpose: verdict.StopAgents, Targets: shown, Types: types}, by)
 	switch {
 	case err != nil:
 		return nil, err

@@ -18,7 +18,7 @@ func (e *Engine) Sweep(by string) (*Report, error) { return e.Stop(verdict.Inten
 
 // Stop judges afresh, and stops what the intent covers then. An error may come with a report, of what was found.
 func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
-	switch intent.Verb {
+	switch intent.Purpose {
 	case verdict.StopAgents:
 		return e.stopAgents(intent, by)
 	case verdict.Drain, verdict.DrainCleared:
@@ -30,7 +30,7 @@ func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
 	}
 	defer unlock()
 
-	automatic := intent.Verb == verdict.Sweep
+	automatic := intent.Purpose == verdict.Sweep
 	var problem error
 	if automatic {
 		problem = e.selfCheck()
@@ -54,7 +54,7 @@ func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
 		err = e.carryOut(report, by, needsRecord)
 	}
 	// The clocks of other intents run on what they waive, so only an approval's count as a sweep's.
-	if intent.Verb != verdict.Sweep && intent.Verb != verdict.ApproveAll && intent.Verb != verdict.ApproveOne {
+	if intent.Purpose != verdict.Sweep && intent.Purpose != verdict.ApproveAll && intent.Purpose != verdict.ApproveOne {
 		return report, err
 	}
 	var sweep *PastSweep

@@ -8,14 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 )
 
 // tmuxPatience is how long a tmux server, which may be suspended, is waited for.
 const tmuxPatience = 2 * time.Second
 
 // Tmux runs a command on the server of a pane, and returns what it prints.
-func Tmux(pane agent.Pane, args ...string) (string, error) {
+func Tmux(pane monitor.Pane, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), tmuxPatience)
 	defer cancel()
 	// The server's own file has gone if tmux was upgraded under it.

@@ -11,7 +11,7 @@ import (
 	"agentreaper/app/control"
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/version"
 	"agentreaper/engine/words"
 )
@@ -29,7 +29,7 @@ func agentsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	asJSON, all := jsonFlag(cmd), allFlag(cmd)
-	cmd.RunE = withRoll(func(cmd *cobra.Command, _ *engine.Engine, roll *engine.Roll, _ []string) error {
+	cmd.RunE = withRoll(func(cmd *cobra.Command, _ *engine.Engine, roll *engine.AgentList, _ []string) error {
 		return printAgents(cmd, roll, *asJSON, *all)
 	})
 	cmd.AddCommand(
@@ -62,7 +62,7 @@ func allFlag(cmd *cobra.Command) *bool {
 }
 
 // withRoll runs a command on the present list of agents.
-func withRoll(run func(*cobra.Command, *engine.Engine, *engine.Roll, []string) error) func(*cobra.Command, []string) error {
+func withRoll(run func(*cobra.Command, *engine.Engine, *engine.AgentList, []string) error) func(*cobra.Command, []string) error {
 	return withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
 		roll, err := settledRoll(e)
 		if err != nil {
@@ -74,7 +74,7 @@ func withRoll(run func(*cobra.Command, *engine.Engine, *engine.Roll, []string) e
 }
 
 // settledRoll looks twice where one look cannot tell, unless the app is running: then what it has stored stands.
-func settledRoll(e *engine.Engine) (*engine.Roll, error) {
+func settledRoll(e *engine.Engine) (*engine.AgentList, error) {
 	roll, err := e.Agents()
 	if err != nil || roll.Sure {
 		return roll, err
@@ -82,13 +82,13 @@ func settledRoll(e *engine.Engine) (*engine.Roll, error) {
 	if _, err := control.Send(e.Paths.Socket(), control.Ask); err == nil {
 		return roll, nil
 	}
-	time.Sleep(agent.SampleTime)
+	time.Sleep(monitor.SampleTime)
 	return e.Agents()
 }
 
 // withAgent runs a command on the agent whose id is its first argument.
-func withAgent(run func(*cobra.Command, *engine.Engine, *engine.Roll, view.AgentRow, []string) error) func(*cobra.Command, []string) error {
-	return withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.Roll, args []string) error {
+func withAgent(run func(*cobra.Command, *engine.Engine, *engine.AgentList, view.AgentRow, []string) error) func(*cobra.Command, []string) error {
+	return withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.AgentList, args []string) error {
 		id, err := wholeNumber("an agent's id", args[0])
 		if err != nil {
 			return err
@@ -109,7 +109,7 @@ func wholeNumber(what, text string) (int, error) {
 	return number, nil
 }
 
-func printAgents(cmd *cobra.Command, roll *engine.Roll, asJSON, all bool) error {
+func printAgents(cmd *cobra.Command, roll *engine.AgentList, asJSON, all bool) error {
 	if asJSON {
 		list := agentsJSON{Format: jsonFormat, Agents: make([]agentJSON, len(roll.Agents))}
 		for i := range roll.Agents {
@@ -122,8 +122,8 @@ func printAgents(cmd *cobra.Command, roll *engine.Roll, asJSON, all bool) error 
 	return out.flush()
 }
 
-func (p *page) agents(roll *engine.Roll, all bool) {
-	count := agent.Tally(roll.Agents)
+func (p *page) agents(roll *engine.AgentList, all bool) {
+	count := monitor.Tally(roll.Agents)
 	shown := roll.Agents
 	if !all {
 		shown = shown[:min(len(shown), count.NeedsYou+count.Idle+count.Working+finishedShown)]
@@ -156,13 +156,13 @@ func (p *page) agents(roll *engine.Roll, all bool) {
 	}
 }
 
-func stateStyle(state agent.State) style {
+func stateStyle(state monitor.State) style {
 	switch state {
-	case agent.NeedsYou:
+	case monitor.NeedsYou:
 		return yellow
-	case agent.Idle:
+	case monitor.Idle:
 		return green
-	case agent.Done:
+	case monitor.Done:
 		return dim
 	default:
 		return plain

@@ -10,7 +10,7 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/words"
 )
 
@@ -20,16 +20,16 @@ func agentsAddCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "add NAME", Short: "List an agent by hand, such as one on another machine", Args: operands(cobra.ExactArgs(1))}
 	kind := cmd.Flags().StringP("type", "t", "other", "its `TYPE`, such as claude")
 	summary := cmd.Flags().StringP("summary", "s", "", "what it is doing")
-	status := cmd.Flags().String("status", string(agent.Working), statesHelp)
+	status := cmd.Flags().String("status", string(monitor.Working), statesHelp)
 	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
-		state, err := agent.ParseState(*status)
-		if err = errors.Join(err, agent.CheckText("name", args[0]), agent.CheckText("type", *kind), agent.CheckLength("summary", *summary)); err != nil {
+		state, err := monitor.ParseState(*status)
+		if err = errors.Join(err, monitor.CheckText("name", args[0]), monitor.CheckText("type", *kind), monitor.CheckLength("summary", *summary)); err != nil {
 			return usageError{err}
 		}
-		entry := agent.Entry{Name: args[0], Type: strings.ToLower(strings.TrimSpace(*kind)), Summary: *summary, State: state}
+		entry := monitor.Entry{Name: args[0], Type: strings.ToLower(strings.TrimSpace(*kind)), Summary: *summary, State: state}
 		entry.Project, _ = engine.ResolveProject(".") // it has no project if this folder has gone
 		var id int
-		if err := e.ChangeRoster(func(r *agent.Roster) (err error) { id, err = r.Add(entry, time.Now()); return err }); err != nil {
+		if err := e.ChangeRoster(func(r *monitor.Roster) (err error) { id, err = r.Add(entry, time.Now()); return err }); err != nil {
 			return err
 		}
 		return say(cmd, fmt.Sprintf("Added agent %d, %s.", id, view.Name(entry.Name)))
@@ -47,18 +47,18 @@ func agentsUpdateCommand() *cobra.Command {
 	name := cmd.Flags().String("name", "", "what to call it; empty for its project's name")
 	summary := cmd.Flags().String("summary", "", "what it is doing")
 	status := cmd.Flags().StringP("status", "s", "", statesHelp)
-	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) (err error) {
-		given, state := cmd.Flags().Changed, agent.State("")
+	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) (err error) {
+		given, state := cmd.Flags().Changed, monitor.State("")
 		if !given("name") && !given("summary") && !given("status") {
 			return usageError{errors.New("say what to change: --name, --summary or --status")}
 		}
 		if given("status") {
-			state, err = agent.ParseState(*status)
+			state, err = monitor.ParseState(*status)
 		}
-		if err = errors.Join(err, agent.CheckLength("name", *name), agent.CheckLength("summary", *summary)); err != nil {
+		if err = errors.Join(err, monitor.CheckLength("name", *name), monitor.CheckLength("summary", *summary)); err != nil {
 			return usageError{err}
 		}
-		err = e.ChangeAgent(row.ID, func(entry *agent.Entry) error {
+		err = e.ChangeAgent(row.ID, func(entry *monitor.Entry) error {
 			if given("name") {
 				entry.Name = strings.TrimSpace(*name)
 			}
@@ -85,7 +85,7 @@ func sayUnless(err error, cmd *cobra.Command, line string) error {
 func agentsDoneCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "done ID", Short: "Mark an agent as done, and leave it running", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
 			return sayUnless(e.MarkDone(row.ID), cmd, row.MarkedDone())
 		}),
 	}
@@ -94,7 +94,7 @@ func agentsDoneCommand() *cobra.Command {
 func agentsRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm ID", Short: "Take an agent off the list, and leave it running", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
 			return sayUnless(e.RemoveAgent(row.ID), cmd, row.WasRemoved())
 		}),
 	}
@@ -113,7 +113,7 @@ func agentsClearCommand() *cobra.Command {
 func agentsKillCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "kill ID", Short: "Stop an agent and all that it started", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, _ []string) error {
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
 			report, err := e.StopAgent(row.Agent, "reap agents kill")
 			if err != nil {
 				return err
@@ -134,9 +134,9 @@ func agentsKillCommand() *cobra.Command {
 func agentsTodoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "todo ID TEXT", Short: "Add a to-do to an agent", Args: operands(cobra.MinimumNArgs(2)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, text []string) error {
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, text []string) error {
 			var number int
-			err := e.ChangeAgent(row.ID, func(entry *agent.Entry) error {
+			err := e.ChangeAgent(row.ID, func(entry *monitor.Entry) error {
 				number = len(entry.Todos) + 1
 				return entry.AddTodo(strings.Join(text, " "))
 			})
@@ -150,12 +150,12 @@ func agentsTodoCommand() *cobra.Command {
 func agentsTodoDoneCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "todo-done ID N", Short: "Tick an agent's to-do, by the number that `show` gives it", Args: operands(cobra.ExactArgs(2)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.Roll, row view.AgentRow, args []string) error {
+		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, args []string) error {
 			number, err := wholeNumber("a to-do's number", args[0])
 			if err != nil {
 				return err
 			}
-			err = e.ChangeAgent(row.ID, func(entry *agent.Entry) error { return entry.FinishTodo(number) })
+			err = e.ChangeAgent(row.ID, func(entry *monitor.Entry) error { return entry.FinishTodo(number) })
 			return sayUnless(err, cmd, fmt.Sprintf("Ticked to-do %d of agent %d.", number, row.ID))
 		}),
 	}

@@ -9,7 +9,7 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/words"
 )
 
@@ -19,33 +19,33 @@ type agentsJSON struct {
 }
 
 type agentJSON struct {
-	ID         int         `json:"id"`
-	Type       string      `json:"type"`
-	Name       string      `json:"name"`
-	State      agent.State `json:"state"`
-	WaitingFor string      `json:"waiting_for"`
-	Sign       agent.Sign  `json:"sign"`
-	Running    bool        `json:"running"`
-	PID        int         `json:"pid"`
-	PIDs       []int       `json:"pids"`
-	Project    string      `json:"project"`
-	Terminal   string      `json:"terminal"`
-	Pane       string      `json:"tmux_pane"`
+	ID         int           `json:"id"`
+	Type       string        `json:"type"`
+	Name       string        `json:"name"`
+	State      monitor.State `json:"state"`
+	WaitingFor string        `json:"waiting_for"`
+	Sign       monitor.Sign  `json:"sign"`
+	Running    bool          `json:"running"`
+	PID        int           `json:"pid"`
+	PIDs       []int         `json:"pids"`
+	Project    string        `json:"project"`
+	Terminal   string        `json:"terminal"`
+	Pane       string        `json:"tmux_pane"`
 
-	Uptime       int64        `json:"uptime_seconds"`
-	StateSeconds int64        `json:"state_seconds"`
-	CPUPercent   float64      `json:"cpu_percent"`
-	Memory       uint64       `json:"memory_bytes"`
-	Summary      string       `json:"summary"`
-	Todos        []agent.Todo `json:"todos"`
+	Uptime       int64          `json:"uptime_seconds"`
+	StateSeconds int64          `json:"state_seconds"`
+	CPUPercent   float64        `json:"cpu_percent"`
+	Memory       uint64         `json:"memory_bytes"`
+	Summary      string         `json:"summary"`
+	Todos        []monitor.Todo `json:"todos"`
 }
 
-func agentOf(roll *engine.Roll, a *agent.Agent) agentJSON {
+func agentOf(roll *engine.AgentList, a *monitor.Agent) agentJSON {
 	now := roll.Snapshot.Now
 	j := agentJSON{
 		ID: a.ID, Type: a.Type, Name: view.AgentName(roll, a), State: a.State, PIDs: []int{}, Project: a.Project,
 		Uptime: int64(a.Uptime(now).Seconds()), StateSeconds: int64(max(now.Sub(a.Since), 0).Seconds()),
-		Summary: a.Summary, Todos: append([]agent.Todo{}, a.Todos...),
+		Summary: a.Summary, Todos: append([]monitor.Todo{}, a.Todos...),
 	}
 	if len(a.Own) > 0 {
 		j.PID = a.Own[0].PID
@@ -63,7 +63,7 @@ func agentOf(roll *engine.Roll, a *agent.Agent) agentJSON {
 func agentsShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show one agent in full, with its notes and processes", Args: operands(cobra.ExactArgs(1))}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, roll *engine.Roll, row view.AgentRow, _ []string) error {
+	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, roll *engine.AgentList, row view.AgentRow, _ []string) error {
 		if *asJSON {
 			return printJSON(cmd, agentsJSON{jsonFormat, []agentJSON{agentOf(roll, row.Agent)}})
 		}
@@ -78,9 +78,9 @@ func agentsShowCommand() *cobra.Command {
 func agentsScanCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "scan", Short: "Show each running agent's processes, and the evidence for its state", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.Roll, _ []string) error {
+	cmd.RunE = withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.AgentList, _ []string) error {
 		running := *roll
-		running.Agents = slices.DeleteFunc(slices.Clone(roll.Agents), func(a agent.Agent) bool { return a.Seen == nil })
+		running.Agents = slices.DeleteFunc(slices.Clone(roll.Agents), func(a monitor.Agent) bool { return a.Seen == nil })
 		if *asJSON || len(running.Agents) == 0 {
 			return printAgents(cmd, &running, *asJSON, true)
 		}

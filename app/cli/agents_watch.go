@@ -14,7 +14,7 @@ import (
 	"agentreaper/app/tui"
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/verdict"
 )
 
@@ -47,7 +47,7 @@ func (i *interval) Set(text string) error {
 func agentsWatchCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "watch", Short: "List the agents again and again, until interrupted", Args: cobra.NoArgs}
 	every, asJSON, all := intervalFlag(cmd), jsonFlag(cmd), allFlag(cmd)
-	cmd.RunE = withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.Roll, _ []string) (err error) {
+	cmd.RunE = withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.AgentList, _ []string) (err error) {
 		for ; err == nil; roll, err = e.Agents() {
 			if !*asJSON && isTerminal(cmd) {
 				fmt.Fprint(cmd.OutOrStdout(), ansi.CursorHomePosition+ansi.EraseScreenBelow) //nolint:errcheck // the list's own write reports it
@@ -77,7 +77,7 @@ func agentsTopCommand() *cobra.Command {
 
 type barJSON struct {
 	Format  int            `json:"format"`
-	Agents  agent.Count    `json:"agents"`
+	Agents  monitor.Count  `json:"agents"`
 	Counts  verdict.Counts `json:"counts"`
 	Problem string         `json:"problem"`
 }
@@ -130,12 +130,12 @@ func readBar(e *engine.Engine) (barJSON, error) {
 	}
 	roll := e.AgentsIn(report)
 	if !roll.Sure {
-		time.Sleep(agent.SampleTime)
+		time.Sleep(monitor.SampleTime)
 		if roll, err = e.Agents(); err != nil {
 			return bar, err
 		}
 	}
-	bar.Agents, bar.Counts = agent.Tally(roll.Agents), report.Counts()
+	bar.Agents, bar.Counts = monitor.Tally(roll.Agents), report.Counts()
 	if report.Problem != nil {
 		bar.Problem = report.Problem.Error()
 	}

@@ -49,7 +49,7 @@ func withEngine(project *string, run func(*cobra.Command, *engine.Engine, []stri
 
 // warnOfMissing catches a mistyped folder. It is no error, because a deleted worktree is a common home of leaks.
 func warnOfMissing(cmd *cobra.Command, folder string) {
-	if _, err := scan.Promptly(folder, os.Stat); folder != "" && errors.Is(err, os.ErrNotExist) {
+	if _, err := scan.WithTimeout(folder, os.Stat); folder != "" && errors.Is(err, os.ErrNotExist) {
 		warn(cmd, errors.New("there is no folder "+folder))
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"agentreaper/app/view"
-	"agentreaper/engine/catalog"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/store"
 	"agentreaper/engine/words"
 )
@@ -27,7 +27,7 @@ func (p *page) record(r store.Record, verbose bool) {
 	} else {
 		p.recordField("Decided by", plain, fmt.Sprintf("%s (basis: %s)", r.DecidedBy, r.Basis))
 	}
-	p.recordField("Agent", plain, catalog.Title(r.Agent))
+	p.recordField("Agent", plain, agents.Title(r.Agent))
 	p.recordField("Project", plain, withTilde(r.Project))
 	p.recordField("Size", plain, view.Join(words.Count(len(r.Processes), "process"), words.Bytes(r.Memory), view.Percent(r.CPUPercent)+" CPU"))
 	if trouble := recordTrouble(r); trouble != "" {

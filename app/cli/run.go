@@ -31,7 +31,7 @@ func runCommand() *cobra.Command {
 		warn(cmd, report.Problem)
 		stopped := report.Stopped
 		if *approve {
-			if report, err = e.Stop(verdict.Intent{Verb: verdict.ApproveAll}, "reap run --approve"); err != nil {
+			if report, err = e.Stop(verdict.Intent{Purpose: verdict.ApproveAll}, "reap run --approve"); err != nil {
 				return err
 			}
 			stopped = append(stopped, report.Stopped...)

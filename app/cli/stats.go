@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentreaper/engine/catalog"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/store"
 	"agentreaper/engine/words"
 )
@@ -142,7 +142,7 @@ func (p *page) offenders(r statsReport) {
 		rows = append(rows, make([]string, 4))
 	}
 	add("Programs", r.Programs, withTilde)
-	add("Agents", r.Agents, catalog.Title)
+	add("Agents", r.Agents, agents.Title)
 	add("Projects", r.Projects, withTilde)
 	p.table([]column{{style: dim}, {elastic: true}, {title: "PROCESSES", right: true}, {title: "FREED", right: true}}, rows[:len(rows)-1])
 }

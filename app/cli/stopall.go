@@ -10,6 +10,7 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/verdict"
@@ -27,7 +28,7 @@ func stopAllCommand() *cobra.Command {
 	}
 	agent := cmd.Flags().String("agent", "", "only agents of this `TYPE`, such as claude or codex")
 	_ = cmd.RegisterFlagCompletionFunc("agent", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return new(catalog.Catalog).AgentTypes(), cobra.ShellCompDirectiveNoFileComp
+		return agents.Types(), cobra.ShellCompDirectiveNoFileComp
 	}) // fails only for a flag that does not exist
 	project := projectFlag(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
@@ -44,7 +45,7 @@ func stopAllCommand() *cobra.Command {
 			}
 			types = types[i : i+1]
 		}
-		intent := verdict.Intent{Verb: verdict.StopAgents, Types: types}
+		intent := verdict.Intent{Purpose: verdict.StopAgents, Types: types}
 		report, err := e.Consider(intent)
 		if err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/verdict"
 )
 
@@ -50,7 +50,7 @@ type Status struct {
 	Version    string         `json:"version"`
 	Executable string         `json:"executable"`
 	Counts     verdict.Counts `json:"counts"`
-	Agents     agent.Count    `json:"agents"`
+	Agents     monitor.Count  `json:"agents"`
 	LastSweep  time.Time      `json:"last_sweep"`
 	// Problem is why the app is not reaping, if something is wrong.
 	Problem string `json:"problem"`

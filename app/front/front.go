@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 )
 
 // Bring selects an agent's tmux pane if it has one, and raises the window that shows it.
-func Bring(id proc.ID, pane agent.Pane) error {
+func Bring(id proc.ID, pane monitor.Pane) error {
 	programs, err := catalog.New(nil)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ type client struct {
 }
 
 // selectPane shows a pane, and returns the PID of the tmux client that shows it.
-func selectPane(pane agent.Pane) (int, error) {
+func selectPane(pane monitor.Pane) (int, error) {
 	output, err := engine.Tmux(pane,
 		"select-window", "-t", pane.ID, ";", "select-pane", "-t", pane.ID, ";", "display-message", "-p", "-t", pane.ID, "#{session_id}", ";",
 		"list-clients", "-F", "#{client_activity} #{client_pid} #{session_id} #{client_name}")

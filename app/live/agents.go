@@ -26,7 +26,7 @@ type monitor struct {
 func (s *surveyor) stirred() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.engine.AgentsStirred()
+	return s.engine.AgentsChanged()
 }
 
 // followAgents tells the news of a survey, and arranges to learn of the next change.
@@ -45,10 +45,10 @@ func (a *App) followAgents(found survey) {
 			time.AfterFunc(again, func() { a.wake(look) })
 		}
 	})
-	if roll.NextPulse > 0 {
+	if roll.NextCheck > 0 {
 		ctx, cancel := context.WithCancel(a.life)
 		a.monitor.stopPulses = cancel
-		go a.feelPulses(ctx, roll.NextPulse)
+		go a.feelPulses(ctx, roll.NextCheck)
 	}
 }
 
@@ -67,9 +67,9 @@ func (a *App) feelPulses(ctx context.Context, wait time.Duration) {
 }
 
 // watchRecords looks whenever an agent writes its record. Where that cannot be watched, each sweep still reads it.
-func (a *App) watchRecords(roll *engine.Roll) {
+func (a *App) watchRecords(roll *engine.AgentList) {
 	folders := slices.DeleteFunc(roll.RecordFolders(), func(folder string) bool {
-		_, err := scan.Promptly(folder, os.Stat)
+		_, err := scan.WithTimeout(folder, os.Stat)
 		return err != nil
 	})
 	if slices.Equal(folders, a.monitor.records) {

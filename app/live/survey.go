@@ -29,7 +29,7 @@ type survey struct {
 	skipped bool
 
 	report    *engine.Report
-	roll      *engine.Roll
+	roll      *engine.AgentList
 	err       error
 	store     *store.Store
 	week      store.Tally

@@ -64,7 +64,7 @@ func (a *App) surveyed(found survey, first bool) {
 		a.lastSweep, a.sweepAt, a.sweepProblem = time.Now(), time.Time{}, found.problem()
 	}
 	if !found.skipped {
-		a.state.Roll = found.roll
+		a.state.AgentList = found.roll
 		a.adopt(found)
 		a.announce(found)
 		a.followAgents(found)

@@ -5,16 +5,16 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 )
 
 // Agents posts and withdraws what a roll calls for, if wanted. These notices are outside the limit on the others. If
 // again is not zero, it needs another roll that much later, to tell a change from a flicker.
-func (a *Announcer) Agents(roll *engine.Roll, wanted bool) (again time.Duration) {
-	news, again := a.teller.Hear(roll.Agents, roll.Snapshot.Moment, roll.LeftRecord)
+func (a *Announcer) Agents(roll *engine.AgentList, wanted bool) (again time.Duration) {
+	news, again := a.teller.Update(roll.Agents, roll.Snapshot.Moment, roll.LeftRecord)
 	for _, item := range news {
 		id := view.AgentNoticeID(&item.Agent)
-		if item.Event == agent.Answered || !wanted {
+		if item.Event == monitor.Answered || !wanted {
 			a.Withdraw(id)
 			continue
 		}

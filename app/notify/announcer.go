@@ -7,7 +7,7 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
@@ -47,7 +47,7 @@ type Announcer struct {
 	toldAt, failedAt time.Duration // awake times, or zero
 	introduced       bool
 
-	teller agent.Teller
+	teller monitor.Tracker
 }
 
 // NewAnnouncer returns an announcer that posts through notifier.

@@ -10,7 +10,7 @@ import (
 	"agentreaper/app/front"
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -22,7 +22,7 @@ type cursor struct {
 }
 
 func (m *model) agents() []view.AgentRow {
-	if i := slices.IndexFunc(m.sight.agents, func(r view.AgentRow) bool { return r.State == agent.Done }); m.hideDone && i >= 0 {
+	if i := slices.IndexFunc(m.sight.agents, func(r view.AgentRow) bool { return r.State == monitor.Done }); m.hideDone && i >= 0 {
 		return m.sight.agents[:i]
 	}
 	return m.sight.agents

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"agentreaper/app/view"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
@@ -145,9 +145,9 @@ func (m *model) agentsPane() pane {
 		p.help = strings.Replace(p.help, "hide", "show", 1)
 	}
 	if m.sight.roll != nil {
-		p.summary = view.Bar(agent.Tally(m.sight.roll.Agents), m.sight.report.Counts().KillReady, false)
+		p.summary = view.Bar(monitor.Tally(m.sight.roll.Agents), m.sight.report.Counts().KillReady, false)
 	}
-	styles := map[agent.State]style{agent.NeedsYou: yellow, agent.Idle: green, agent.Done: dim}
+	styles := map[monitor.State]style{monitor.NeedsYou: yellow, monitor.Idle: green, monitor.Done: dim}
 	for i, r := range m.agents() {
 		p.rows = append(p.rows, []string{strconv.Itoa(r.ID), r.Status, r.For, r.Title, r.Called, r.Where, r.Up, r.CPU, r.Memory})
 		if p.styles = append(p.styles, styles[r.State]); i != m.cursors[agentsTab].index {

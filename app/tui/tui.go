@@ -13,7 +13,7 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 )
 
 // by is who acts, in the history.
@@ -62,7 +62,7 @@ type model struct {
 
 // sight is the outcome of a look. Nothing changes it afterwards.
 type sight struct {
-	roll     *engine.Roll
+	roll     *engine.AgentList
 	report   *engine.Report
 	agents   []view.AgentRow
 	findings []view.Row
@@ -144,7 +144,7 @@ func (m *model) adopt(found sight) tea.Cmd {
 	}
 	wait := m.every
 	if found.roll != nil && !found.roll.Sure {
-		wait = min(wait, agent.SampleTime)
+		wait = min(wait, monitor.SampleTime)
 	}
 	m.timer++
 	due := tick(m.timer)

@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
-	"agentreaper/engine/catalog"
+	"agentreaper/engine/agents"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/words"
 )
 
@@ -18,7 +18,7 @@ const NoAgents = "No agents are running."
 
 // AgentRow is one agent in words. What does not apply to it is empty.
 type AgentRow struct {
-	*agent.Agent
+	*monitor.Agent
 
 	// Title is its type's proper name, and Called the user's name for it, or else its project's.
 	Title, Called, Folder string
@@ -30,7 +30,7 @@ type AgentRow struct {
 }
 
 // AgentRows returns a row for each agent of a roll, in its order.
-func AgentRows(roll *engine.Roll) []AgentRow {
+func AgentRows(roll *engine.AgentList) []AgentRow {
 	rows := make([]AgentRow, len(roll.Agents))
 	for i := range rows {
 		rows[i] = AgentRowOf(roll, &roll.Agents[i])
@@ -39,10 +39,10 @@ func AgentRows(roll *engine.Roll) []AgentRow {
 }
 
 // AgentRowOf is the row of one agent.
-func AgentRowOf(roll *engine.Roll, a *agent.Agent) AgentRow {
+func AgentRowOf(roll *engine.AgentList, a *monitor.Agent) AgentRow {
 	now := roll.Snapshot.Now
 	row := AgentRow{
-		Agent: a, Title: Name(catalog.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: WithTilde(words.Clean(a.Project), roll.Home),
+		Agent: a, Title: Name(agents.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: WithTilde(words.Clean(a.Project), roll.Home),
 		Status: stateMark(a.State) + " " + stateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
 		Note: note(a), Explained: explain(a),
 	}
@@ -59,7 +59,7 @@ func AgentRowOf(roll *engine.Roll, a *agent.Agent) AgentRow {
 
 // AgentName is the user's name for an agent, or else its project's. A session's own name is never used, as a model
 // may have made it from the conversation.
-func AgentName(roll *engine.Roll, a *agent.Agent) string {
+func AgentName(roll *engine.AgentList, a *monitor.Agent) string {
 	return cmp.Or(a.Name, Project(a.Project, roll.Home), a.Type)
 }
 
@@ -67,24 +67,24 @@ func AgentName(roll *engine.Roll, a *agent.Agent) string {
 func (r *AgentRow) Heading() string { return Join(r.Title, r.Called) }
 
 // stateInWords is a state as it is written in a sentence.
-func stateInWords(state agent.State) string { return strings.ReplaceAll(string(state), "-", " ") }
+func stateInWords(state monitor.State) string { return strings.ReplaceAll(string(state), "-", " ") }
 
-func stateMark(state agent.State) string {
+func stateMark(state monitor.State) string {
 	switch state {
-	case agent.NeedsYou:
+	case monitor.NeedsYou:
 		return "●"
-	case agent.Idle:
+	case monitor.Idle:
 		return "○"
-	case agent.Working:
+	case monitor.Working:
 		return "▸"
 	default:
 		return "✓"
 	}
 }
 
-func note(a *agent.Agent) string {
+func note(a *monitor.Agent) string {
 	var waiting, todos string
-	if a.Seen != nil && a.State == agent.NeedsYou {
+	if a.Seen != nil && a.State == monitor.NeedsYou {
 		waiting = a.Seen.WaitingFor
 	}
 	if done := 0; len(a.Todos) > 0 {
@@ -99,7 +99,7 @@ func note(a *agent.Agent) string {
 }
 
 // explain says why an agent is in its state.
-func explain(a *agent.Agent) string {
+func explain(a *monitor.Agent) string {
 	switch {
 	case a.Ended && a.Stopped:
 		return "You stopped it."
@@ -111,19 +111,19 @@ func explain(a *agent.Agent) string {
 		return "You set this, and it holds until the agent is no longer " + stateInWords(a.Observed) + "."
 	}
 	switch a.Seen.Sign {
-	case agent.ByRecord:
+	case monitor.ByRecord:
 		return "Its own record says so."
-	case agent.ByTitle:
+	case monitor.ByTitle:
 		return "Its terminal's title says so."
-	case agent.ByOutput:
+	case monitor.ByOutput:
 		return "It keeps writing to its terminal."
-	case agent.ByCPU:
+	case monitor.ByCPU:
 		return "It is using the CPU."
-	case agent.ByCommand:
+	case monitor.ByCommand:
 		return "It is running a command."
-	case agent.ByArguments:
+	case monitor.ByArguments:
 		return "It was started to run one turn and exit."
-	case agent.BySuspense:
+	case monitor.BySuspense:
 		return "It is suspended."
 	default:
 		return "It has gone quiet."
@@ -131,7 +131,7 @@ func explain(a *agent.Agent) string {
 }
 
 // AgentCounts is the agents' states in words: "1 needs you · 2 working". It is empty if there are none.
-func AgentCounts(c agent.Count) string {
+func AgentCounts(c monitor.Count) string {
 	needYou := "need you"
 	if c.NeedsYou == 1 {
 		needYou = "needs you"
@@ -147,7 +147,7 @@ func ifAny(count int, what string) string {
 }
 
 // Bar is one line for a status bar or a prompt. It holds no text from any process, so neither can be injected into.
-func Bar(c agent.Count, killReady int, problem bool) string {
+func Bar(c monitor.Count, killReady int, problem bool) string {
 	trouble := ""
 	if problem {
 		trouble = "reap: problem"
@@ -182,7 +182,7 @@ func (r *AgentRow) Outlives() string {
 		return "It is a background session, which its supervisor may start again. `claude stop " + job + "` ends it for good."
 	case seen.Supervised:
 		return "Its supervisor may start it again. " + stopAll + " stops that too, with every agent of this type."
-	case seen.Served && r.Observed != agent.Idle:
+	case seen.Served && r.Observed != monitor.Idle:
 		return r.Title + "'s daemon still runs, and may go on with this turn. " + stopAll + " stops it, with every agent of this type."
 	default:
 		return ""

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"agentreaper/engine"
-	"agentreaper/engine/agent"
+	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/words"
 )
@@ -13,33 +13,33 @@ import (
 // ShowAgent brings an agent's terminal to the front.
 type ShowAgent struct {
 	Process proc.ID
-	Pane    agent.Pane
+	Pane    monitor.Pane
 }
 
 func (ShowAgent) request() {}
 
 // AgentCount is the agents of the state, by what they are doing.
-func (s State) AgentCount() agent.Count {
-	if s.Roll == nil {
-		return agent.Count{}
+func (s State) AgentCount() monitor.Count {
+	if s.AgentList == nil {
+		return monitor.Count{}
 	}
-	return agent.Tally(s.Roll.Agents)
+	return monitor.Tally(s.AgentList.Agents)
 }
 
 // agentsItem lists the agents that are not done. Its labels hold no age, so that only a change of state redraws it.
 func (s State) agentsItem() Item {
 	count := s.AgentCount()
 	item := Item{Key: "agents", Label: "Agents: " + cmp.Or(AgentCounts(count), "none running")}
-	if s.Roll != nil {
-		item.Items = capped(s.Roll.Agents[:count.NeedsYou+count.Idle+count.Working], rowsInSubmenu, nil, func(a *agent.Agent) Item {
-			row := AgentRowOf(s.Roll, a)
+	if s.AgentList != nil {
+		item.Items = capped(s.AgentList.Agents[:count.NeedsYou+count.Idle+count.Working], rowsInSubmenu, nil, func(a *monitor.Agent) Item {
+			row := AgentRowOf(s.AgentList, a)
 			return Item{Key: fmt.Sprint("agent ", a.ID), Label: Join(row.Status, row.Heading(), row.Where), Request: showAgent(a)}
 		})
 	}
 	return item
 }
 
-func showAgent(a *agent.Agent) Request {
+func showAgent(a *monitor.Agent) Request {
 	if a.Seen == nil {
 		return nil
 	}
@@ -47,17 +47,17 @@ func showAgent(a *agent.Agent) Request {
 }
 
 // AgentNoticeID is the same for all of one agent's notices, so that each replaces the last.
-func AgentNoticeID(a *agent.Agent) string { return fmt.Sprint("agent-", a.ID) }
+func AgentNoticeID(a *monitor.Agent) string { return fmt.Sprint("agent-", a.ID) }
 
 // AgentNotice tells that an agent needs the user, has finished or has died.
-func AgentNotice(roll *engine.Roll, news agent.News) Notice {
+func AgentNotice(roll *engine.AgentList, news monitor.News) Notice {
 	row := AgentRowOf(roll, &news.Agent)
 	notice := Notice{ID: AgentNoticeID(row.Agent)}
 	var what string
 	switch news.Event {
-	case agent.Asks:
+	case monitor.Asks:
 		notice.Title, what = row.Title+" needs you", Name(row.Seen.WaitingFor)
-	case agent.Finished:
+	case monitor.Finished:
 		notice.Title, what = row.Title+" has finished", "worked for "+words.Span(news.Turn)
 	default:
 		notice.Title, what = row.Title+" has died", "it ended in the middle of a turn"

@@ -22,8 +22,8 @@ const rowsInMenu, rowsInSubmenu = 8, 25
 // State is all that the menu shows.
 type State struct {
 	// Report is nil before the first look, and while Problem keeps the app from looking.
-	Report *engine.Report
-	Roll   *engine.Roll // of the agents; nil when Report is
+	Report    *engine.Report
+	AgentList *engine.AgentList // of the agents; nil when Report is
 	// Problem is why nothing is reaped unasked.
 	Problem   error
 	Week      store.Tally

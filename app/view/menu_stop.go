@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"agentreaper/engine"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/verdict"
@@ -41,7 +42,7 @@ func (s State) stopAllItem() Item {
 }
 
 func (s State) agentLabel(f *verdict.Finding, agent *proc.Process) string {
-	title := words.Clean(catalog.Title(agent.Program.Agent))
+	title := words.Clean(agents.Title(agent.Program.Agent))
 	if agent.Program.Kind == catalog.Supervisor {
 		return Join(title, "supervisor")
 	}

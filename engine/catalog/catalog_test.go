@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"agentreaper/engine/agents"
 )
 
 // Every line of the table must win for the command that it describes, or it is misspelt, repeated or shadowed.
@@ -89,7 +91,7 @@ func TestAdditions(t *testing.T) {
 			t.Errorf("%s\n got %s\nwant %s", line, got, want)
 		}
 	}
-	if !c.Notable("sleep") || !slices.Contains(c.AgentTypes(), "robo") || Title("robo") != "robo" || Title("claude") != "Claude Code" {
+	if !c.Notable("sleep") || !slices.Contains(c.AgentTypes(), "robo") || agents.Title("robo") != "robo" || agents.Title("claude") != "Claude Code" {
 		t.Error("the additions did not reach Notable, AgentTypes or Title")
 	}
 	if c, _ = New([]Addition{{Kind: Watcher, Program: "/opt/tickets"}}); !c.Notable("tickets") || c.Notable("sleep") {

@@ -6,7 +6,7 @@ import (
 	"syscall"
 
 	"agentreaper/engine"
-	"agentreaper/engine/forensics"
+	"agentreaper/engine/history"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/stop"
 	"agentreaper/engine/store"
@@ -17,8 +17,8 @@ import (
 // maxTrees keeps a storm of forks from crowding out the rest of history. Further processes join the first record.
 const maxTrees = verdict.SweepLimit
 
-// history is what a teardown has stopped. Unlike a sweep's it is written afterwards, so that no disk delays a signal.
-type history struct {
+// stopped is what a teardown has stopped. Unlike a sweep's it is written afterwards, so that no disk delays a signal.
+type stopped struct {
 	reader *reader
 	trees  []stoppedTree
 }
@@ -30,7 +30,7 @@ type stoppedTree struct {
 }
 
 // note keeps findings, and what would go with them.
-func (h *history) note(r *reader, snapshot *proc.Snapshot, findings []verdict.Finding) {
+func (h *stopped) note(r *reader, snapshot *proc.Snapshot, findings []verdict.Finding) {
 	h.reader, findings = r, findings[:min(len(findings), maxTrees-len(h.trees))]
 	planner := tidy.NewPlanner()
 	for i := range findings {
@@ -39,19 +39,19 @@ func (h *history) note(r *reader, snapshot *proc.Snapshot, findings []verdict.Fi
 }
 
 // finish cleans up and keeps the records, as far as it can: a guard works with no home, and says nothing of it.
-func (h *history) finish(cause trigger, outcome stop.Outcome) {
+func (h *stopped) finish(cause trigger, outcome stop.Outcome) {
 	if len(outcome.Ended)+len(outcome.Survivors) == 0 || len(h.trees) == 0 {
 		return
 	}
 	records, leftovers := make([]store.Record, len(h.trees)), make([][]tidy.Item, len(h.trees))
 	for i, tree := range slices.Backward(h.trees) {
 		tree.finding.Reason = "Torn down because " + cause.what + "."
-		records[i] = forensics.Record(&tree.finding, tree.at, "guard")
+		records[i] = history.Record(&tree.finding, tree.at, "guard")
 		share := outcome
 		if i > 0 {
 			share = takeShare(&outcome, proc.IDs(tree.finding.Members))
 		}
-		forensics.Complete(&records[i], share)
+		history.Complete(&records[i], share)
 		leftovers[i] = tree.leftovers
 	}
 	h.reader.mutex.Lock()

@@ -74,7 +74,7 @@ func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
 	r.read(snapshot, needsOf(descendants[:min(len(descendants), maxDetailed)], proc.Environment|proc.Descriptors))
 	findings := verdict.Judge(verdict.Case{
 		Snapshot: snapshot, Read: r.read, Catalog: r.catalog,
-		Intent: verdict.Intent{Verb: verdict.TearDown, Targets: proc.IDs(descendants), Owner: t.command.ID},
+		Intent: verdict.Intent{Purpose: verdict.TearDown, Targets: proc.IDs(descendants), Owner: t.command.ID},
 	}).Stop
 	for i := range findings {
 		for _, p := range findings[i].Members {

@@ -25,7 +25,7 @@ type teardown struct {
 	doomed map[proc.ID]bool
 	// quiet says that no child ended during the last look, so no process can have forked and left unseen.
 	quiet   bool
-	history history
+	history stopped
 }
 
 func (g *guard) tearDown(cause trigger) {

@@ -94,7 +94,7 @@ func watchAgent(agent proc.ID, roll *os.File) error {
 // drainOf is the drain of an agent that ran these sessions. The record of a move to the background is written before
 // the agent exits, whereas the session that takes over may need any time to start.
 func drainOf(agent proc.ID, runs []string, jobs []scan.ClaudeJob) verdict.Intent {
-	intent := verdict.Intent{Verb: verdict.Drain, Owner: agent, Runs: slices.Clone(runs)}
+	intent := verdict.Intent{Purpose: verdict.Drain, Owner: agent, Runs: slices.Clone(runs)}
 	for _, job := range jobs {
 		switch {
 		case slices.Contains(runs, job.Session):
@@ -116,7 +116,7 @@ func drainCleared(agent proc.ID, session string) error {
 		return err
 	}
 	defer e.Close() //nolint:errcheck // every write has been committed
-	_, err = e.Stop(verdict.Intent{Verb: verdict.DrainCleared, Owner: agent, Runs: []string{session}}, by)
+	_, err = e.Stop(verdict.Intent{Purpose: verdict.DrainCleared, Owner: agent, Runs: []string{session}}, by)
 	return err
 }
 

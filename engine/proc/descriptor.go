@@ -10,7 +10,7 @@ type FileKind uint8
 
 // The kinds of descriptor.
 const (
-	Other      FileKind = iota // /dev/null, a folder, a pty master, a UDP socket: nothing that a verdict rests on
+	Other      FileKind = iota // /dev/null, a folder, a pty master: nothing that a verdict rests on
 	Closed                     // not open
 	Unreadable                 // open, but the system would not say to what
 	Regular
@@ -18,6 +18,7 @@ const (
 	Pipe
 	Unix // a Unix stream socket
 	TCP
+	Datagram // a UDP or Unix datagram socket: Connected if it has one peer, and otherwise Listening if it has an address
 )
 
 // Link is the state of the far end of a pipe, socket or terminal.
@@ -56,9 +57,12 @@ type Descriptor struct {
 	Device Device
 
 	Local, Remote netip.AddrPort
-	// Visitors counts a listener's clients that hold no accepted connection: those in its queue, and those that have
+	// Moved is the bytes that a TCP connection has carried in both directions, if the system has Counted them.
+	Moved   uint64
+	Counted bool
+	// BriefClients counts a listener's clients that hold no accepted connection: those in its queue, and those that have
 	// just left (TIME_WAIT), where the system shows them.
-	Visitors int
+	BriefClients int
 }
 
 // IsChannel reports whether the descriptor is of a kind that a parent talks to its child through.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 )
 
@@ -34,7 +35,8 @@ const (
 	Usage                        // CPU and Memory
 	Folder                       // Cwd and CwdDeleted
 	Launcher                     // Launch
-	Descriptors                  // Files
+	Descriptors                  // Files and Window
+	Work                         // Counters
 	OwnRecord                    // Record
 )
 
@@ -82,12 +84,15 @@ type Process struct {
 	CPU    time.Duration // used since it started
 	Memory uint64        // the footprint on macOS, the resident size on Linux
 
+	Counters Counters
+
 	Cwd        string
 	CwdDeleted bool
 
 	Launch Launch
 	Files  []Descriptor
-	Record *Record // nil if it is no agent, or keeps none
+	Window Window
+	Record *agents.Record // nil if it is no agent, or keeps none
 }
 
 // Knows reports whether all of facts were read.

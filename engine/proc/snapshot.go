@@ -22,6 +22,8 @@ type Snapshot struct {
 
 	// Processes are the living ones, oldest first.
 	Processes []*Process
+	// DepartedFor is how long a TCP client stays visible after it has left.
+	DepartedFor time.Duration
 	// Witnesses says, for each witness file that a guard's marker names, whether it is still there.
 	Witnesses map[string]bool
 
@@ -53,9 +55,12 @@ func NewSnapshot(at Moment, uid, self int, table []*Process) *Snapshot {
 	return s
 }
 
+// Owns reports whether p is one of the user's processes.
+func (s *Snapshot) Owns(p *Process) bool { return p.UID == s.UID && !p.System }
+
 // Own returns a new list of the user's processes, oldest first.
 func (s *Snapshot) Own() []*Process {
-	return slices.DeleteFunc(slices.Clone(s.Processes), func(p *Process) bool { return p.UID != s.UID || p.System })
+	return slices.DeleteFunc(slices.Clone(s.Processes), func(p *Process) bool { return !s.Owns(p) })
 }
 
 // ByPID returns the process that now has pid, or nil.

@@ -24,7 +24,7 @@ func (m macOS) lookup(pid int) (*proc.Process, error) {
 }
 
 func (m macOS) connections(processes []*proc.Process) error {
-	m.reader.Visitors(processes)
+	m.reader.AddDepartedClients(processes)
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
@@ -28,7 +29,7 @@ func (s *Scanner) record(p *proc.Process) (err error) {
 	case "claude":
 		if p.Program.Kind == catalog.Agent {
 			identity := proc.Process{ID: p.ID, Started: p.Started}
-			p.Record, err = Promptly(ClaudeFolder(s.home, p), func(folder string) (*proc.Record, error) { return claudeRecord(&identity, folder) })
+			p.Record, err = WithTimeout(ClaudeFolder(s.home, p), func(folder string) (*agents.Record, error) { return claudeRecord(&identity, folder) })
 		}
 	case "codex":
 		err = s.codexRecord(p)
@@ -63,7 +64,7 @@ type ClaudeJob struct {
 
 // ClaudeJobs returns the background sessions that are on record in Claude Code's folder, ended ones too. With an
 // error, it returns those that could be read.
-func ClaudeJobs(folder string) ([]ClaudeJob, error) { return Promptly(folder, claudeJobs) }
+func ClaudeJobs(folder string) ([]ClaudeJob, error) { return WithTimeout(folder, claudeJobs) }
 
 func claudeJobs(folder string) (jobs []ClaudeJob, err error) {
 	entries, err := os.ReadDir(filepath.Join(folder, "jobs"))
@@ -82,13 +83,13 @@ func claudeJobs(folder string) (jobs []ClaudeJob, err error) {
 	return jobs, err
 }
 
-func claudeRecord(p *proc.Process, folder string) (*proc.Record, error) {
+func claudeRecord(p *proc.Process, folder string) (*agents.Record, error) {
 	session, err := readJSON[claudeSession](filepath.Join(folder, "sessions", strconv.Itoa(p.PID)+".json"))
 	if err != nil || session == nil || !session.describes(p) {
 		return nil, err
 	}
-	record := &proc.Record{
-		Job: session.JobID, Name: session.Name, Status: proc.Status(session.Status), WaitingFor: session.WaitingFor, Pane: session.Tmux,
+	record := &agents.Record{
+		Job: session.JobID, Name: session.Name, Status: agents.Status(session.Status), WaitingFor: session.WaitingFor, Pane: session.Tmux,
 	}
 	if session.SessionID != "" {
 		record.Runs = append(record.Runs, session.SessionID)
@@ -170,14 +171,14 @@ func readJSONOnce[T any](path string) (*T, error) {
 func (s *Scanner) codexRecord(p *proc.Process) error {
 	const locks = "thread-writer-locks"
 	folder := filepath.Join(cmp.Or(p.Env["CODEX_HOME"], filepath.Join(s.home, ".codex")), locks)
-	if _, err := Promptly(folder, os.Stat); errors.Is(err, fs.ErrNotExist) {
+	if _, err := WithTimeout(folder, os.Stat); errors.Is(err, fs.ErrNotExist) {
 		return nil // an older version, which takes no locks
 	}
 	holder := proc.Process{ID: p.ID, TTY: p.TTY}
 	if err := s.system.descriptors(&holder); err != nil {
 		return err
 	}
-	p.Record = &proc.Record{ListsAllRuns: true}
+	p.Record = &agents.Record{ListsAllRuns: true}
 	for _, file := range holder.Files {
 		thread, isLock := strings.CutSuffix(filepath.Base(file.Path), ".lock")
 		if isLock && filepath.Base(filepath.Dir(file.Path)) == locks {

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/proc"
 )
 
@@ -22,7 +23,7 @@ var recorded = proc.Process{ID: proc.ID{PID: 412, Start: 9000}, Started: time.Da
 const busyRecord = `{"pid":412,"procStart":"9000","sessionId":"now","jobId":"j1","status":"busy","statusUpdatedAt":1799053200000,"new":[1]}`
 
 // recordReader returns what reads a session's record in a folder that has the job j1, and a job's record outside jobs/.
-func recordReader(t testing.TB) func(session []byte) (*proc.Record, error) {
+func recordReader(t testing.TB) func(session []byte) (*agents.Record, error) {
 	folder := t.TempDir()
 	write := func(name string, text []byte) error {
 		path := filepath.Join(folder, name)
@@ -34,7 +35,7 @@ func recordReader(t testing.TB) func(session []byte) (*proc.Record, error) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	return func(session []byte) (*proc.Record, error) {
+	return func(session []byte) (*agents.Record, error) {
 		if err := write("sessions/412.json", session); err != nil {
 			panic(err)
 		}
@@ -45,7 +46,7 @@ func recordReader(t testing.TB) func(session []byte) (*proc.Record, error) {
 func TestARecordThatIsCutShortIsUnknownAndNotAbsent(t *testing.T) {
 	read := recordReader(t)
 	record, err := read([]byte(busyRecord))
-	if err != nil || record.Status != proc.Busy || !slices.Equal(record.Runs, []string{"now", "before"}) || record.Changed.Unix() != 1799053200 {
+	if err != nil || record.Status != agents.Busy || !slices.Equal(record.Runs, []string{"now", "before"}) || record.Changed.Unix() != 1799053200 {
 		t.Fatalf("got %+v, %v", record, err)
 	}
 	for end := range len(busyRecord) {
@@ -95,13 +96,13 @@ func TestAPathThatHangsIsWaitedForOnceAndTriedAgainWhenItAnswers(t *testing.T) {
 		return looks.Add(1), nil
 	}
 	for range 3 {
-		if _, err := Promptly(path, look); !errors.Is(err, ErrHangs) {
+		if _, err := WithTimeout(path, look); !errors.Is(err, ErrHangs) {
 			t.Fatal(err)
 		}
 	}
 	close(answers)
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if count, err := Promptly(path, look); err == nil {
+		if count, err := WithTimeout(path, look); err == nil {
 			if count != 2 {
 				t.Errorf("it was looked at %d times, want 2", count)
 			}

@@ -136,7 +136,7 @@ func (s *Scanner) ReadAll(snapshot *proc.Snapshot, facts proc.Fact, processes []
 
 func (s *Scanner) read(need proc.Need) {
 	p := need.Process
-	for fact := proc.Command; fact <= proc.OwnRecord; fact <<= 1 {
+	for fact := proc.Command; fact != 0; fact <<= 1 {
 		if need.Facts&fact == 0 {
 			continue
 		}
@@ -176,7 +176,7 @@ func (s *Scanner) readOne(p *proc.Process, fact proc.Fact) error {
 func checkWitness(snapshot *proc.Snapshot, p *proc.Process) {
 	witness := p.Env[proc.GuardVariable]
 	if _, checked := snapshot.Witnesses[witness]; witness != "" && !checked {
-		info, err := Promptly(witness, os.Lstat)
+		info, err := WithTimeout(witness, os.Lstat)
 		snapshot.Witnesses[witness] = err == nil && info.Mode().IsRegular()
 	}
 }

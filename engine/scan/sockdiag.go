@@ -83,7 +83,7 @@ func (t *socketTable) addUnix(body []byte) {
 	case kind == linuxDatagram:
 		socket.Kind = proc.Other
 	case state == stateListen:
-		socket.Link, socket.Visitors = proc.Listening, queued
+		socket.Link, socket.BriefClients = proc.Listening, queued
 	case state != stateEstablished:
 		socket.Link = proc.Unconnected
 	case socket.Peer == 0 && shutDown: // a connection that waits to be accepted has no peer either
@@ -109,7 +109,7 @@ func (t *socketTable) addTCP(body []byte) {
 	socket := proc.Descriptor{Kind: proc.TCP, Writes: true, Link: proc.Broken, Local: address(4, 8), Remote: address(6, 24)}
 	switch body[1] {
 	case stateListen:
-		socket.Link, socket.Visitors = proc.Listening, int(binary.NativeEndian.Uint32(body[56:]))
+		socket.Link, socket.BriefClients = proc.Listening, int(binary.NativeEndian.Uint32(body[56:]))
 	case stateEstablished:
 		socket.Link = proc.Connected
 	case stateSynReceived:
@@ -139,7 +139,7 @@ func (t *socketTable) finish() {
 		if file.Kind == proc.TCP && file.Link == proc.Listening {
 			for _, ago := range t.visits[file.Local.Port()] {
 				if ago <= t.ages[file] {
-					file.Visitors++
+					file.BriefClients++
 				}
 			}
 		}

@@ -65,7 +65,7 @@ func TestAUnixSocketIsBrokenOnlyWithNoPeerAndShutDown(t *testing.T) {
 		}
 		switch {
 		case state == stateListen:
-			want.Link, want.Visitors = proc.Listening, 2
+			want.Link, want.BriefClients = proc.Listening, 2
 		case state == stateClose:
 			want.Link = proc.Unconnected
 		case peer == 0 && shutdown == 3:
@@ -99,7 +99,7 @@ func TestAListenersVisitors(t *testing.T) {
 		"an answer that is a byte short": {tcpMessage(stateSynReceived, 0, "127.0.0.1:5173", "127.0.0.1:40000", 0)[:tcpMessageSize-1], 2},
 	} {
 		got := placed((*socketTable).addTCP, listener, test.other)
-		if got.Link != proc.Listening || got.Local.String() != "127.0.0.1:5173" || got.Visitors != test.want {
+		if got.Link != proc.Listening || got.Local.String() != "127.0.0.1:5173" || got.BriefClients != test.want {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}

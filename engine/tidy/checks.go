@@ -43,7 +43,7 @@ func (i Item) isNamedBy(p *proc.Process) bool {
 	if catalog.TemporaryRoot(p.Program.Profile) == "" {
 		return false
 	}
-	theirs, theirErr := scan.Promptly(p.Program.Profile, os.Stat)
+	theirs, theirErr := scan.WithTimeout(p.Program.Profile, os.Stat)
 	ours, ourErr := os.Lstat(i.place.path())
 	return errors.Is(theirErr, scan.ErrHangs) || theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
 }

@@ -125,7 +125,7 @@ func (i Item) remove(live *proc.Snapshot) bool {
 		return i.removeSegment(live)
 	}
 	// Asking first keeps a mount that hangs from holding up the sweep.
-	if _, err := scan.Promptly(i.place.path(), os.Lstat); err != nil || i.isUsed(live) {
+	if _, err := scan.WithTimeout(i.place.path(), os.Lstat); err != nil || i.isUsed(live) {
 		return false
 	}
 	folder, ok := i.place.openParent(i.uid)

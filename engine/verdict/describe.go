@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"agentreaper/engine/catalog"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/words"
 )
@@ -38,10 +38,10 @@ func (j *judge) describe(t *tree) Finding {
 		Name: t.name(), Kind: main.Program.Kind, Subject: main.Program.Subject, Project: t.folder(), Ports: t.ports(),
 		Agent: cmp.Or(main.Program.Agent, t.origin.agent),
 		Age:   j.Snapshot.Now.Sub(t.root().Started), Memory: t.memory(), CPUPercent: t.watch.Percent,
-		comeback: t.comeback,
+		HoldsData: holdsData(t), comeback: t.comeback,
 	}
 	if f.Agent != "" {
-		f.AgentTitle = catalog.Title(f.Agent)
+		f.AgentTitle = agents.Title(f.Agent)
 	}
 	if t.origin.owner != nil {
 		f.Owner = t.origin.owner.ID
@@ -80,13 +80,13 @@ func (j *judge) evidence(t *tree) []string {
 		facts = append(facts, fmt.Sprintf("Its parent is %s (PID %d).", j.title(parent), parent.PID))
 	}
 	if o.lineage.Agent != "" {
-		facts = append(facts, "A sweep saw it descend from "+catalog.Title(o.lineage.Agent)+ofPID(o.lineage.Owner.PID)+".")
+		facts = append(facts, "A sweep saw it descend from "+agents.Title(o.lineage.Agent)+ofPID(o.lineage.Owner.PID)+".")
 	}
 	for _, mark := range o.marks {
-		facts = append(facts, "Its variables show that it descends from "+catalog.Title(mark.Agent)+ofPID(mark.PID)+".")
+		facts = append(facts, "Its variables show that it descends from "+agents.Title(mark.Agent)+ofPID(mark.PID)+".")
 	}
 	if agent := root.Program.ToolShellOf; agent != "" {
-		facts = append(facts, "It is the shell of one of "+catalog.Title(agent)+"'s commands.")
+		facts = append(facts, "It is the shell of one of "+agents.Title(agent)+"'s commands.")
 	}
 	switch {
 	case o.owner != nil:

@@ -27,7 +27,7 @@ func (t *tree) names(agent proc.ID) bool {
 // isPartOfLiveTask reports whether a cleared conversation's job is in the session of a command that still runs.
 func (j *judge) isPartOfLiveTask(t *tree) bool {
 	leader := j.Snapshot.ByPID(t.root().Session)
-	return j.Intent.Verb == DrainCleared && leader != nil && !t.holds(leader.ID)
+	return j.Intent.Purpose == DrainCleared && leader != nil && !t.holds(leader.ID)
 }
 
 // markByOutput ties detached trees whose variables are hidden, as those of macOS's own programs are, to the runs that
@@ -60,7 +60,7 @@ func (j *judge) markByOutput() {
 // program that drains was started by the clear.
 func (j *judge) mayFollowClear(t *tree) bool {
 	self := j.Snapshot.ByPID(j.Snapshot.Self)
-	return j.Intent.Verb == DrainCleared && (self == nil || self.Compare(t.root().ID) < 0)
+	return j.Intent.Purpose == DrainCleared && (self == nil || self.Compare(t.root().ID) < 0)
 }
 
 // runsInQuestion returns the mark that a command of each run would carry.
@@ -71,7 +71,7 @@ func (j *judge) runsInQuestion() (marks []catalog.Mark) {
 		}
 	}
 	add(j.Intent.Owner, j.Intent.Runs)
-	if j.Intent.Verb == StopAgents {
+	if j.Intent.Purpose == StopAgents {
 		j.need(proc.OwnRecord, j.agents...)
 		j.fetch()
 		for _, agent := range j.agents {

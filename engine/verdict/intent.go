@@ -6,13 +6,13 @@ import (
 	"agentreaper/engine/proc"
 )
 
-// Verb is why a judgement is asked for.
-type Verb int
+// Purpose is why a judgement is asked for.
+type Purpose int
 
-// The verbs.
+// The purposes.
 const (
 	// Sweep stops what is automatic. A preview is a sweep whose ruling is not carried out.
-	Sweep Verb = iota
+	Sweep Purpose = iota
 	// ApproveAll stops what is kill-ready. If there are Targets, it stops only those.
 	ApproveAll
 	// ApproveOne stops the findings whose processes are the Targets.
@@ -27,9 +27,9 @@ const (
 	StopAgents
 )
 
-// Intent is a verb and what it applies to.
+// Intent is a purpose and what it applies to.
 type Intent struct {
-	Verb    Verb
+	Purpose Purpose
 	Targets []proc.ID
 	// Owner is the agent of a drain, or the command of a teardown, which goes whatever it is.
 	Owner proc.ID
@@ -52,9 +52,9 @@ type terms struct {
 	limit            int
 }
 
-func termsOf(verb Verb) terms {
+func termsOf(purpose Purpose) terms {
 	ownership := []Protection{LiveOwner, LiveTerminal, InUse, Working, AgentLives}
-	switch verb {
+	switch purpose {
 	case Sweep:
 		return terms{covers: isAutomatic, limit: SweepLimit}
 	case ApproveAll:

@@ -15,7 +15,11 @@ type Case struct {
 	// most processes are never looked at closely. What it leaves out is unknown, and unknown never counts towards a kill.
 	Read func(*proc.Snapshot, []proc.Need)
 	// Hidden reports whether a PID that the snapshot lacks belongs to a process that the system hides. It may be nil.
-	Hidden  func(pid int) bool
+	Hidden func(pid int) bool
+	// Holder returns the process that holds the far end of a connection, or nil. It may be nil.
+	Holder func(*proc.Snapshot, proc.Descriptor) *proc.Process
+	// Blind are the signs that the self-check found this system not to show.
+	Blind   proc.Signs
 	Catalog *catalog.Catalog
 	Memory  Memory
 	Policy  Policy
@@ -64,8 +68,8 @@ func Judge(c Case) Ruling {
 	if c.Memory.Boot != c.Snapshot.Boot {
 		c.Memory = Memory{}
 	}
-	j := &judge{Case: c, terms: termsOf(c.Intent.Verb), next: c.Memory.successor(c.Snapshot.Boot)}
-	if c.Intent.Verb == TearDown {
+	j := &judge{Case: c, terms: termsOf(c.Intent.Purpose), next: c.Memory.successor(c.Snapshot.Boot)}
+	if c.Intent.Purpose == TearDown {
 		return Ruling{Stop: j.tearDown(), Memory: c.Memory}
 	}
 	j.survey()
@@ -98,7 +102,7 @@ func (j *judge) rule(trees []*tree) Ruling {
 			ruling.Stop = append(ruling.Stop, j.asShown(finding))
 		}
 	}
-	if j.Intent.Verb == StopAgents {
+	if j.Intent.Purpose == StopAgents {
 		ruling.Stop, ruling.Spared = j.stopAgents()
 	}
 	if p := j.Snapshot.Find(j.Explain); p != nil && ruling.Explained == nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/words"
@@ -157,7 +158,7 @@ func (j *judge) findOwner(t *tree) {
 			return
 		}
 		if agent.Program.Agent == o.agent && !agent.Knows(proc.OwnRecord) {
-			o.doubt = "the record of a living " + catalog.Title(o.agent) + ", which may have taken it over"
+			o.doubt = "the record of a living " + agents.Title(o.agent) + ", which may have taken it over"
 		}
 		if o.owner == nil && o.mayBelongTo(agent, t) && couldHaveStarted(agent, t) {
 			o.owner, o.presumed = agent, true
@@ -224,11 +225,11 @@ func (j *judge) starter(o *origin) string {
 	case o.agent == "":
 		return "reap guard, which was killed"
 	case o.owner != nil:
-		return catalog.Title(o.agent) + ", in a conversation that was cleared"
+		return agents.Title(o.agent) + ", in a conversation that was cleared"
 	case o.lineage.OwnerEnded == 0 || j.Snapshot.Now.Unix()-o.lineage.OwnerEnded < 60:
-		return catalog.Title(o.agent) + ", which has ended"
+		return agents.Title(o.agent) + ", which has ended"
 	default:
-		return catalog.Title(o.agent) + ", which ended " + words.Span(j.Snapshot.Now.Sub(time.Unix(o.lineage.OwnerEnded, 0))) + " ago"
+		return agents.Title(o.agent) + ", which ended " + words.Span(j.Snapshot.Now.Sub(time.Unix(o.lineage.OwnerEnded, 0))) + " ago"
 	}
 }
 
@@ -247,7 +248,7 @@ func (j *judge) ownerLives(o *origin) string {
 // title is what a process is called in a sentence, with an agent under its proper name.
 func (j *judge) title(p *proc.Process) string {
 	if p.Program.Agent != "" {
-		return catalog.Title(p.Program.Agent)
+		return agents.Title(p.Program.Agent)
 	}
 	return nameOf(p)
 }

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/proc"
 )
 
@@ -31,7 +32,7 @@ func anyWorld(t *rapid.T) *world {
 		w.policy.Rules = []Rule{{Tier: tier, Pattern: regexp.MustCompile("o"), Keep: 1}}
 	}
 	agent := w.agent()
-	agent.Record = &proc.Record{Runs: []string{rapid.SampledFrom([]string{"run-1", "run-2", "run-2"}).Draw(t, "run")}}
+	agent.Record = &agents.Record{Runs: []string{rapid.SampledFrom([]string{"run-1", "run-2", "run-2"}).Draw(t, "run")}}
 	commands := rapid.SampledFrom([]string{
 		"mcp-server-git", "mcp-server-git", "tickets serve", "job", "vite", "npm run dev", toolShell, "claude", "codex", "postgres", "tmux", "code",
 		"chrome --headless --remote-debugging-pipe --user-data-dir=/tmp/playwright_chromiumdev_profile-a",

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
@@ -205,7 +206,7 @@ func (j *judge) work(t *tree) (Protection, string) {
 		case !p.IsAgent():
 		case !p.Knows(proc.OwnRecord):
 			return Unknown, j.title(p) + "'s record of itself could not be read."
-		case p.Record != nil && p.Record.Status == proc.Busy && !j.merelySpins(t, p.Record):
+		case p.Record != nil && p.Record.Status == agents.Busy && !j.merelySpins(t, p.Record):
 			return Working, j.title(p) + " says that it is in the middle of a turn."
 		case t.activity.forked:
 			return Working, j.title(p) + " is still running commands."
@@ -215,7 +216,7 @@ func (j *judge) work(t *tree) (Protection, string) {
 }
 
 // merelySpins tells an agent that is stuck in a loop from one that streams an answer, which takes up to 6% of a core.
-func (j *judge) merelySpins(t *tree, record *proc.Record) bool {
+func (j *judge) merelySpins(t *tree, record *agents.Record) bool {
 	const stuckPercent = 10
 	if t.watch.Percent < stuckPercent || t.activity.forked {
 		return false

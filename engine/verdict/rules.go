@@ -115,7 +115,7 @@ func (j *judge) newestCopies(position int) []proc.ID {
 	if rule.Project != "" {
 		j.need(proc.Folder, copies...)
 		j.fetch()
-		copies = slices.DeleteFunc(copies, func(p *proc.Process) bool { return !IsUnder(p.Cwd, rule.Project) })
+		copies = slices.DeleteFunc(copies, func(p *proc.Process) bool { return !proc.IsUnder(p.Cwd, rule.Project) })
 	}
 	j.keptCopies[position] = proc.IDs(copies[:min(rule.Keep, len(copies))])
 	return j.keptCopies[position]

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/proc"
 )
 
@@ -103,7 +104,7 @@ var scenes = []struct {
 	{"a task with hidden variables that a newer session took over", "agent-lives", func(w *world) *proc.Process {
 		output := proc.Descriptor{Kind: proc.Regular, Path: "/tmp/claude-501/shop/run-1/tasks/a.output"}
 		task := w.orphan(toolShell, leading, withStdio(null, output), func(p *proc.Process) { p.EnvHidden = true })
-		w.agent().Record = &proc.Record{Runs: []string{"run-2", "run-1"}}
+		w.agent().Record = &agents.Record{Runs: []string{"run-2", "run-1"}}
 		return task
 	}},
 	{"a task while a living agent's record is unreadable", "unknown", func(w *world) *proc.Process {
@@ -141,15 +142,15 @@ var scenes = []struct {
 		return job
 	}},
 	{"a job of a thread that the daemon still has loaded", "agent-lives", func(w *world) *proc.Process {
-		w.orphan("codex app-server --managed-daemon").Record = &proc.Record{ListsAllRuns: true, Runs: []string{"t1"}}
+		w.orphan("codex app-server --managed-daemon").Record = &agents.Record{ListsAllRuns: true, Runs: []string{"t1"}}
 		return w.orphan("job", withEnv("CODEX_THREAD_ID", "t1"))
 	}},
 	{"a job of a thread that the daemon has unloaded", "offered suspected", func(w *world) *proc.Process {
-		w.orphan("codex app-server --managed-daemon").Record = &proc.Record{ListsAllRuns: true}
+		w.orphan("codex app-server --managed-daemon").Record = &agents.Record{ListsAllRuns: true}
 		return w.orphan("job", withEnv("CODEX_THREAD_ID", "t1"))
 	}},
 	{"a job while an older agent that records no thread runs", "agent-lives", func(w *world) *proc.Process {
-		w.start(w.orphan("kitty"), "codex exec").Record = &proc.Record{ListsAllRuns: true}
+		w.start(w.orphan("kitty"), "codex exec").Record = &agents.Record{ListsAllRuns: true}
 		return w.orphan("job", withEnv("CODEX_THREAD_ID", "t1"))
 	}},
 	{"a job while only a newer agent of its type runs", "offered suspected", func(w *world) *proc.Process {
@@ -158,7 +159,7 @@ var scenes = []struct {
 		return job
 	}},
 	{"a cut-off agent in the middle of a turn", "working", func(w *world) *proc.Process {
-		return w.orphan("claude -p task", severed, func(p *proc.Process) { p.Record = &proc.Record{Status: proc.Busy} })
+		return w.orphan("claude -p task", severed, func(p *proc.Process) { p.Record = &agents.Record{Status: agents.Busy} })
 	}},
 	{"the user's own binary with an agent's name", "offered suspected", func(w *world) *proc.Process {
 		return w.orphan("./pi 1000000", severed)

@@ -63,7 +63,7 @@ func (t *tree) addressInUse(own ends) string {
 			if file.Link != proc.Listening {
 				continue
 			}
-			if file.Visitors > 0 {
+			if file.BriefClients > 0 {
 				return addressOf(file)
 			}
 			listening = append(listening, addressOf(file))

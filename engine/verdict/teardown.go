@@ -71,8 +71,8 @@ func (j *judge) spares(p *proc.Process, top bool) (Protection, string) {
 	case p.Program.Wrapper && p.Knows(proc.Command):
 		// A launcher is spared only to keep what it runs alive, and that outlives it.
 	case kind == catalog.BrowserHelper && !top, kind == catalog.Reaper:
-	case kind == catalog.Supervisor && j.Intent.Verb == StopAgents:
-	case kind == catalog.Unlisted && j.Intent.Verb == StopAgents && slices.ContainsFunc(p.Files, leadsToDisplay):
+	case kind == catalog.Supervisor && j.Intent.Purpose == StopAgents:
+	case kind == catalog.Unlisted && j.Intent.Purpose == StopAgents && slices.ContainsFunc(p.Files, leadsToDisplay):
 		return InteractiveApp, nameOf(p) + " is connected to the display, so it may have a window."
 	default:
 		if protection, reason := j.nature(p); protection != "" && !j.waives(protection) {

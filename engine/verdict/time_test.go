@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/proc"
 )
 
@@ -73,7 +74,7 @@ func TestALivingAgentsJobIsOfferedOnlyWhileItSpins(t *testing.T) {
 		ruling = w.sweep(time.Minute)
 	}
 	expect(t, ruling, loop, "offered suspected")
-	if stopped := w.judge(Intent{Verb: ApproveAll}).Stop; len(stopped) > 0 {
+	if stopped := w.judge(Intent{Purpose: ApproveAll}).Stop; len(stopped) > 0 {
 		t.Errorf("approving all reached %+v", stopped)
 	}
 	expect(t, w.sweep(time.Minute), loop, "agent-lives")
@@ -85,7 +86,7 @@ func TestSurplusCopiesAreOfferedOldestFirstAndOnlyIfIdle(t *testing.T) {
 	host := w.orphan("studio")
 	var copies []*proc.Process
 	for range 5 {
-		agent := w.start(host, "claude", withStdio(liveSocket, liveSocket), func(p *proc.Process) { p.Record = &proc.Record{Status: proc.Busy} })
+		agent := w.start(host, "claude", withStdio(liveSocket, liveSocket), func(p *proc.Process) { p.Record = &agents.Record{Status: agents.Busy} })
 		copies = append(copies, w.start(agent, "mcp-server-git"))
 	}
 	w.sweep(time.Hour)
@@ -113,9 +114,9 @@ func TestApprovalReachesOnlyWhatWasShown(t *testing.T) {
 		intent Intent
 		want   []proc.ID
 	}{
-		"all that was shown": {Intent{Verb: ApproveAll, Targets: []proc.ID{job.ID, database.ID}}, []proc.ID{job.ID}},
-		"one store of data":  {Intent{Verb: ApproveOne, Targets: []proc.ID{database.ID}}, []proc.ID{database.ID}},
-		"a reused PID":       {Intent{Verb: ApproveOne, Targets: []proc.ID{{PID: other.PID, Start: 1}}}, nil},
+		"all that was shown": {Intent{Purpose: ApproveAll, Targets: []proc.ID{job.ID, database.ID}}, []proc.ID{job.ID}},
+		"one store of data":  {Intent{Purpose: ApproveOne, Targets: []proc.ID{database.ID}}, []proc.ID{database.ID}},
+		"a reused PID":       {Intent{Purpose: ApproveOne, Targets: []proc.ID{{PID: other.PID, Start: 1}}}, nil},
 	} {
 		if got := stopped(test.intent); !slices.Equal(got, test.want) {
 			t.Errorf("%s: stopped %v, want %v", name, got, test.want)
@@ -189,7 +190,7 @@ func TestOnlyASettledUnreadableProcessMayBeTheOwner(t *testing.T) {
 func TestABusyAgentIsStuckOnlyAfterSpinningThroughAQuarantineAwake(t *testing.T) {
 	w := newWorld()
 	agent := w.orphan("claude -p task", withStdio(deadSocket, deadSocket), func(p *proc.Process) {
-		p.Record = &proc.Record{Status: proc.Busy, Changed: epoch.Add(-9 * time.Hour)}
+		p.Record = &agents.Record{Status: agents.Busy, Changed: epoch.Add(-9 * time.Hour)}
 	})
 	spin := func(minutes int) (ruling Ruling) {
 		for range minutes {

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"slices"
-	"strings"
 
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
@@ -94,13 +93,7 @@ func (t *tree) folder() string {
 }
 
 func (t *tree) worksUnder(project string) bool {
-	return IsUnder(t.folder(), project) || IsUnder(t.root().Cwd, project)
-}
-
-// IsUnder reports whether path is folder, or lies below it.
-func IsUnder(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
-	return ok && path != "" && (rest == "" || rest[0] == '/')
+	return proc.IsUnder(t.folder(), project) || proc.IsUnder(t.root().Cwd, project)
 }
 
 func (t *tree) protect(protection Protection, reason string) {

@@ -19,7 +19,7 @@ import (
 const module, root = "agentreaper/", "../.."
 
 var (
-	core = []string{"engine/proc", "engine/catalog", "engine/mask", "engine/words", "engine/verdict", "engine/agent"}
+	core = []string{"engine/proc", "engine/catalog", "engine/mask", "engine/words", "engine/verdict", "engine/agents", "engine/monitor"}
 	// pure is the core, and the package that words its findings.
 	pure    = append([]string{"app/view"}, core...)
 	senders = []string{"engine/stop", "engine/guard"}

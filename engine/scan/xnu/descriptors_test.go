@@ -13,7 +13,7 @@ import (
 func files(t *testing.T, mac *xnutest.Mac, p *xnutest.Process) *proc.Process {
 	t.Helper()
 	return read(t, mac, p, func(reader *xnu.Reader, row *proc.Process) error {
-		defer reader.Visitors([]*proc.Process{row})
+		defer reader.AddDepartedClients([]*proc.Process{row})
 		return reader.Descriptors(row)
 	})
 }
@@ -129,7 +129,7 @@ func TestListenersAndClients(t *testing.T) {
 		if kind == proc.TCP {
 			names = []string{row.File(3).Local.String(), row.File(4).Local.String(), outbound.Remote.String()}
 		}
-		if [3]string(names) != [3]string{address, address, address} || row.File(3).Visitors != 2 || outbound.Local != row.File(4).Remote {
+		if [3]string(names) != [3]string{address, address, address} || row.File(3).BriefClients != 2 || outbound.Local != row.File(4).Remote {
 			t.Errorf("%s: got %+v and %+v", address, row.Files, outbound)
 		}
 		client.Exit()
@@ -153,7 +153,7 @@ func TestClientsThatJustLeft(t *testing.T) {
 	} {
 		mac.Departed = append(mac.Departed, [2]netip.AddrPort{netip.MustParseAddrPort(ends[0]), netip.MustParseAddrPort(ends[1])})
 	}
-	if got := files(t, mac, p).File(3).Visitors; got != 3 {
+	if got := files(t, mac, p).File(3).BriefClients; got != 3 {
 		t.Errorf("got %d visitors, want 3", got)
 	}
 	mac.Intercept = refuse(list, syscall.EPERM)

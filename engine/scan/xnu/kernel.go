@@ -38,7 +38,7 @@ func (t Timebase) duration(ticks uint64) time.Duration {
 	return time.Duration(ticks/denom*numer + ticks%denom*numer/denom)
 }
 
-// Reader reads one machine. Table and Visitors must not overlap another call; the other methods may overlap each other.
+// Reader reads one machine. Table and AddDepartedClients must not overlap another call; the other methods may overlap each other.
 type Reader struct {
 	kernel  Kernel
 	tick    Timebase

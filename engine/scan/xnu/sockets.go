@@ -51,7 +51,7 @@ func decodeUnix(info record) proc.Descriptor {
 	}
 	switch state := info.u16(socketState); {
 	case info.u16(socketOptions)&acceptsConnections != 0:
-		socket.Link, socket.Visitors = proc.Listening, int(info.u16(socketQueue))
+		socket.Link, socket.BriefClients = proc.Listening, int(info.u16(socketQueue))
 	case socket.Peer != 0 || state&isConnected != 0:
 		socket.Link = proc.Connected
 	case state&isDisconnected != 0:
@@ -70,7 +70,7 @@ func decodeTCP(info record) proc.Descriptor {
 	}
 	switch info.i32(tcpState) {
 	case tcpListen:
-		socket.Link, socket.Visitors = proc.Listening, int(info.u16(socketQueue))
+		socket.Link, socket.BriefClients = proc.Listening, int(info.u16(socketQueue))
 	case tcpEstablished:
 		socket.Link = proc.Connected
 	}

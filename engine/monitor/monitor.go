@@ -1,0 +1,160 @@
+package monitor
+
+import (
+	"cmp"
+	"time"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+)
+
+// Case is all that a look at the agents rests on.
+type Case struct {
+	Snapshot *proc.Snapshot
+	System   System
+	Catalog  *catalog.Catalog
+	Thresholds
+	// Projects narrow the list to agents that work under every one of these folders.
+	Projects []string
+	// Roster is what earlier looks found. It is not changed.
+	Roster *Roster
+}
+
+// Monitor remembers running agents from one look to the next. The zero value is ready to use.
+type Monitor struct {
+	traces map[proc.ID]*trace // by the agent's main process
+}
+
+// trace is what is remembered of one running agent.
+type trace struct {
+	watch *watch // nil if its state is known without one
+	// recorded is what its record last said. That stands while the record is being rewritten, or has just been removed.
+	recorded Reading
+
+	at      time.Duration
+	cpu     time.Duration
+	percent float64
+}
+
+// Look returns the running agents, oldest first. If sure is false, the state of some is only a guess, which a look
+// after SampleTime would settle.
+func (m *Monitor) Look(c Case) (seen []*Running, sure bool) {
+	seen, sure = c.discover(), true
+	var members []*proc.Process
+	for _, s := range seen {
+		members = append(members, s.Members...)
+	}
+	c.read(proc.Usage, members...)
+	before := m.traces
+	m.traces = make(map[proc.ID]*trace, len(seen))
+	for _, s := range seen {
+		t := cmp.Or(before[s.Main().ID], &trace{})
+		m.traces[s.Main().ID], s.Pane = t, c.paneOf(s.Head())
+		t.measure(s, c.Snapshot.Moment)
+		s.Guessed = !t.read(&c, s)
+		sure = sure && !s.Guessed
+		if s.Since.IsZero() {
+			s.Since = c.Snapshot.Now
+		}
+		if s.Since.Before(s.Head().Started) {
+			s.Since = s.Head().Started
+		}
+	}
+	return seen, sure
+}
+
+// measure fills in the whole tree's CPU and memory. At first sight the CPU is the average since it started.
+func (t *trace) measure(s *Running, at proc.Moment) {
+	var cpu time.Duration
+	for _, p := range s.Members {
+		cpu, s.Memory = cpu+p.CPU, s.Memory+p.Memory
+	}
+	span := at.Awake - t.at
+	if t.at == 0 {
+		span = max(at.Now.Sub(s.Head().Started), SampleTime)
+	}
+	if span >= SampleTime {
+		t.at, t.cpu, t.percent = at.Awake, cpu, 100*max(cpu-t.cpu, 0).Seconds()/span.Seconds()
+	}
+	s.CPUPercent = t.percent
+}
+
+func (t *trace) read(c *Case, s *Running) (sure bool) {
+	for _, p := range s.Own {
+		if reading, ok := fromRecord(p.Record); ok {
+			t.recorded, t.watch = reading, nil
+		}
+	}
+	switch {
+	case s.Head().Stopped && (t.recorded.State != "" || s.OneTurn):
+		s.Reading = Reading{State: Idle, Sign: BySuspense}
+	case t.recorded.State != "":
+		s.Reading = t.recorded
+	case s.OneTurn:
+		s.Reading = Reading{State: Working, Sign: ByArguments, Since: s.Head().Started}
+	default:
+		return t.feel(c, s)
+	}
+	return true
+}
+
+func (t *trace) feel(c *Case, s *Running) (sure bool) {
+	main, entry := s.Main(), c.Roster.entryOf(c.Snapshot.Boot, s)
+	if t.watch == nil {
+		t.watch = &watch{id: main.ID, habits: habitsOf(s.Type()), pane: s.Pane}
+		// One that was started by a program may share that program's terminal, and never draw on it.
+		if main.TTY != 0 {
+			if c.read(proc.Descriptors, main); main.File(1).Kind == proc.Terminal {
+				t.watch.terminal = main.TTY
+			}
+		}
+		t.watch.resume(c.System, entry)
+	}
+	w := t.watch
+	if !w.animated() {
+		w.commands, w.parked = c.commands(s, w.parked)
+	}
+	sure = w.feel(c.System, c.Thresholds)
+	switch s.Reading = w.Reading; {
+	case sure && s.State != "":
+	case entry != nil && !entry.Ended:
+		s.State, s.Sign = entry.Observed, entry.Sign
+	case w.animated():
+		s.State, s.Sign = Working, ByOutput
+	default:
+		s.State, s.Sign = Idle, ByQuiet
+	}
+	return sure
+}
+
+// A terminal can take over nine seconds to show a change, and with either of these that stays under fifteen.
+const pulseAtWork, pulseAtRest = 3 * time.Second, 5 * time.Second
+
+// NextCheck is how soon Changed should be called, or zero if every agent's state is known without.
+func (m *Monitor) NextCheck() (wait time.Duration) {
+	for _, t := range m.traces {
+		switch w := t.watch; {
+		case w == nil:
+		case w.State == "":
+			return SampleTime
+		case w.State == Working:
+			wait = pulseAtWork
+		default:
+			wait = cmp.Or(wait, pulseAtRest)
+		}
+	}
+	return wait
+}
+
+// Changed feels the pulse of each agent that keeps no record, without a snapshot, and reports whether a look is due.
+func (m *Monitor) Changed(senses System, limits Thresholds) (stirred bool) {
+	for _, t := range m.traces {
+		if w := t.watch; w != nil {
+			was := w.Reading
+			w.feel(senses, limits)
+			fellQuiet := w.Sign == ByQuiet && (was.Sign != ByQuiet || !w.Drawn.Equal(was.Drawn))
+			stirred = stirred || w.State != was.State || fellQuiet
+		}
+	}
+	return stirred
+}

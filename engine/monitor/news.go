@@ -1,0 +1,138 @@
+package monitor
+
+import (
+	"time"
+
+	"agentreaper/engine/proc"
+)
+
+const (
+	// flicker is how long a state must last to be news.
+	flicker = time.Second
+	// longTurn is how long a turn must take for the user to have looked away.
+	longTurn = time.Minute
+)
+
+// Event is what the user is told of an agent.
+type Event int
+
+// The events.
+const (
+	// Answered takes back what was last told: the agent has moved on.
+	Answered Event = iota
+	Asks
+	Finished
+	Died
+)
+
+// News is an event of one agent.
+type News struct {
+	Event Event
+	Agent Agent
+	Turn  time.Duration // how long the turn had taken
+}
+
+// Tracker turns successive lists into news. What it finds at first is none. The zero value is ready to use.
+type Tracker struct {
+	stories map[int]*story
+}
+
+// story is what has been seen of one running agent.
+type story struct {
+	last Agent
+	// settled is the last state that outlasted a flicker, or empty until the state at start-up is known.
+	settled State
+	changed time.Duration // the awake time at which the state was first seen to differ from the one before
+	turn    time.Time     // when the present turn began
+	told    bool
+}
+
+// Update returns the news in a list. If again is not zero, a change is waiting to be confirmed by a list taken that much
+// later. leftRecord tells whether an agent that has gone left its record behind, as only a crash or a kill does.
+func (t *Tracker) Update(agents []Agent, at proc.Moment, leftRecord func(*proc.Process) bool) (news []News, again time.Duration) {
+	before := t.stories
+	t.stories = map[int]*story{}
+	for _, a := range agents {
+		s := before[a.ID]
+		if a.Seen == nil {
+			if s != nil {
+				news = append(news, s.end(a, at, leftRecord)...)
+			}
+			delete(before, a.ID)
+			continue
+		}
+		if s == nil {
+			if s = (&story{last: a, changed: at.Awake}); before != nil {
+				s.settled = Idle
+			}
+		}
+		t.stories[a.ID] = s
+		delete(before, a.ID)
+		news = append(news, s.follow(a, at)...)
+		if !a.Seen.Guessed && s.settled != a.Seen.State {
+			again = flicker
+		}
+	}
+	for _, s := range before {
+		news = append(news, s.takeBack(s.last)...) // it has been taken off the list
+	}
+	return news, again
+}
+
+func (s *story) follow(a Agent, at proc.Moment) []News {
+	state, was := a.Seen.State, s.settled
+	if state != s.last.Seen.State || s.last.Seen.Guessed {
+		s.changed = at.Awake
+	}
+	if s.last = a; a.Seen.Guessed || state == was || was != "" && at.Awake-s.changed < flicker {
+		return nil
+	}
+	s.settled = state
+	turn := s.length(a.Seen.Since)
+	switch {
+	case state == Idle:
+		s.turn = time.Time{}
+	case state == Working && s.turn.IsZero():
+		s.turn = a.Seen.Since
+	}
+	switch {
+	case was != "" && state == NeedsYou:
+		s.told = true
+		return []News{{Asks, a, turn}}
+	case was == Working && state == Idle && turn > longTurn && a.Seen.Sign != BySuspense:
+		s.told = true
+		return []News{{Finished, a, turn}}
+	default:
+		return s.takeBack(a)
+	}
+}
+
+func (s *story) length(end time.Time) time.Duration {
+	if s.turn.IsZero() {
+		return 0
+	}
+	return end.Sub(s.turn)
+}
+
+func (s *story) end(a Agent, at proc.Moment, leftRecord func(*proc.Process) bool) []News {
+	last, turn := s.last.Seen, s.length(at.Now)
+	// A program ends its agent as soon as the turn is over, too soon for that to be seen.
+	endsWithTurn := last.OneTurn || last.Sign == ByRecord && last.Terminal == ""
+	working := last.State == Working && last.Sign != ByQuiet && (last.Sign == ByRecord || s.settled == Working)
+	switch {
+	case a.Stopped:
+	case working && (!endsWithTurn || last.Sign == ByRecord && leftRecord(last.Main())):
+		return []News{{Died, a, turn}}
+	case s.settled == Working && turn > longTurn && endsWithTurn:
+		return []News{{Finished, a, turn}}
+	}
+	return s.takeBack(a)
+}
+
+func (s *story) takeBack(a Agent) []News {
+	if !s.told {
+		return nil
+	}
+	s.told = false
+	return []News{{Event: Answered, Agent: a}}
+}

@@ -1,0 +1,170 @@
+package monitor
+
+import (
+	"slices"
+	"time"
+
+	"agentreaper/engine/proc"
+)
+
+const (
+	// Finished agents are kept for this long, and no more of them than mostFinished.
+	keepFinished = 7 * 24 * time.Hour
+	mostFinished = 500
+)
+
+// Roster is the list of agents, as it is stored.
+type Roster struct {
+	// Last is the latest id given out. None is given twice, so an old id never names a new agent.
+	Last    int     `json:"last"`
+	Entries []Entry `json:"entries"`
+}
+
+// Entry is what is stored of one agent. It changes only when the agent's state does.
+type Entry struct {
+	ID int `json:"id"`
+	// Own are its own processes within Boot. One that was added by hand has none.
+	Boot string    `json:"boot,omitzero"`
+	Own  []proc.ID `json:"own,omitzero"`
+
+	Type    string    `json:"type"`
+	Project string    `json:"project,omitzero"`
+	Started time.Time `json:"started"`
+	OneTurn bool      `json:"one_turn,omitzero"`
+
+	// State is what is shown. It differs from what was Observed only from when the user sets it until that changes.
+	State    State     `json:"state"`
+	Since    time.Time `json:"since"`
+	Observed State     `json:"observed,omitzero"`
+	Sign     Sign      `json:"sign,omitzero"`
+	Drawn    time.Time `json:"drawn,omitzero"`
+	// Ended says that its processes have gone, and Stopped that the user asked for that.
+	Ended   bool `json:"ended,omitzero"`
+	Stopped bool `json:"stopped,omitzero"`
+
+	// The rest is the user's.
+	Name    string `json:"name,omitzero"`
+	Summary string `json:"summary,omitzero"`
+	Todos   []Todo `json:"todos,omitzero"`
+	Removed bool   `json:"removed,omitzero"` // it runs, but is not listed
+}
+
+// Todo is a note of the user's.
+type Todo struct {
+	Text string `json:"text"`
+	Done bool   `json:"done"`
+}
+
+func (e *Entry) runs() bool { return len(e.Own) > 0 && !e.Ended }
+
+// entryOf matches on any of an agent's own processes, as a launcher is seen before its agent and may end before it.
+func (r *Roster) entryOf(boot string, s *Running) *Entry {
+	for i := range slices.Backward(r.Entries) {
+		e := &r.Entries[i]
+		if e.Boot == boot && slices.ContainsFunc(s.Own, func(p *proc.Process) bool { return slices.Contains(e.Own, p.ID) }) {
+			return e
+		}
+	}
+	return nil
+}
+
+// Merge brings the roster up to date with a look, and reports whether that changed it. The look may be older than the
+// roster, so no agent is added or ended on its word alone.
+func (r *Roster) Merge(c Case, seen []*Running) (changed bool) {
+	running := map[int]bool{}
+	for _, s := range seen {
+		e := r.entryOf(c.Snapshot.Boot, s)
+		if (e == nil || e.Ended) && !c.System.Alive(s.Head().ID) {
+			continue
+		}
+		if e == nil {
+			e = r.append(Entry{Boot: c.Snapshot.Boot, Type: s.Type(), Started: s.Head().Started.Truncate(time.Second), OneTurn: s.OneTurn})
+		}
+		running[e.ID] = true
+		changed = e.follow(s) || changed
+	}
+	for i := range r.Entries {
+		if e := &r.Entries[i]; e.runs() && !running[e.ID] && !c.stillRuns(e) {
+			e.Ended, e.Drawn, changed = true, time.Time{}, true
+			e.SetState(Done, c.Snapshot.Now)
+		}
+	}
+	return r.prune(c.Snapshot.Now) || changed
+}
+
+func (e *Entry) follow(s *Running) (changed bool) {
+	own := proc.IDs(s.Own)
+	if e.Observed != s.State || e.Ended {
+		e.Observed, e.State, e.Since, e.Sign, e.Ended, changed = s.State, s.State, s.Since, s.Sign, false, true
+	}
+	// A whole turn can pass between two looks.
+	if e.State == e.Observed && s.Sign == ByRecord && s.Head().Record != nil && s.Head().Record.Changed.After(e.Since) {
+		e.Since, changed = s.Since, true
+	}
+	if !s.Drawn.IsZero() && !s.Drawn.Equal(e.Drawn) {
+		if e.Drawn, changed = s.Drawn, true; e.State == e.Observed && s.Since.After(e.Since) && s.Since.Equal(s.Drawn) {
+			e.Since = s.Since
+		}
+	}
+	if project := s.Head().Cwd; !slices.Equal(e.Own, own) || project != e.Project && project != "" {
+		e.Own, e.Project, changed = own, project, true
+	}
+	return changed
+}
+
+// stillRuns reports whether an agent that a look did not list is only newer than that look, or outside its projects.
+func (c *Case) stillRuns(e *Entry) bool {
+	return e.Boot == c.Snapshot.Boot && slices.ContainsFunc(e.Own, func(id proc.ID) bool {
+		p := c.Snapshot.Find(id)
+		return (p == nil || !p.Knows(proc.Command) || p.IsAgent()) && c.System.Alive(id)
+	})
+}
+
+func (r *Roster) append(e Entry) *Entry {
+	r.Last++
+	e.ID = r.Last
+	r.Entries = append(r.Entries, e)
+	return &r.Entries[len(r.Entries)-1]
+}
+
+func (r *Roster) prune(now time.Time) (changed bool) {
+	finished := func(e *Entry) bool { return e.State == Done && !e.runs() }
+	var kept []*Entry
+	dropped := map[int]bool{}
+	for i := range r.Entries {
+		if e := &r.Entries[i]; finished(e) && (e.Removed || now.Sub(e.Since) > keepFinished) {
+			dropped[e.ID] = true
+		} else if finished(e) {
+			kept = append(kept, e)
+		}
+	}
+	if len(kept) > mostFinished {
+		slices.SortStableFunc(kept, func(a, b *Entry) int { return a.Since.Compare(b.Since) })
+		for _, e := range kept[:len(kept)-mostFinished] {
+			dropped[e.ID] = true
+		}
+	}
+	if len(dropped) > 0 {
+		r.Entries = slices.DeleteFunc(r.Entries, func(e Entry) bool { return dropped[e.ID] })
+	}
+	return len(dropped) > 0
+}
+
+// List returns the agents to show, in order. It shares nothing with the roster that a later change would alter.
+func (r *Roster) List(c Case, seen []*Running) []Agent {
+	sightings := map[int]*Running{}
+	for _, s := range seen {
+		if e := r.entryOf(c.Snapshot.Boot, s); e != nil && !e.Ended {
+			sightings[e.ID] = s
+		}
+	}
+	agents := make([]Agent, 0, len(r.Entries))
+	for _, e := range r.Entries {
+		if s := sightings[e.ID]; !e.Removed && (s != nil || !e.runs() && c.covers(e.Project)) {
+			e.Todos = slices.Clone(e.Todos)
+			agents = append(agents, Agent{Entry: e, Seen: s})
+		}
+	}
+	slices.SortFunc(agents, inOrder)
+	return agents
+}

@@ -1,0 +1,41 @@
+package scan
+
+import (
+	"bytes"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/proc"
+)
+
+// terminalGrain is coarse on purpose: the kernel hides the rhythm of typing.
+const terminalGrain = 8 * time.Second
+
+// TerminalPath is where a terminal is found under /dev, or empty.
+func TerminalPath(terminal proc.Device) string {
+	const consoles, firstSerial, firstPty, lastPty = 4, 64, 136, 143
+	switch major, minor := int(unix.Major(uint64(terminal))), int(unix.Minor(uint64(terminal))); {
+	case major >= firstPty && major <= lastPty:
+		return "/dev/pts/" + strconv.Itoa((major-firstPty)<<8+minor)
+	case major == consoles && minor < firstSerial:
+		return "/dev/tty" + strconv.Itoa(minor)
+	default:
+		return ""
+	}
+}
+
+func lastRead(info *syscall.Stat_t) time.Time { return time.Unix(info.Atim.Unix()) }
+
+func (*Scanner) effort(p *proc.Process, pulse *proc.Activity) error {
+	pulse.CPU = p.CPU
+	// A kernel may be built without this file, and CPU then stands in.
+	_ = readIn(p.PID, "io", 1024, func(data []byte) {
+		_, rest, _ := bytes.Cut(data, []byte("wchar: "))
+		digits, _, _ := bytes.Cut(rest, []byte{'\n'})
+		pulse.Written, pulse.Counted = decimal(digits)
+	})
+	return nil
+}
