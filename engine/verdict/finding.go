@@ -65,6 +65,8 @@ type Finding struct {
 	// InReapAll says that approving all covers it, once it is kill-ready. Stores of data, and whatever has a living
 	// agent, are approved one at a time.
 	InReapAll bool
+	// Caution says why no sweep stops it, whatever the rules and settings. It is empty if there is no such reason.
+	Caution string
 	// HoldsData says that a sudden end could damage what it stores, so a stop gives it longer.
 	HoldsData bool
 	// ReadyIn is what is left of the quarantine.
