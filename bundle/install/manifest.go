@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/files"
 )
 
 // manifest is the record of what is installed.
@@ -51,13 +53,12 @@ type session struct {
 // during runs work with the manifest, while no other install or uninstall can.
 func (m Machine) during(user User, work func(*session) error) error {
 	// The lock is on the home folder, as anything else may not exist yet, or is about to go.
-	home, err := os.Open(m.Paths.Home)
-	if err != nil {
-		return err
-	}
-	defer home.Close()
-	if errors.Is(unix.Flock(int(home.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+	unlock, err := files.Lock(m.Paths.Home, 0)
+	if errors.Is(err, files.ErrHeld) {
 		return errors.New("another `reap install` or `reap uninstall` is running")
+	}
+	if err == nil { // some network drives cannot lock a folder, which is no reason to refuse
+		defer unlock()
 	}
 	read, err := m.readManifest()
 	if err != nil {
@@ -74,11 +75,7 @@ func (s *session) saveManifest() error {
 	if err != nil {
 		return err
 	}
-	draft := s.manifestFile() + ".new"
-	if err := os.WriteFile(draft, encoded, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, s.manifestFile())
+	return files.Replace(s.manifestFile(), encoded)
 }
 
 // makeFolder makes a folder and its parents, and records those that were missing.

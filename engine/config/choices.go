@@ -9,8 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"agentreaper/engine/files"
 	"agentreaper/engine/verdict"
 )
 
@@ -20,17 +19,6 @@ const choicesComment = `# Written by Agent Reaper's menu and commands, and read 
 
 // lockWait is far longer than any write, so it only ends the wait for a writer that was suspended.
 const lockWait = 15 * time.Second
-
-// Switch is a setting that the menu turns on and off.
-type Switch string
-
-// The switches.
-const (
-	IconOnly        Switch = "icon_only"
-	NotifyApprovals Switch = "notify_approvals"
-	NotifyReaped    Switch = "notify_reaped"
-	NotifyAgents    Switch = "notify_agents"
-)
 
 // SetSwitch records the state of a switch in choices.toml.
 func SetSwitch(paths Paths, which Switch, on bool) error {
@@ -84,7 +72,7 @@ func editChoices(paths Paths, edit func(*document) error) error {
 		if err != nil {
 			return err
 		}
-		if err := doc.dropEntries(paths.Home, Entry.expired); err != nil {
+		if err := doc.dropEntries(paths.Home, expired); err != nil {
 			return err
 		}
 		if err := edit(&doc); err != nil {
@@ -94,7 +82,7 @@ func editChoices(paths Paths, edit func(*document) error) error {
 		if err != nil {
 			return fmt.Errorf("not saved to %s: %w", filepath.Base(doc.path), err)
 		}
-		return replaceFile(doc.path, source)
+		return files.Replace(doc.path, source)
 	})
 }
 
@@ -119,19 +107,10 @@ func locked(paths Paths, write func() error) error {
 	if err := os.MkdirAll(paths.Settings, 0o700); err != nil {
 		return err
 	}
-	lock, err := os.OpenFile(filepath.Join(paths.Settings, ".lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	unlock, err := files.Lock(filepath.Join(paths.Settings, ".lock"), lockWait)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
-		switch err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
-		case err == nil:
-			return write()
-		case !errors.Is(err, unix.EWOULDBLOCK):
-			return fmt.Errorf("lock %s: %w", lock.Name(), err)
-		case time.Since(start) > lockWait:
-			return fmt.Errorf("another Agent Reaper program still holds %s", lock.Name())
-		}
-	}
+	defer unlock()
+	return write()
 }

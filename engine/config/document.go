@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"agentreaper/engine/settings"
 	"agentreaper/engine/words"
 )
 
@@ -89,7 +90,7 @@ func parseDocument(path string, source []byte) (document, error) {
 			current = &doc.blocks[len(doc.blocks)-1]
 		}
 		if err != nil {
-			return document{}, &Problem{path, line, err}
+			return document{}, &Problem{Path: path, Line: line, Cause: err}
 		}
 	}
 	if parser.Error() != nil {
@@ -144,13 +145,13 @@ func syntaxProblem(path string, source []byte, err error) error {
 	default:
 		err = fmt.Errorf("not valid TOML: %s", words.Clean(err.Error()))
 	}
-	return &Problem{path, number, err}
+	return &Problem{Path: path, Line: number, Cause: err}
 }
 
 // CheckTyping names a character that a word processor or a web page put in place of the one that was meant.
 func CheckTyping(line string) error {
 	switch {
-	case strings.ContainsAny(line, "“”„‘’"):
+	case strings.ContainsAny(line, settings.CurlyQuotes):
 		return errors.New("it has curly quotes: use straight ones")
 	case strings.ContainsFunc(line, isOddSpace):
 		return errors.New("it has a non-breaking or invisible space: type it again")

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
@@ -16,22 +15,6 @@ import (
 )
 
 const maxFileBytes = 256 << 10
-
-// Problem is a fault in a file.
-type Problem struct {
-	Path  string
-	Line  int // 0 if the fault is not on one line
-	Cause error
-}
-
-func (p *Problem) Error() string {
-	if p.Line == 0 {
-		return fmt.Sprintf("%s: %v", p.Path, p.Cause)
-	}
-	return fmt.Sprintf("%s:%d: %v", p.Path, p.Line, p.Cause)
-}
-
-func (p *Problem) Unwrap() error { return p.Cause }
 
 // ReadText returns a settings file as UTF-8. It never waits on a FIFO, and refuses a file past the size limit.
 func ReadText(path string) ([]byte, error) {
@@ -51,10 +34,10 @@ func checkText(path string, text []byte) error {
 	for line := range bytes.Lines(text) {
 		number++
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return &Problem{path, number, errors.New("this is not UTF-8 text: save the file as UTF-8")}
+			return &Problem{Path: path, Line: number, Cause: errors.New("this is not UTF-8 text: save the file as UTF-8")}
 		}
 		if bytes.IndexByte(bytes.TrimSuffix(line, []byte("\r\n")), '\r') >= 0 {
-			return &Problem{path, number, errors.New("a line ends in CR alone: save the file with LF or CRLF line ends")}
+			return &Problem{Path: path, Line: number, Cause: errors.New("a line ends in CR alone: save the file with LF or CRLF line ends")}
 		}
 	}
 	return nil
@@ -116,24 +99,3 @@ func Stamp(paths Paths) Version {
 
 // files are the two settings files, in the order in which they are read.
 func (p Paths) files() [2]string { return [2]string{p.ConfigFile(), p.ChoicesFile()} }
-
-// replaceFile gives path its new text in one step. The caller holds the lock. A link, as dotfile managers make, is kept.
-func replaceFile(path string, text []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	// The name is fixed, so that a writer that is killed leaves one file at most, which the next takes over.
-	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
-	}
-	return err
-}

@@ -26,6 +26,11 @@ type loader struct {
 	newLines   []int   // of the programs that the catalogue has not checked yet
 }
 
+// defaultThresholds apply to a rule when neither it nor the top of a file sets its tier's threshold.
+func defaultThresholds() verdict.Rule {
+	return verdict.Rule{OldAfter: 2 * time.Hour, HeavyMemory: 2000 << 20, CPUPercent: 85, CPUSample: 20 * time.Second, Keep: 3}
+}
+
 func newLoader(home string) *loader {
 	return &loader{home: home, settings: Defaults(), thresholds: defaultThresholds()}
 }
@@ -78,20 +83,19 @@ func (b *block) each(read func(field) error) *Problem {
 
 // finish comes after both files, because the second may change a threshold that the first one's rules rely on.
 func (l *loader) finish() Settings {
-	var folders []*string
 	for i := range l.settings.Whitelist {
-		folders = append(folders, &l.settings.Whitelist[i].Project)
+		entry := &l.settings.Whitelist[i]
+		entry.Project = followLinks(entry.Project)
 	}
 	for i := range l.settings.Rules {
 		rule := &l.settings.Rules[i]
-		folders = append(folders, &rule.Project)
+		rule.Project = followLinks(rule.Project)
 		rule.OldAfter = cmp.Or(rule.OldAfter, l.thresholds.OldAfter)
 		rule.HeavyMemory = cmp.Or(rule.HeavyMemory, l.thresholds.HeavyMemory)
 		rule.CPUPercent = cmp.Or(rule.CPUPercent, l.thresholds.CPUPercent)
 		rule.CPUSample = cmp.Or(rule.CPUSample, l.thresholds.CPUSample)
 		rule.Keep = cmp.Or(rule.Keep, l.thresholds.Keep)
 	}
-	resolve(folders...)
 	return l.settings
 }
 

@@ -229,17 +229,19 @@ func TestProjectsAreResolvedAsFarAsTheyExist(t *testing.T) {
 	wantError(t, errors.Join(warnings...), ":2: there is no folder", ":3: this whitelist entry has expired")
 }
 
-func TestAProjectInOtherCaseIsTheFolderThatItOpens(t *testing.T) {
-	paths := scratch(t, "[[whitelist]]\nproject = '~/SETTINGS'")
-	want := filepath.Join(paths.Home, "SETTINGS")
-	if _, err := os.Stat(want); err == nil { // this volume ignores case
-		want = paths.Settings
+func TestAProjectIsFoundThroughAnyLinks(t *testing.T) {
+	home := scratch(t, "").Home
+	must(t, os.MkdirAll(home+"/disk/code", 0o700))
+	for link, target := range map[string]string{"code": "disk/code", "tree": home + "/code/gone", "up": "code/../other", "loop": "loop"} {
+		must(t, os.Symlink(target, filepath.Join(home, link)))
 	}
-	if got := load(t, paths).Whitelist[0].Project; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-	if got := storedName(paths.Home, "SETTINGS"); got != "settings" {
-		t.Errorf("stored as %s", got)
+	t.Chdir(home)
+	for given, want := range map[string]string{
+		"code": "disk/code", "code/gone/web": "disk/code/gone/web", "tree/web": "disk/code/gone/web", "up": "disk/other", "loop/a": "loop/a",
+	} {
+		if got, err := ResolveProject(given); err != nil || got != filepath.Join(home, want) {
+			t.Errorf("%s is %s, %v", given, got, err)
+		}
 	}
 }
 

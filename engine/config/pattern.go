@@ -5,56 +5,14 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"agentreaper/engine/proc"
+	"agentreaper/engine/settings"
 )
 
-const (
-	minRulePattern = 4
-	maxPattern     = 2000
-)
-
-// PatternFor returns the pattern that matches subject, a literal piece of a command line, as whole words.
-// It returns "" for an empty subject.
-func PatternFor(subject string) string {
-	if subject == "" {
-		return ""
-	}
-	var literal strings.Builder
-	for _, r := range subject {
-		// A regular expression sees each invalid byte as U+FFFD, as this loop does.
-		if unicode.IsPrint(r) && r != utf8.RuneError && CheckTyping(string(r)) == nil {
-			literal.WriteString(regexp.QuoteMeta(string(r)))
-		} else {
-			fmt.Fprintf(&literal, `\x{%x}`, r)
-		}
-	}
-	return wordStart + literal.String() + wordEnd
-}
-
-// WouldCover reports whether an entry that was made for these processes can be stored, and would then match them.
-func (e Entry) WouldCover(members []*proc.Process) bool {
-	if utf8.RuneCountInString(e.Pattern) > maxPattern || !utf8.ValidString(e.Project) {
-		return false
-	}
-	pattern, err := regexp.Compile(e.Pattern)
-	return err == nil && slices.ContainsFunc(members, func(p *proc.Process) bool { return pattern.MatchString(p.UnmaskedLine()) })
-}
-
-const wordStart, wordEnd = `(^|[\s/"'])`, `($|[\s/"'])`
-
-// SubjectOf returns the subject of a pattern that PatternFor made, and any other pattern as it is.
-func SubjectOf(pattern string) string {
-	inner, err := syntax.Parse(strings.TrimSuffix(strings.TrimPrefix(pattern, wordStart), wordEnd), syntax.Perl)
-	if err != nil || inner.Op != syntax.OpLiteral || PatternFor(string(inner.Rune)) != pattern {
-		return pattern
-	}
-	return string(inner.Rune)
-}
+const minRulePattern = 4
 
 // pattern compiles any pattern that was probably meant as it reads. No message quotes it, as it may hold a secret.
 func (f field) pattern() (*regexp.Regexp, error) {
@@ -63,8 +21,8 @@ func (f field) pattern() (*regexp.Regexp, error) {
 		return nil, errors.New("put it in quotes")
 	case f.trimmed() == "":
 		return nil, errors.New("it is empty")
-	case utf8.RuneCountInString(f.value) > maxPattern:
-		return nil, fmt.Errorf("it is over the limit of %d characters", maxPattern)
+	case utf8.RuneCountInString(f.value) > settings.MaxPattern:
+		return nil, fmt.Errorf("it is over the limit of %d characters", settings.MaxPattern)
 	case strings.ContainsFunc(f.value, unicode.IsControl):
 		return nil, errors.New("it holds a control character, perhaps because " + singleQuoteAdvice)
 	case CheckTyping(f.value) != nil:
@@ -81,7 +39,7 @@ func (f field) pattern() (*regexp.Regexp, error) {
 		}
 		return nil, fmt.Errorf("it is not a regular expression: %s", failed.Code)
 	}
-	if err == nil && expandedLength(parsed) > 2*maxPattern {
+	if err == nil && expandedLength(parsed) > 2*settings.MaxPattern {
 		return nil, errors.New("its counted repeats, such as {1000}, make it too large")
 	}
 	return regexp.Compile(f.value)

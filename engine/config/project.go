@@ -2,16 +2,16 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
-	"unicode"
+
+	"agentreaper/engine/scan"
 )
 
-// resolveWait bounds the time that one load spends on a mount that hangs, or behind a consent prompt of macOS.
-const resolveWait = time.Second
+// maxLinks ends a loop of links, as the kernel does.
+const maxLinks = 40
 
 // folder returns the value as an absolute folder.
 func (f field) folder(home string) (string, error) {
@@ -32,73 +32,38 @@ func expandHome(home, folder string) string {
 	return folder
 }
 
-// resolve turns folders, in place, into the form in which the kernel reports working folders. It never fails: one that
-// cannot be looked at stays as it was written, and holds up no other.
-func resolve(folders ...*string) {
-	type answer struct {
-		folder   *string
-		resolved string
+// ResolveProject returns a folder's path as the kernel reports it for a process that works there, but for letter case
+// and Unicode normalisation on macOS, which proc.IsUnder ignores. The folder need not exist: a deleted worktree is a
+// common home of leaks.
+func ResolveProject(folder string) (string, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return "", fmt.Errorf("find the project folder: %w", err)
 	}
-	folders = slices.DeleteFunc(folders, func(folder *string) bool { return *folder == "" })
-	answers := make(chan answer, len(folders))
-	for _, folder := range folders {
-		go func(written string) { answers <- answer{folder, storedCase(followLinks(written))} }(*folder)
+	return followLinks(folder), nil
+}
+
+// followLinks follows every link on an absolute path, even one whose target is gone. It only reads links: to list or
+// open a folder such as Documents would make macOS ask the user. What lies on a mount that hangs stays as it is written.
+func followLinks(path string) string {
+	if path == "" {
+		return ""
 	}
-	deadline := time.After(resolveWait)
-	for range folders {
-		select {
-		case a := <-answers:
-			*a.folder = a.resolved
-		case <-deadline:
-			return
+	done, rest := "/", path
+	for links := 0; rest != "" && links < maxLinks; {
+		var name string
+		name, rest, _ = strings.Cut(strings.TrimLeft(rest, "/"), "/")
+		next := filepath.Join(done, name)
+		switch target, err := scan.WithTimeout(next, os.Readlink); {
+		case errors.Is(err, scan.ErrHangs):
+			return filepath.Join(next, rest)
+		case err != nil:
+			done = next
+		case filepath.IsAbs(target):
+			done, rest, links = "/", target+"/"+rest, links+1
+		default:
+			rest, links = target+"/"+rest, links+1
 		}
 	}
-}
-
-// followLinks resolves as much of the path as exists.
-func followLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(followLinks(parent), filepath.Base(path))
-}
-
-// storedCase respells a path as its volume stores it. A Mac opens ~/Code as ~/code, but reports only the stored name.
-func storedCase(path string) string {
-	parent, name := filepath.Dir(path), filepath.Base(path)
-	if parent == path {
-		return path
-	}
-	parent = storedCase(parent)
-	if ignoresCase(parent, name) {
-		name = storedName(parent, name)
-	}
-	return filepath.Join(parent, name)
-}
-
-// ignoresCase says whether the name also opens in the opposite case, which spares other volumes the listing.
-func ignoresCase(parent, name string) bool {
-	opposite := strings.Map(unicode.SimpleFold, name)
-	if opposite == name {
-		return false
-	}
-	written, writtenErr := os.Lstat(filepath.Join(parent, name))
-	other, otherErr := os.Lstat(filepath.Join(parent, opposite))
-	return writtenErr == nil && otherErr == nil && os.SameFile(written, other)
-}
-
-// storedName keeps the name if the folder cannot be listed.
-func storedName(parent, name string) string {
-	entries, _ := os.ReadDir(parent)
-	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == name }) {
-		return name
-	}
-	if i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); i >= 0 {
-		return entries[i].Name()
-	}
-	return name
+	return filepath.Join(done, rest)
 }

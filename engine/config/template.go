@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+
+	"agentreaper/engine/files"
 )
 
 //go:embed template.toml
@@ -29,7 +31,7 @@ func Create(paths Paths, source []byte) (created bool, err error) {
 		if created = absent(); !created {
 			return nil
 		}
-		return replaceFile(paths.ConfigFile(), source)
+		return files.Replace(paths.ConfigFile(), source)
 	})
 	return created && err == nil, err
 }

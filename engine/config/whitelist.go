@@ -7,28 +7,21 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"agentreaper/engine/proc"
 )
 
-// Entry is one [[whitelist]] section.
-type Entry struct {
-	Pattern string
-	Project string
-	Until   time.Time // zero for no end
+func expired(e Entry) bool { return !e.Until.IsZero() && e.Until.Before(time.Now()) }
 
-	// Where it is written. Entries fills these in, and the functions that take an Entry ignore them.
-	File string
-	Line int
-}
-
-func (e Entry) expired() bool { return !e.Until.IsZero() && e.Until.Before(time.Now()) }
-
-// covers says whether two entries, both with absolute folders, spare the same processes.
-func (e Entry) covers(other Entry) bool {
-	if e.Pattern != other.Pattern {
-		return false
+// sameAs returns a test for the entries that protect the same processes as this one. Their folders must be absolute.
+func sameAs(entry Entry) func(Entry) bool {
+	return func(other Entry) bool {
+		if entry.Pattern != other.Pattern {
+			return false
+		}
+		a, b := followLinks(entry.Project), followLinks(other.Project)
+		return a == b || proc.IsUnder(a, b) && proc.IsUnder(b, a)
 	}
-	resolve(&e.Project, &other.Project)
-	return e.Project == other.Project
 }
 
 // Entries returns the whitelist of both files, without the entries that have expired.
@@ -37,7 +30,7 @@ func Entries(paths Paths) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(l.entries, Entry.expired), nil
+	return slices.DeleteFunc(l.entries, expired), nil
 }
 
 // Whitelist adds an entry to choices.toml, in place of any there with the same pattern and project.
@@ -46,9 +39,9 @@ func Whitelist(paths Paths, entry Entry) (err error) {
 	if entry.Project, err = absolute(paths.Home, entry.Project); err != nil {
 		return err
 	}
-	// Settings that do not load are no reason to refuse: sparing something is always safe.
+	// Settings that do not load are no reason to refuse: protecting something is always safe.
 	known, _ := Entries(paths)
-	if slices.ContainsFunc(known, func(e Entry) bool { return e.File == paths.ConfigFile() && e.Until.IsZero() && entry.covers(e) }) {
+	if slices.ContainsFunc(known, func(e Entry) bool { return e.File == paths.ConfigFile() && e.Until.IsZero() && sameAs(entry)(e) }) {
 		return nil
 	}
 	added := block{name: whitelistBlock}
@@ -64,7 +57,7 @@ func Whitelist(paths Paths, entry Entry) (err error) {
 		added.set(field{key: "until", value: until.Format(time.RFC3339)})
 	}
 	return editChoices(paths, func(doc *document) error {
-		err := doc.dropEntries(paths.Home, entry.covers)
+		err := doc.dropEntries(paths.Home, sameAs(entry))
 		doc.blocks = append(doc.blocks, added)
 		return err
 	})
@@ -80,17 +73,17 @@ func Unwhitelist(paths Paths, entry Entry) (err error) {
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(other Entry) bool { return !entry.covers(other) })
+	entries = slices.DeleteFunc(entries, func(other Entry) bool { return !sameAs(entry)(other) })
 	if len(entries) == 0 {
 		return errors.New("the whitelist has no such entry")
 	}
 	if entries[len(entries)-1].File == paths.ChoicesFile() {
-		if err := editChoices(paths, func(doc *document) error { return doc.dropEntries(paths.Home, entry.covers) }); err != nil {
+		if err := editChoices(paths, func(doc *document) error { return doc.dropEntries(paths.Home, sameAs(entry)) }); err != nil {
 			return err
 		}
 	}
 	if first := entries[0]; first.File == paths.ConfigFile() {
-		return &Problem{first.File, first.Line, errors.New("this entry is in your own settings: remove it with `reap config`")}
+		return &Problem{Path: first.File, Line: first.Line, Cause: errors.New("this entry is in your own settings: remove it with `reap config`")}
 	}
 	return nil
 }

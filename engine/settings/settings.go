@@ -1,6 +1,8 @@
-package config
+// Package settings holds the user's settings as plain values. Package config reads and writes the files.
+package settings
 
 import (
+	"fmt"
 	"time"
 
 	"agentreaper/engine/catalog"
@@ -55,7 +57,29 @@ func Defaults() Settings {
 	}
 }
 
-// defaultThresholds apply to a rule when neither it nor the top of a file sets its tier's threshold.
-func defaultThresholds() verdict.Rule {
-	return verdict.Rule{OldAfter: 2 * time.Hour, HeavyMemory: 2000 << 20, CPUPercent: 85, CPUSample: 20 * time.Second, Keep: 3}
+// Switch is a setting that the menu turns on and off.
+type Switch string
+
+// The switches.
+const (
+	IconOnly        Switch = "icon_only"
+	NotifyApprovals Switch = "notify_approvals"
+	NotifyReaped    Switch = "notify_reaped"
+	NotifyAgents    Switch = "notify_agents"
+)
+
+// Problem is a fault in a file.
+type Problem struct {
+	Path  string
+	Line  int // 0 if the fault is not on one line
+	Cause error
 }
+
+func (p *Problem) Error() string {
+	if p.Line == 0 {
+		return fmt.Sprintf("%s: %v", p.Path, p.Cause)
+	}
+	return fmt.Sprintf("%s:%d: %v", p.Path, p.Line, p.Cause)
+}
+
+func (p *Problem) Unwrap() error { return p.Cause }
