@@ -1,114 +1,134 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
-// Verb is what a user can do to findings.
-type Verb string
+// handler carries out one kind of action on its targets. by says where the request came from, for the history.
+type handler func(e *Engine, targets []proc.ID, by string) (*report.Report, error)
 
-// The verbs.
-const (
-	ReapAll    Verb = "reap-all"
-	Reap       Verb = "reap"
-	Keep       Verb = "keep"
-	Whitelist  Verb = "whitelist"
-	AlwaysReap Verb = "always-reap"
-	StopAll    Verb = "stop-all"
-)
-
-// Action is a user's choice, as plain data. Targets are all the processes that the user was shown, and the action
-// reaches no other.
-type Action struct {
-	Verb    Verb
-	Targets []proc.ID
+var handlers = map[report.Kind]handler{
+	report.ReapAll:    approve(verdict.ApproveAll),
+	report.Reap:       approve(verdict.ApproveOne),
+	report.Keep:       forEachFinding((*Engine).keepFinding),
+	report.Release:    forEachFinding((*Engine).releaseFinding),
+	report.Whitelist:  forEachFinding((*Engine).whitelistFinding),
+	report.AlwaysReap: forEachFinding((*Engine).addRule),
+	report.StopAgent:  (*Engine).stopAgent,
+	report.StopAll:    (*Engine).stopAll,
 }
 
-// ErrEnded means that all that an action was meant for has ended by itself.
-var ErrEnded = errors.New("it has already ended")
-
-// Do carries out an action, judging its targets again first. by says where it came from, for the history.
-func (e *Engine) Do(action Action, by string) (*Report, error) {
-	if len(action.Targets) == 0 {
-		return nil, ErrEnded
+// Act carries out an action, judging its targets again first. The report's Outcome says what was really done. An error
+// may come with a report.
+func (e *Engine) Act(action report.Action, by string) (*report.Report, error) {
+	handle, known := handlers[action.Kind]
+	switch {
+	case !known:
+		return nil, fmt.Errorf("%q is no action", action.Kind)
+	case len(action.Targets) == 0:
+		return nil, report.ErrEnded
+	default:
+		return handle(e, action.Targets, by)
 	}
-	switch action.Verb {
-	case ReapAll:
-		return e.approve(verdict.Intent{Purpose: verdict.ApproveAll, Targets: action.Targets}, by)
-	case Reap:
-		return e.approve(verdict.Intent{Purpose: verdict.ApproveOne, Targets: action.Targets}, by)
-	case StopAll:
-		return e.stopAll(action.Targets, by)
-	}
-	report, err := e.Preview()
-	if err != nil {
-		return nil, err
-	}
-	findings := report.among(action.Targets)
-	if len(findings) == 0 {
-		return report, ErrEnded
-	}
-	if err := e.Remember(action.Verb, report, findings); err != nil {
-		return report, err
-	}
-	return e.Preview()
 }
 
 // approve stops what an approval still covers. If that is nothing, the error says why.
-func (e *Engine) approve(intent verdict.Intent, by string) (*Report, error) {
-	report, err := e.Stop(intent, by)
-	if err != nil || len(report.Stopped) > 0 {
-		return report, err
+func approve(purpose verdict.Purpose) handler {
+	return func(e *Engine, targets []proc.ID, by string) (*report.Report, error) {
+		r, err := e.Stop(verdict.Intent{Purpose: purpose, Targets: targets}, by)
+		if err != nil {
+			return r, err
+		}
+		r.Left = holding(r.Findings, targets)
+		switch {
+		case len(r.Stopped) > 0:
+			return r, nil
+		case len(r.Left) > 0:
+			return r, fmt.Errorf("%s was not reaped, as it is now %s: %s", r.Left[0].Name, r.Left[0].Verdict, r.Left[0].Reason)
+		default:
+			return r, report.ErrEnded
+		}
 	}
-	if left := report.among(intent.Targets); len(left) > 0 {
-		return report, fmt.Errorf("%s was not reaped, as it is now %s: %s", left[0].Name, left[0].Verdict, left[0].Reason)
-	}
-	return report, ErrEnded
 }
 
-func (r *Report) among(targets []proc.ID) []verdict.Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f verdict.Finding) bool {
+// forEachFinding makes a handler of a choice that is stored for each finding, and stops nothing. A target that is in no
+// finding, such as a program in a terminal, stands for its own tree.
+func forEachFinding(choose func(*Engine, *report.Report, *verdict.Finding, *report.Outcome) error) handler {
+	return func(e *Engine, targets []proc.ID, _ string) (*report.Report, error) {
+		before, err := e.Explain(func(r *report.Report) *proc.Process { return r.Snapshot.Find(targets[0]) })
+		if err != nil {
+			return nil, err
+		}
+		findings := holding(before.Findings, targets)
+		if len(findings) == 0 && before.Explained != nil {
+			findings = append(findings, *before.Explained)
+		}
+		if len(findings) == 0 {
+			return before, report.ErrEnded
+		}
+		for i := range findings {
+			if err := choose(e, before, &findings[i], &before.Outcome); err != nil {
+				return before, err
+			}
+		}
+		after, err := e.Preview()
+		if err != nil {
+			return before, err
+		}
+		after.Outcome = before.Outcome
+		return after, nil
+	}
+}
+
+// holding returns the findings that hold one of the targets.
+func holding(findings []verdict.Finding, targets []proc.ID) []verdict.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f verdict.Finding) bool {
 		return !slices.ContainsFunc(f.Members, func(p *proc.Process) bool { return slices.Contains(targets, p.ID) })
 	})
 }
 
-// Remember stores the choice to Keep, Whitelist or AlwaysReap findings.
-func (e *Engine) Remember(verb Verb, report *Report, findings []verdict.Finding) error {
-	var kept []proc.ID
-	for i := range findings {
-		var err error
-		switch f, entry := &findings[i], EntryFor(&findings[i]); {
-		case verb == Keep, verb == Whitelist && entry.Pattern == "":
-			kept = append(kept, proc.IDs(f.Members)...)
-		case verb == Whitelist:
-			err = config.Whitelist(e.Paths, entry)
-		case verb == AlwaysReap && entry.Pattern != "" && entry.Project != "":
-			err = config.AlwaysReap(e.Paths, entry.Pattern, entry.Project)
-		default:
-			err = fmt.Errorf("nothing names %s narrowly enough for a rule", f.Name)
-		}
-		if err != nil {
-			return err
-		}
+func (e *Engine) keepFinding(r *report.Report, f *verdict.Finding, done *report.Outcome) error {
+	err := e.keep(r.Snapshot.Boot, proc.IDs(f.Members))
+	if err == nil {
+		done.NowKept = append(done.NowKept, *f)
 	}
-	if kept == nil {
-		return nil
-	}
-	return e.keep(report.Snapshot.Boot, kept)
+	return err
 }
 
-// EntryFor is the whitelist entry for a finding's program in its project. The pattern is empty if the finding is only
-// an interpreter or a shell, which would cover far too much, or if no entry that a file can hold would cover it.
-func EntryFor(f *verdict.Finding) config.Entry {
-	entry := config.Entry{Pattern: config.PatternFor(f.Subject), Project: f.Project}
-	if f.Subject == "" || !entry.WouldCover(f.Members) {
-		return config.Entry{}
+func (e *Engine) releaseFinding(_ *report.Report, f *verdict.Finding, done *report.Outcome) error {
+	err := e.Release(proc.IDs(f.Members))
+	if err == nil {
+		done.Released = append(done.Released, *f)
 	}
-	return entry
+	return err
+}
+
+func (e *Engine) whitelistFinding(r *report.Report, f *verdict.Finding, done *report.Outcome) error {
+	entry := report.EntryFor(f)
+	if entry.Pattern == "" {
+		return e.keepFinding(r, f, done)
+	}
+	err := config.Whitelist(e.Paths, entry)
+	if err == nil {
+		done.Whitelisted = append(done.Whitelisted, *f)
+	}
+	return err
+}
+
+func (e *Engine) addRule(_ *report.Report, f *verdict.Finding, done *report.Outcome) error {
+	entry := report.EntryFor(f)
+	if entry.Pattern == "" || entry.Project == "" {
+		return fmt.Errorf("nothing names %s narrowly enough for a rule", f.Name)
+	}
+	err := config.AlwaysReap(e.Paths, entry.Pattern, entry.Project)
+	if err == nil {
+		done.RuleAdded = append(done.RuleAdded, *f)
+	}
+	return err
 }

@@ -6,9 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 
-	"agentreaper/engine/catalog"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
@@ -16,31 +14,8 @@ import (
 	"agentreaper/engine/verdict"
 )
 
-// AgentList is the outcome of a look at the agents.
-type AgentList struct {
-	Agents   []monitor.Agent
-	Snapshot *proc.Snapshot
-	Catalog  *catalog.Catalog
-	Home     string
-
-	// Sure is false if some state is only a guess, which a look after monitor.SampleTime would settle.
-	Sure bool
-	// NextCheck is how soon AgentsChanged should be asked, or zero if every agent keeps a record.
-	NextCheck time.Duration
-	// Problem is why the list could not be read or stored. Ids then last only as long as the engine.
-	Problem error
-}
-
-// Find returns the agent with an id.
-func (r *AgentList) Find(id int) (*monitor.Agent, error) {
-	if i := slices.IndexFunc(r.Agents, func(a monitor.Agent) bool { return a.ID == id }); i >= 0 {
-		return &r.Agents[i], nil
-	}
-	return nil, monitor.NoSuch(id)
-}
-
 // RecordFolders are the folders whose changes tell that an agent has started, or changed its state. They may not exist.
-func (r *AgentList) RecordFolders() []string {
+func RecordFolders(r *AgentList) []string {
 	folders := []string{filepath.Join(scan.ClaudeFolder(r.Home, &proc.Process{}), "sessions")}
 	for i := range r.Agents {
 		if seen := r.Agents[i].Seen; seen != nil && seen.Type() == "claude" {
@@ -51,9 +26,9 @@ func (r *AgentList) RecordFolders() []string {
 	return slices.Compact(folders)
 }
 
-// LeftRecord reports whether an agent that has ended left its record behind, as only a crash or a kill does.
-func (r *AgentList) LeftRecord(p *proc.Process) bool {
-	_, err := scan.WithTimeout(filepath.Join(scan.ClaudeFolder(r.Home, p), "sessions", strconv.Itoa(p.PID)+".json"), os.Stat)
+// leftRecord reports whether an agent that has ended left its record behind, as only a crash or a kill does.
+func (e *Engine) leftRecord(p *proc.Process) bool {
+	_, err := scan.WithTimeout(filepath.Join(scan.ClaudeFolder(e.Paths.Home, p), "sessions", strconv.Itoa(p.PID)+".json"), os.Stat)
 	return err == nil
 }
 
@@ -113,7 +88,7 @@ func (e *Engine) roll(snapshot *proc.Snapshot, problem error) *AgentList {
 	}
 	return &AgentList{
 		Agents: e.agents.roster.List(c, seen), Snapshot: snapshot, Catalog: e.catalog, Home: e.Paths.Home,
-		Sure: sure, NextCheck: e.agents.monitor.NextCheck(), Problem: problem,
+		Sure: sure, NextCheck: e.agents.monitor.NextCheck(), Problem: problem, LeftRecord: e.leftRecord,
 	}
 }
 
@@ -122,12 +97,17 @@ func (e *Engine) StopAgent(a *monitor.Agent, by string) (*Report, error) {
 	if a.Seen == nil {
 		return nil, fmt.Errorf("agent %d has no running process", a.ID)
 	}
-	report, err := e.Stop(verdict.Intent{Purpose: verdict.StopAgents, Targets: a.Seen.Targets}, by)
-	switch head := a.Seen.Head().ID; {
+	return e.stopAgent(a.Seen.Targets, by)
+}
+
+// stopAgent stops the agent that is the first of the targets, with all that it started.
+func (e *Engine) stopAgent(targets []proc.ID, by string) (*Report, error) {
+	report, err := e.Stop(verdict.Intent{Purpose: verdict.StopAgents, Targets: targets}, by)
+	switch head := targets[0]; {
 	case err != nil:
 		return report, err
 	case stop.Alive(head) && !slices.ContainsFunc(report.Covered(), func(f verdict.Finding) bool { return f.Root().ID == head }):
-		return report, fmt.Errorf("agent %d was left running: it is whitelisted or kept, or this very command runs under it", a.ID)
+		return report, fmt.Errorf("the agent with PID %d was left running: it is whitelisted or kept, or this very command runs under it", head.PID)
 	case len(report.Stopped) == 0:
 		return report, ErrEnded
 	default:

@@ -12,6 +12,7 @@ import (
 	"agentreaper/engine/stop"
 	"agentreaper/engine/store"
 	"agentreaper/engine/tidy"
+	"agentreaper/engine/verdict"
 )
 
 // urgency says whether a stop goes ahead when its record cannot be written.
@@ -60,12 +61,12 @@ func (e *Engine) carryOut(report *Report, by string, urgency urgency) error {
 	for i, outcome := range outcomes {
 		root := findings[i].Root().ID
 		ended[root] = !slices.Contains(outcome.Survivors, root)
-		report.ruling.Memory.NoteStop(&findings[i], report.Snapshot.Now, !ended[root])
+		report.Memory.NoteStop(&findings[i], report.Snapshot.Now, !ended[root])
 		history.Complete(&records[i], outcome)
 	}
 	CleanUp(e.scanner, records, leftovers)
 	report.Stopped = records
-	report.forget(ended)
+	report.Findings = slices.DeleteFunc(slices.Clone(report.Findings), func(f verdict.Finding) bool { return ended[f.Root().ID] })
 	if unrecorded != nil {
 		return unrecorded
 	}

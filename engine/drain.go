@@ -38,7 +38,7 @@ func (e *Engine) drain(intent verdict.Intent, by string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := e.judge(snapshot, question{intent: intent}, first.ruling.Memory)
+	report := e.judge(snapshot, question{intent: intent}, first.Memory)
 	if len(report.Covered()) == 0 || report.Pause.On {
 		return report, nil
 	}

@@ -33,11 +33,12 @@ type Engine struct {
 	Paths    config.Paths
 	projects []string
 
-	settings config.Settings
-	stamp    config.Version
-	catalog  *catalog.Catalog
-	scanner  *scan.Scanner
-	scanned  bool
+	settings  config.Settings
+	whitelist []config.Entry
+	stamp     config.Version
+	catalog   *catalog.Catalog
+	scanner   *scan.Scanner
+	scanned   bool
 
 	store *store.Store
 	state state
@@ -121,6 +122,7 @@ func (e *Engine) Settings() (config.Settings, error) {
 	if e.scanner, err = scan.New(e.Paths.Home, e.catalog); err != nil {
 		return config.Settings{}, err
 	}
+	e.whitelist, _ = config.Entries(e.Paths) // the files have just loaded
 	e.settings, e.stamp, e.scanned = settings, stamp, false
 	return settings, nil
 }

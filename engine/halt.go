@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,6 +39,7 @@ func (e *Engine) stopAgents(intent verdict.Intent, by string) (*Report, error) {
 		return nil, fmt.Errorf("no agent was stopped, because your whitelist is unknown: %w", err)
 	}
 	problem := e.load()
+	var unrecorded, notFrozen error
 	h := &halt{Engine: e, intent: intent, memory: e.state.Memory, seen: map[proc.ID]bool{}}
 	report, err := h.look()
 	if err != nil {
@@ -50,9 +52,7 @@ func (e *Engine) stopAgents(intent verdict.Intent, by string) (*Report, error) {
 		if report, err = h.round(report, by); err != nil {
 			return nil, err
 		}
-		if stopped = append(stopped, report.Stopped...); report.Problem != nil {
-			problem = report.Problem
-		}
+		stopped, unrecorded, notFrozen = append(stopped, report.Stopped...), cmp.Or(unrecorded, report.Unrecorded), cmp.Or(notFrozen, report.NotFrozen)
 		time.Sleep(comebackWait)
 		if report, err = h.look(); err != nil {
 			return nil, err
@@ -64,7 +64,8 @@ func (e *Engine) stopAgents(intent verdict.Intent, by string) (*Report, error) {
 		}
 		report.Left = append(report.Left, f)
 	}
-	report.Stopped, report.Problem = stopped, problem
+	report.Stopped, report.Unrecorded, report.NotFrozen = stopped, unrecorded, notFrozen
+	report.Problems.Store, report.Problem = problem, cmp.Or(errors.Join(notFrozen, unrecorded), problem)
 	left, rest := agentsApart(slices.DeleteFunc(spared, func(f verdict.Finding) bool {
 		listed := slices.ContainsFunc(report.Left, func(other verdict.Finding) bool { return other.Root().ID == f.Root().ID })
 		return listed || report.Snapshot.Find(f.Root().ID) == nil
@@ -84,7 +85,7 @@ func (h *halt) look() (*Report, error) {
 		intent.Targets = slices.Concat(intent.Targets, h.reached)
 	}
 	report := h.judge(snapshot, question{intent: intent}, h.memory)
-	h.memory = report.ruling.Memory
+	h.memory = report.Memory
 	return report, nil
 }
 
@@ -127,9 +128,9 @@ func (h *halt) round(report *Report, by string) (*Report, error) {
 		}
 	}
 	if err := h.carryOut(report, by, emergency); err != nil {
-		problem = errors.Join(problem, fmt.Errorf("this stop is missing from the history: %w", err))
+		report.Unrecorded = fmt.Errorf("this stop is missing from the history: %w", err)
 	}
-	report.Problem = problem
+	report.NotFrozen = problem
 	return report, nil
 }
 

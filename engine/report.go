@@ -1,59 +1,14 @@
 package engine
 
 import (
-	"time"
+	"errors"
+	"sync"
 
-	"agentreaper/engine/catalog"
-	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
-	"agentreaper/engine/store"
 	"agentreaper/engine/tidy"
 	"agentreaper/engine/verdict"
 )
-
-// Report is the outcome of a preview, a sweep or a stop.
-type Report struct {
-	Snapshot *proc.Snapshot
-	Catalog  *catalog.Catalog
-	Settings config.Settings
-	Home     string
-
-	// Findings are what is still running, and Stopped what was just stopped.
-	Findings  []verdict.Finding
-	Stopped   []store.Record
-	Explained *verdict.Finding
-	// Left is what a stop of agents was meant to end and still runs, and Spared the rest that it leaves on purpose.
-	Left, Spared []verdict.Finding
-	// Kept are the processes that the user has spared until they exit.
-	Kept []proc.ID
-
-	// Planner says what would be cleaned up with a candidate.
-	Planner tidy.Planner
-
-	Pause  Pause
-	Sweeps []PastSweep // the latest first
-	// Problem is why nothing is automatic, if something is wrong.
-	Problem error
-
-	ruling verdict.Ruling
-}
-
-// Counts are the three numbers that every surface shows.
-func (r *Report) Counts() verdict.Counts { return verdict.Count(r.Findings) }
-
-// Covered are the trees that the report's intent would stop.
-func (r *Report) Covered() []verdict.Finding { return r.ruling.Stop }
-
-// NextDue is the time until the first quarantine ends.
-func (r *Report) NextDue() (wait time.Duration, found bool) {
-	for i := range r.Findings {
-		if f := &r.Findings[i]; f.Verdict == verdict.Quarantined && (!found || f.ReadyIn < wait) {
-			wait, found = f.ReadyIn, true
-		}
-	}
-	return wait, found
-}
 
 // Preview judges as a sweep would now, but advances nothing and stops nothing.
 func (e *Engine) Preview() (*Report, error) { return e.Consider(verdict.Intent{}) }
@@ -83,7 +38,8 @@ func (e *Engine) look(q question) (*Report, error) {
 		return nil, err
 	}
 	report := e.judge(snapshot, q, e.state.Memory)
-	report.Problem = problem
+	report.Problems.Store = problem
+	settle(report)
 	return report, nil
 }
 
@@ -101,8 +57,8 @@ func (e *Engine) snapshot() (*proc.Snapshot, error) {
 
 func (e *Engine) judge(snapshot *proc.Snapshot, q question, memory verdict.Memory) *Report {
 	report := &Report{
-		Snapshot: snapshot, Catalog: e.catalog, Settings: e.settings, Home: e.Paths.Home,
-		Pause: e.state.Pause.at(snapshot.Now), Sweeps: e.state.Sweeps,
+		Snapshot: snapshot, Catalog: e.catalog, Settings: e.settings, Whitelist: e.whitelist, Home: e.Paths.Home,
+		Pause: e.state.Pause.At(snapshot.Now), Sweeps: e.state.Sweeps,
 	}
 	if e.state.KeptBoot == snapshot.Boot {
 		report.Kept = e.state.Kept
@@ -116,11 +72,30 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, memory verdict.Memor
 			c.Explain = p.ID
 		}
 	}
-	report.ruling = verdict.Judge(c)
-	report.Findings, report.Explained = report.ruling.Findings, report.ruling.Explained
-	if counts := report.Counts(); counts.KillReady+counts.Quarantined > 0 {
-		report.Planner = tidy.NewPlanner()
+	ruling := verdict.Judge(c)
+	report.Findings, report.Explained, report.ToStop, report.Memory = ruling.Findings, ruling.Explained, ruling.Stop, ruling.Memory
+	report.Left, report.Spared = agentsApart(ruling.Spared)
+	report.Leftovers = leftovers(report.Findings)
+	if e.state.Failed == systemAndVersion() {
+		report.Problems.SelfCheck = errors.New(e.state.Failure)
 	}
-	report.Left, report.Spared = agentsApart(report.ruling.Spared)
+	settle(report)
 	return report
+}
+
+func settle(r *Report) {
+	r.Settle()
+	r.Problem = r.Problems.First()
+}
+
+func leftovers(findings []verdict.Finding) map[proc.ID][]string {
+	planner, phrases := sync.OnceValue(tidy.NewPlanner), map[proc.ID][]string{}
+	for i := range findings {
+		if f := &findings[i]; f.Verdict != verdict.Protected {
+			for _, item := range planner().Plan(f.Members) {
+				phrases[f.Root().ID] = append(phrases[f.Root().ID], item.String())
+			}
+		}
+	}
+	return phrases
 }

@@ -42,5 +42,10 @@ func (e *Engine) SelfCheck() ([]selfcheck.Probe, error) {
 		passed, failure = "", fmt.Errorf("nothing is reaped unasked, because the self-check failed (%w); see `reap doctor`", failure)
 	}
 	e.checkedAt = time.Time{}
-	return probes, errors.Join(failure, e.control(func(c *controls) { c.Checked = passed }))
+	return probes, errors.Join(failure, e.control(func(c *controls) {
+		c.Checked, c.Failed, c.Failure = passed, "", ""
+		if failure != nil {
+			c.Failed, c.Failure = systemAndVersion(), failure.Error()
+		}
+	}))
 }

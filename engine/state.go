@@ -38,27 +38,9 @@ type controls struct {
 	mercies
 	// Checked names the system and the version of this program on which the self-check last passed.
 	Checked string `json:"checked"`
-}
-
-// PastSweep is a sweep that was run by `reap`, or that stopped something. The app's quiet sweeps leave no trace on disk.
-type PastSweep struct {
-	Time   time.Time      `json:"time"`
-	By     string         `json:"by"`
-	Counts verdict.Counts `json:"counts"`
-	Reaped int            `json:"reaped"` // processes
-}
-
-// Pause suspends what is automatic. Quarantines run on, and approvals still work.
-type Pause struct {
-	On    bool      `json:"on"`
-	Until time.Time `json:"until,omitzero"` // zero: until resumed
-}
-
-func (p Pause) at(now time.Time) Pause {
-	if !p.Until.IsZero() && !now.Before(p.Until) {
-		return Pause{}
-	}
-	return p
+	// Failed names those on which it last failed, and Failure says how.
+	Failed  string `json:"failed,omitzero"`
+	Failure string `json:"failure,omitzero"`
 }
 
 // load brings the state up to date with what other programs have stored.

@@ -3,10 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 
-	"agentreaper/engine/proc"
-	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
 
@@ -50,7 +47,9 @@ func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
 			return nil, err
 		}
 	}
-	if report.Problem = problem; due {
+	report.Problems.SelfCheck = problem
+	settle(report)
+	if due {
 		err = e.carryOut(report, by, needsRecord)
 	}
 	// The clocks of other intents run on what they waive, so only an approval's count as a sweep's.
@@ -61,7 +60,7 @@ func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
 	if by != BySweep || len(report.Stopped) > 0 {
 		sweep = &PastSweep{Time: report.Snapshot.Now, By: by, Counts: report.Counts(), Reaped: Freed(report.Stopped).Processes}
 	}
-	err = errors.Join(err, e.save(report.ruling.Memory, sweep))
+	err = errors.Join(err, e.save(report.Memory, sweep))
 	report.Sweeps = e.state.Sweeps
 	return report, err
 }
@@ -91,25 +90,4 @@ func (e *Engine) judgeNow(intent verdict.Intent) (*Report, error) {
 		return nil, fmt.Errorf("read the processes: %w", err)
 	}
 	return e.judge(snapshot, question{intent: intent}, e.state.Memory), nil
-}
-
-// Freed adds up what records show to have ended.
-func Freed(records []store.Record) (total store.Tally) {
-	for i := range records {
-		total.Add(records[i].Freed())
-	}
-	return total
-}
-
-// Survivors counts the processes in records that could not be stopped.
-func Survivors(records []store.Record) (count int) {
-	for i := range records {
-		count += records[i].Survivors()
-	}
-	return count
-}
-
-// forget takes the processes that have ended out of a report's findings.
-func (r *Report) forget(ended map[proc.ID]bool) {
-	r.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f verdict.Finding) bool { return ended[f.Root().ID] })
 }

@@ -149,6 +149,6 @@ func findingOf(report *engine.Report, f *verdict.Finding) findingJSON {
 		Verdict: f.Verdict, Basis: f.Basis, Protection: f.Protection, Automatic: f.Automatic, PID: pids[0], PIDs: pids,
 		Name: f.Name, Kind: string(f.Kind), Agent: f.Agent, Project: f.Project, Ports: append([]int{}, f.Ports...),
 		AgeSeconds: int(f.Age.Seconds()), Memory: f.Memory, CPUPercent: math.Round(10*f.CPUPercent) / 10,
-		ReadyIn: int(math.Ceil(f.ReadyIn.Seconds())), Reason: f.Reason, CleanUp: view.Leftovers(report.Planner, f),
+		ReadyIn: int(math.Ceil(f.ReadyIn.Seconds())), Reason: f.Reason, CleanUp: view.Leftovers(report, f),
 	}
 }

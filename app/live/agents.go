@@ -68,7 +68,7 @@ func (a *App) feelPulses(ctx context.Context, wait time.Duration) {
 
 // watchRecords looks whenever an agent writes its record. Where that cannot be watched, each sweep still reads it.
 func (a *App) watchRecords(roll *engine.AgentList) {
-	folders := slices.DeleteFunc(roll.RecordFolders(), func(folder string) bool {
+	folders := slices.DeleteFunc(engine.RecordFolders(roll), func(folder string) bool {
 		_, err := scan.WithTimeout(folder, os.Stat)
 		return err != nil
 	})

@@ -15,7 +15,6 @@ import (
 	"agentreaper/engine/config"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
-	"agentreaper/engine/tidy"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -45,7 +44,7 @@ type Row struct {
 	// Next says what will happen to it, and when: "ready in 12 min". It is empty for a protected row.
 	Next string
 
-	planner tidy.Planner
+	report *engine.Report
 }
 
 // Sections returns the three sections, each with a row per finding.
@@ -119,7 +118,7 @@ func (r *Row) fill(report *engine.Report) {
 	}
 	r.Project, r.Agent, r.Ports = Project(first.Project, report.Home), words.Clean(first.AgentTitle), Ports(ports)
 	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent())
-	r.Reason, r.planner = words.Clean(first.Reason), report.Planner
+	r.Reason, r.report = words.Clean(first.Reason), report
 
 	automatic := first.Automatic && !report.Pause.On && report.Problem == nil
 	switch wait := words.Span(roundUp(readyIn)); {
@@ -227,12 +226,10 @@ func Ports(ports []int) string {
 func Percent(percent float64) string { return fmt.Sprintf("%.0f%%", percent) }
 
 // Leftovers lists what would be cleaned up with a finding.
-func Leftovers(planner tidy.Planner, f *verdict.Finding) []string {
+func Leftovers(report *engine.Report, f *verdict.Finding) []string {
 	phrases := []string{}
-	if f.Verdict != verdict.Protected {
-		for _, item := range planner.Plan(f.Members) {
-			phrases = append(phrases, words.Clean(item.String()))
-		}
+	for _, phrase := range report.Leftovers[f.Root().ID] {
+		phrases = append(phrases, words.Clean(phrase))
 	}
 	return phrases
 }
@@ -242,7 +239,7 @@ func (r *Row) Leftovers() string {
 	const shown = 3
 	var phrases []string
 	for _, f := range r.Findings {
-		phrases = append(phrases, Leftovers(r.planner, f)...)
+		phrases = append(phrases, Leftovers(r.report, f)...)
 	}
 	switch {
 	case len(phrases) == 0:

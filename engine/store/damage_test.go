@@ -78,7 +78,7 @@ func TestAStopOutlivesItsDatabase(t *testing.T) {
 	if got := names(command.Recent(9)); got != "begun before takes its ID" {
 		t.Errorf("history is %q", got)
 	}
-	wantTally(t, command, Tally{2, 2, 200})
+	wantTally(t, command, Tally{Trees: 2, Processes: 2, Memory: 200})
 	aside := app.SetAside()
 	if len(aside) != 1 || !bytes.Contains(contents(t, aside[0]+logSuffix), []byte("begun before")) {
 		t.Errorf("the log was not kept with %q", aside)

@@ -114,9 +114,9 @@ func TestTotalsAreSharedOut(t *testing.T) {
 	reap(t, s, tree("old", noon.AddDate(0, 0, -1), 9), tree("vite", noon.Add(-time.Hour), 1), tree("vite", noon, 2), other)
 	got, err := s.Totals(noon)
 	must(t, err)
-	two, three := Tally{2, 2, 200}, Tally{1, 3, 300}
+	two, three := Tally{Trees: 2, Processes: 2, Memory: 200}, Tally{Trees: 1, Processes: 3, Memory: 300}
 	want := Totals{
-		Tally:    Tally{3, 5, 500},
+		Tally:    Tally{Trees: 3, Processes: 5, Memory: 500},
 		Days:     []Share{{"2026-03-02", two}, {"2026-03-03", three}},
 		Programs: []Share{{"yes'; --", three}, {"vite", two}},
 		Agents:   []Share{{"", three}, {"claude", two}},
@@ -143,7 +143,7 @@ func TestOldRecordsArePrunedAndTotalsStay(t *testing.T) {
 	if mentions != 20 {
 		t.Errorf("the index has %d entries for 20 records", mentions)
 	}
-	if all, err := s.Lifetime(); all != (Share{"2026-03-02", Tally{25, 25, 2500}}) {
+	if all, err := s.Lifetime(); all != (Share{"2026-03-02", Tally{Trees: 25, Processes: 25, Memory: 2500}}) {
 		t.Errorf("the lifetime total is %+v (%v)", all, err)
 	}
 }

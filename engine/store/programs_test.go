@@ -111,7 +111,7 @@ func TestTwentyProgramsAtOnce(t *testing.T) {
 			if n, err := Get(s, counter+"2"); n != 20 {
 				t.Errorf("%d updates of 20 took effect (%v)", n, err)
 			}
-			wantTally(t, s, Tally{20, 20, 2000})
+			wantTally(t, s, Tally{Trees: 20, Processes: 20, Memory: 2000})
 			if got := s.SetAside(); len(got) != c.aside {
 				t.Errorf("set aside: %q", got)
 			}

@@ -1,63 +1,10 @@
 package store
 
-import (
-	"time"
+import "agentreaper/engine/report"
 
-	"agentreaper/engine/proc"
+// What the store holds is defined in report, so that it can be shown without a database.
+type (
+	Record  = report.Record
+	Process = report.Process
+	Tally   = report.Tally
 )
-
-// Record is the history of one stopped tree. It is written before the first signal and completed afterwards, and holds
-// no secret. Its JSON is both how it is stored and what `reap logs --json` prints.
-type Record struct {
-	ID   int64     `json:"id"`
-	Time time.Time `json:"time"`
-	Boot string    `json:"boot"`
-	// DecidedBy says who asked: "sweep", "menu", "notification", "reap kill", "guard" and so on.
-	DecidedBy string `json:"decided_by"`
-
-	Name       string   `json:"name"`
-	Kind       string   `json:"kind"`
-	Agent      string   `json:"agent"`
-	Project    string   `json:"project"`
-	Basis      string   `json:"basis"`
-	Reason     string   `json:"reason"`
-	Evidence   []string `json:"evidence"`
-	Ports      []int    `json:"ports"`
-	Memory     uint64   `json:"memory_bytes"`
-	CPUPercent float64  `json:"cpu_percent"`
-
-	Processes []Process `json:"processes"`
-
-	// Finished is false while the stop is under way, and stays so if the program was killed in the middle of it.
-	Finished bool     `json:"finished"`
-	Removed  []string `json:"removed"` // what was cleaned up, a phrase each
-	Dumps    []string `json:"dumps"`   // the paths of stack or core dumps
-	// DumpNotes say why a dump that the settings ask for is missing or incomplete.
-	DumpNotes []string `json:"dump_notes"`
-}
-
-// Process is one member of a stopped tree.
-type Process struct {
-	proc.ID
-	Parent      int               `json:"parent"`
-	Command     string            `json:"command"` // masked
-	Folder      string            `json:"folder"`
-	Markers     map[string]string `json:"markers"`
-	Connections []string          `json:"connections"`
-	Started     time.Time         `json:"started"`
-	Memory      uint64            `json:"memory_bytes"`
-	CPUSeconds  float64           `json:"cpu_seconds"`
-	// EndedBy is "TERM" or "KILL", or empty if it ended by itself or survived.
-	EndedBy  string `json:"ended_by"`
-	Survived bool   `json:"survived"`
-}
-
-// Survivors counts the processes that could not be stopped.
-func (r *Record) Survivors() (count int) {
-	for i := range r.Processes {
-		if r.Processes[i].Survived {
-			count++
-		}
-	}
-	return count
-}

@@ -7,20 +7,6 @@ import (
 	"time"
 )
 
-// Tally is an amount of reaping.
-type Tally struct {
-	Trees     int    `json:"trees"`
-	Processes int    `json:"processes"`
-	Memory    uint64 `json:"memory_bytes"`
-}
-
-// Add counts other in.
-func (t *Tally) Add(other Tally) {
-	t.Trees += other.Trees
-	t.Processes += other.Processes
-	t.Memory += other.Memory
-}
-
 // Share is the part of a tally that falls to one day, program, agent or project.
 type Share struct {
 	Name string `json:"name"`
@@ -36,28 +22,6 @@ type Totals struct {
 	Programs []Share `json:"programs"`
 	Agents   []Share `json:"agents"`
 	Projects []Share `json:"projects"`
-}
-
-// Freed is what a finished stop achieved. The tree counts once its root has gone, so that one which takes several
-// attempts counts once.
-func (r *Record) Freed() Tally {
-	if !r.Finished {
-		return Tally{}
-	}
-	freed := Tally{Memory: r.Memory}
-	for i, p := range r.Processes {
-		if p.Survived {
-			freed.Memory -= min(freed.Memory, p.Memory)
-			continue
-		}
-		if freed.Processes++; i == 0 {
-			freed.Trees = 1
-		}
-	}
-	if freed.Processes == 0 {
-		return Tally{}
-	}
-	return freed
 }
 
 func day(t time.Time) string { return t.Local().Format(time.DateOnly) }

@@ -71,6 +71,8 @@ type Finding struct {
 	HoldsData bool
 	// ReadyIn is what is left of the quarantine.
 	ReadyIn time.Duration
+	// Next is what happens to it next. Judge leaves it empty, since it also depends on a pause and on faults.
+	Next Next
 
 	// Members are its processes, the root first and each parent before its children. Main is the one that the user
 	// knows it by: the program behind the shells and launchers.
