@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentreaper/app/control"
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
@@ -29,8 +31,8 @@ func agentsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	asJSON, all := jsonFlag(cmd), allFlag(cmd)
-	cmd.RunE = withRoll(func(cmd *cobra.Command, _ *engine.Engine, roll *engine.AgentList, _ []string) error {
-		return printAgents(cmd, roll, *asJSON, *all)
+	cmd.RunE = withAgents(func(out *page, _ *engine.Engine, list *engine.AgentList, _ []string) error {
+		return printAgents(out, list, *asJSON, *all)
 	})
 	cmd.AddCommand(
 		agentsWatchCommand(), agentsTopCommand(), barCommand(""), agentsScanCommand(), agentsShowCommand(), agentsAddCommand(),
@@ -61,43 +63,43 @@ func allFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().BoolP("all", "a", false, "list every finished agent, and not only the latest")
 }
 
-// withRoll runs a command on the present list of agents.
-func withRoll(run func(*cobra.Command, *engine.Engine, *engine.AgentList, []string) error) func(*cobra.Command, []string) error {
-	return withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
-		roll, err := settledRoll(e)
+// withAgents runs a command on the present list of agents.
+func withAgents(run func(*page, *engine.Engine, *engine.AgentList, []string) error) runner {
+	return withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
+		list, err := settledAgents(e)
 		if err != nil {
 			return err
 		}
-		warn(cmd, roll.Problem)
-		return run(cmd, e, roll, args)
+		out.warn(list.Problem)
+		return run(out, e, list, args)
 	})
 }
 
-// settledRoll looks twice where one look cannot tell, unless the app is running: then what it has stored stands.
-func settledRoll(e *engine.Engine) (*engine.AgentList, error) {
-	roll, err := e.Agents()
-	if err != nil || roll.Sure {
-		return roll, err
+// settledAgents looks twice where one look cannot tell, unless the app is running: then what it has stored stands.
+func settledAgents(e *engine.Engine) (*engine.AgentList, error) {
+	list, err := e.Agents()
+	if err != nil || list.Sure {
+		return list, err
 	}
 	if _, err := control.Send(e.Paths.Socket(), control.Ask); err == nil {
-		return roll, nil
+		return list, nil
 	}
 	time.Sleep(monitor.SampleTime)
 	return e.Agents()
 }
 
 // withAgent runs a command on the agent whose id is its first argument.
-func withAgent(run func(*cobra.Command, *engine.Engine, *engine.AgentList, view.AgentRow, []string) error) func(*cobra.Command, []string) error {
-	return withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.AgentList, args []string) error {
+func withAgent(run func(*page, *engine.Engine, *engine.AgentList, view.AgentRow, []string) error) runner {
+	return withAgents(func(out *page, e *engine.Engine, list *engine.AgentList, args []string) error {
 		id, err := wholeNumber("an agent's id", args[0])
 		if err != nil {
 			return err
 		}
-		a, err := roll.Find(id)
+		a, err := list.Find(id)
 		if err != nil {
-			return fmt.Errorf("%w: `%s` lists them", err, cmd.Parent().CommandPath())
+			return fmt.Errorf("%w: `%s` lists them", err, out.cmd.Parent().CommandPath())
 		}
-		return run(cmd, e, roll, view.AgentRowOf(roll, a), args[1:])
+		return run(out, e, list, view.AgentRowOf(list, a), args[1:])
 	})
 }
 
@@ -109,62 +111,28 @@ func wholeNumber(what, text string) (int, error) {
 	return number, nil
 }
 
-func printAgents(cmd *cobra.Command, roll *engine.AgentList, asJSON, all bool) error {
+func printAgents(out *page, list *engine.AgentList, asJSON, all bool) error {
 	if asJSON {
-		list := agentsJSON{Format: jsonFormat, Agents: make([]agentJSON, len(roll.Agents))}
-		for i := range roll.Agents {
-			list.Agents[i] = agentOf(roll, &roll.Agents[i])
+		document := agentsJSON{Format: jsonFormat, Agents: make([]agentJSON, len(list.Agents))}
+		for i := range list.Agents {
+			document.Agents[i] = agentOf(list, &list.Agents[i])
 		}
-		return printJSON(cmd, list)
+		return printJSON(out, document)
 	}
-	out := newPage(cmd)
-	out.agents(roll, all)
-	return out.flush()
-}
-
-func (p *page) agents(roll *engine.AgentList, all bool) {
-	count := monitor.Tally(roll.Agents)
-	shown := roll.Agents
+	count, shown := monitor.Tally(list.Agents), view.AgentRows(list)
 	if !all {
 		shown = shown[:min(len(shown), count.NeedsYou+count.Idle+count.Working+finishedShown)]
 	}
-	if summary := view.AgentCounts(count); summary == "" {
-		p.line(view.NoAgents)
-	} else {
-		p.styled(bold, summary)
+	out.Line(term.Bold, cmp.Or(view.AgentCounts(count), view.NoAgents))
+	if len(shown) > 0 {
+		heading, lines := out.Agents(shown)
+		out.Add("", heading)
+		for i, line := range lines {
+			out.Line(term.OfState(shown[i].State), line)
+		}
 	}
-	if len(shown) == 0 {
-		return
+	if more := len(list.Agents) - len(shown); more > 0 {
+		out.Line(term.Dim, fmt.Sprintf("  and %d more that finished earlier: --all lists them", more))
 	}
-	rows := make([][]string, len(shown))
-	for i := range shown {
-		r := view.AgentRowOf(roll, &shown[i])
-		rows[i] = []string{strconv.Itoa(r.ID), r.Status, r.For, r.Title, r.Called, r.Where, r.Up, r.CPU, r.Memory, r.Note}
-	}
-	heading, lines := p.layout([]column{
-		{title: "ID", right: true}, {title: "STATE"}, {title: "FOR", right: true}, {title: "AGENT"}, {title: "NAME"},
-		{title: "WHERE", spare: 4}, {title: "UP", right: true, spare: 1}, {title: "CPU", right: true, spare: 2},
-		{title: "MEMORY", right: true, spare: 3}, {title: "NOTE", elastic: true},
-	}, rows)
-	p.line("")
-	p.write(heading)
-	for i, line := range lines {
-		p.styled(stateStyle(shown[i].State), line)
-	}
-	if more := len(roll.Agents) - len(shown); more > 0 {
-		p.styled(dim, fmt.Sprintf("  and %d more that finished earlier: --all lists them", more))
-	}
-}
-
-func stateStyle(state monitor.State) style {
-	switch state {
-	case monitor.NeedsYou:
-		return yellow
-	case monitor.Idle:
-		return green
-	case monitor.Done:
-		return dim
-	default:
-		return plain
-	}
+	return out.flush()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
@@ -21,7 +22,7 @@ func agentsAddCommand() *cobra.Command {
 	kind := cmd.Flags().StringP("type", "t", "other", "its `TYPE`, such as claude")
 	summary := cmd.Flags().StringP("summary", "s", "", "what it is doing")
 	status := cmd.Flags().String("status", string(monitor.Working), statesHelp)
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
 		state, err := monitor.ParseState(*status)
 		if err = errors.Join(err, monitor.CheckText("name", args[0]), monitor.CheckText("type", *kind), monitor.CheckLength("summary", *summary)); err != nil {
 			return usageError{err}
@@ -29,10 +30,8 @@ func agentsAddCommand() *cobra.Command {
 		entry := monitor.Entry{Name: args[0], Type: strings.ToLower(strings.TrimSpace(*kind)), Summary: *summary, State: state}
 		entry.Project, _ = engine.ResolveProject(".") // it has no project if this folder has gone
 		var id int
-		if err := e.ChangeRoster(func(r *monitor.Roster) (err error) { id, err = r.Add(entry, time.Now()); return err }); err != nil {
-			return err
-		}
-		return say(cmd, fmt.Sprintf("Added agent %d, %s.", id, view.Name(entry.Name)))
+		err = e.ChangeRoster(func(r *monitor.Roster) (err error) { id, err = r.Add(entry, time.Now()); return err })
+		return out.say(err, fmt.Sprintf("Added agent %d, %s.", id, view.Name(entry.Name)))
 	})
 	return cmd
 }
@@ -47,7 +46,7 @@ func agentsUpdateCommand() *cobra.Command {
 	name := cmd.Flags().String("name", "", "what to call it; empty for its project's name")
 	summary := cmd.Flags().String("summary", "", "what it is doing")
 	status := cmd.Flags().StringP("status", "s", "", statesHelp)
-	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) (err error) {
+	cmd.RunE = withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) (err error) {
 		given, state := cmd.Flags().Changed, monitor.State("")
 		if !given("name") && !given("summary") && !given("status") {
 			return usageError{errors.New("say what to change: --name, --summary or --status")}
@@ -70,23 +69,16 @@ func agentsUpdateCommand() *cobra.Command {
 			}
 			return nil
 		})
-		return sayUnless(err, cmd, fmt.Sprintf("Updated agent %d.", row.ID))
+		return out.say(err, fmt.Sprintf("Updated agent %d.", row.ID))
 	})
 	return cmd
-}
-
-func sayUnless(err error, cmd *cobra.Command, line string) error {
-	if err != nil {
-		return err
-	}
-	return say(cmd, line)
 }
 
 func agentsDoneCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "done ID", Short: "Mark an agent as done, and leave it running", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
-			return sayUnless(e.MarkDone(row.ID), cmd, row.MarkedDone())
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
+			return out.say(e.MarkDone(row.ID), row.MarkedDone())
 		}),
 	}
 }
@@ -94,8 +86,8 @@ func agentsDoneCommand() *cobra.Command {
 func agentsRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm ID", Short: "Take an agent off the list, and leave it running", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
-			return sayUnless(e.RemoveAgent(row.ID), cmd, row.WasRemoved())
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
+			return out.say(e.RemoveAgent(row.ID), row.WasRemoved())
 		}),
 	}
 }
@@ -103,9 +95,9 @@ func agentsRemoveCommand() *cobra.Command {
 func agentsClearCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "clear", Short: "Empty the list, notes and all; running agents are found again", Args: cobra.NoArgs,
-		RunE: withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		RunE: withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 			count, err := e.ClearAgents()
-			return sayUnless(err, cmd, "Cleared "+words.Count(count, "agent")+".")
+			return out.say(err, "Cleared "+words.Count(count, "agent")+".")
 		}),
 	}
 }
@@ -113,20 +105,16 @@ func agentsClearCommand() *cobra.Command {
 func agentsKillCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "kill ID", Short: "Stop an agent and all that it started", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
 			report, err := e.StopAgent(row.Agent, "reap agents kill")
 			if err != nil {
 				return err
 			}
-			out := newPage(cmd)
 			out.stopped(report.Stopped, report.Home)
 			if rest := row.Outlives(); rest != "" {
-				out.prose(yellow, rest)
+				out.Prose(term.Yellow, rest)
 			}
-			if err := out.flush(); err != nil || engine.Survivors(report.Stopped) == 0 {
-				return err
-			}
-			return exitStatus(1)
+			return failIf(engine.Survivors(report.Stopped) > 0)
 		}),
 	}
 }
@@ -134,13 +122,13 @@ func agentsKillCommand() *cobra.Command {
 func agentsTodoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "todo ID TEXT", Short: "Add a to-do to an agent", Args: operands(cobra.MinimumNArgs(2)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, text []string) error {
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, text []string) error {
 			var number int
 			err := e.ChangeAgent(row.ID, func(entry *monitor.Entry) error {
 				number = len(entry.Todos) + 1
 				return entry.AddTodo(strings.Join(text, " "))
 			})
-			return sayUnless(err, cmd, fmt.Sprintf("Added to-do %d to agent %d.", number, row.ID))
+			return out.say(err, fmt.Sprintf("Added to-do %d to agent %d.", number, row.ID))
 		}),
 	}
 	cmd.Flags().SetInterspersed(false) // the text may hold what looks like a flag
@@ -150,13 +138,13 @@ func agentsTodoCommand() *cobra.Command {
 func agentsTodoDoneCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "todo-done ID N", Short: "Tick an agent's to-do, by the number that `show` gives it", Args: operands(cobra.ExactArgs(2)),
-		RunE: withAgent(func(cmd *cobra.Command, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, args []string) error {
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, args []string) error {
 			number, err := wholeNumber("a to-do's number", args[0])
 			if err != nil {
 				return err
 			}
 			err = e.ChangeAgent(row.ID, func(entry *monitor.Entry) error { return entry.FinishTodo(number) })
-			return sayUnless(err, cmd, fmt.Sprintf("Ticked to-do %d of agent %d.", number, row.ID))
+			return out.say(err, fmt.Sprintf("Ticked to-do %d of agent %d.", number, row.ID))
 		}),
 	}
 }

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
-	"agentreaper/engine/words"
 )
 
 type agentsJSON struct {
@@ -40,10 +40,10 @@ type agentJSON struct {
 	Todos        []monitor.Todo `json:"todos"`
 }
 
-func agentOf(roll *engine.AgentList, a *monitor.Agent) agentJSON {
-	now := roll.Snapshot.Now
+func agentOf(list *engine.AgentList, a *monitor.Agent) agentJSON {
+	now := list.Snapshot.Now
 	j := agentJSON{
-		ID: a.ID, Type: a.Type, Name: view.AgentName(roll, a), State: a.State, PIDs: []int{}, Project: a.Project,
+		ID: a.ID, Type: a.Type, Name: view.AgentName(list, a), State: a.State, PIDs: []int{}, Project: a.Project,
 		Uptime: int64(a.Uptime(now).Seconds()), StateSeconds: int64(max(now.Sub(a.Since), 0).Seconds()),
 		Summary: a.Summary, Todos: append([]monitor.Todo{}, a.Todos...),
 	}
@@ -63,14 +63,13 @@ func agentOf(roll *engine.AgentList, a *monitor.Agent) agentJSON {
 func agentsShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show one agent in full, with its notes and processes", Args: operands(cobra.ExactArgs(1))}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withAgent(func(cmd *cobra.Command, e *engine.Engine, roll *engine.AgentList, row view.AgentRow, _ []string) error {
+	cmd.RunE = withAgent(func(out *page, e *engine.Engine, list *engine.AgentList, row view.AgentRow, _ []string) error {
 		if *asJSON {
-			return printJSON(cmd, agentsJSON{jsonFormat, []agentJSON{agentOf(roll, row.Agent)}})
+			return printJSON(out, agentsJSON{jsonFormat, []agentJSON{agentOf(list, row.Agent)}})
 		}
-		e.ReadCommands(roll)
-		out := newPage(cmd)
+		e.ReadCommands(list)
 		out.agent(row)
-		return out.flush()
+		return nil
 	})
 	return cmd
 }
@@ -78,27 +77,26 @@ func agentsShowCommand() *cobra.Command {
 func agentsScanCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "scan", Short: "Show each running agent's processes, and the evidence for its state", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.AgentList, _ []string) error {
-		running := *roll
-		running.Agents = slices.DeleteFunc(slices.Clone(roll.Agents), func(a monitor.Agent) bool { return a.Seen == nil })
+	cmd.RunE = withAgents(func(out *page, e *engine.Engine, list *engine.AgentList, _ []string) error {
+		running := *list
+		running.Agents = slices.DeleteFunc(slices.Clone(list.Agents), func(a monitor.Agent) bool { return a.Seen == nil })
 		if *asJSON || len(running.Agents) == 0 {
-			return printAgents(cmd, &running, *asJSON, true)
+			return printAgents(out, &running, *asJSON, true)
 		}
-		e.ReadCommands(roll)
-		out := newPage(cmd)
+		e.ReadCommands(list)
 		for i, row := range view.AgentRows(&running) {
 			if i > 0 {
-				out.line("")
+				out.Blank()
 			}
 			out.agent(row)
 		}
-		return out.flush()
+		return nil
 	})
 	return cmd
 }
 
 func (p *page) agent(r view.AgentRow) {
-	p.write(p.paint(bold, fmt.Sprintf("%d  %s  ", r.ID, r.Heading())) + p.paint(stateStyle(r.State), r.Status))
+	p.Add(p.Paint(term.Bold, fmt.Sprintf("%d  %s  ", r.ID, r.Heading())) + p.Paint(term.OfState(r.State), r.Status))
 	facts := [][]string{{"State", "For " + r.For + ". " + r.Explained}, {"Project", r.Folder}, {"Up", r.Up}, {"Summary", r.Summary}}
 	if r.Seen != nil {
 		facts = append(facts,
@@ -112,13 +110,8 @@ func (p *page) agent(r view.AgentRow) {
 		}
 		facts = append(facts, []string{"To-do " + strconv.Itoa(i+1), box + todo.Text})
 	}
-	p.proseTable([]column{{style: dim}, {}}, slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
-	if r.Seen == nil {
-		return
+	p.ProseTable([]term.Column{{Style: term.Dim}, {}}, slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
+	if r.Seen != nil {
+		p.Tree(r.Seen.Members, len(r.Seen.Members))
 	}
-	var tree [][]string
-	for _, b := range view.Tree(r.Seen.Members) {
-		tree = append(tree, []string{strconv.Itoa(b.Process.PID), words.Bytes(b.Process.Memory), b.Prefix + words.Clip(b.Command, 100)})
-	}
-	p.table([]column{{title: "PID", right: true, style: dim}, {title: "MEMORY", right: true}, {title: "COMMAND", elastic: true}}, tree)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentreaper/app/control"
+	"agentreaper/app/term"
 	"agentreaper/app/tui"
 	"agentreaper/app/view"
 	"agentreaper/engine"
@@ -47,12 +48,12 @@ func (i *interval) Set(text string) error {
 func agentsWatchCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "watch", Short: "List the agents again and again, until interrupted", Args: cobra.NoArgs}
 	every, asJSON, all := intervalFlag(cmd), jsonFlag(cmd), allFlag(cmd)
-	cmd.RunE = withRoll(func(cmd *cobra.Command, e *engine.Engine, roll *engine.AgentList, _ []string) (err error) {
-		for ; err == nil; roll, err = e.Agents() {
-			if !*asJSON && isTerminal(cmd) {
+	cmd.RunE = withAgents(func(out *page, e *engine.Engine, list *engine.AgentList, _ []string) (err error) {
+		for ; err == nil; list, err = e.Agents() {
+			if !*asJSON && term.Is(cmd.OutOrStdout()) {
 				fmt.Fprint(cmd.OutOrStdout(), ansi.CursorHomePosition+ansi.EraseScreenBelow) //nolint:errcheck // the list's own write reports it
 			}
-			if err := printAgents(cmd, roll, *asJSON, *all); err != nil {
+			if err := printAgents(out, list, *asJSON, *all); err != nil {
 				return err
 			}
 			time.Sleep(*every)
@@ -66,8 +67,8 @@ func agentsTopCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "top", Short: "Browse the agents and the findings, and act on them", Args: cobra.NoArgs}
 	every := intervalFlag(cmd)
 	findings := cmd.Flags().Bool("findings", false, "start on the findings")
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
-		if !isTerminal(cmd) {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
+		if !term.Is(cmd.OutOrStdout()) {
 			return usageError{fmt.Errorf("this needs a terminal: `%s watch` does not", cmd.Parent().CommandPath())}
 		}
 		return tui.Run(e, *every, *findings)
@@ -92,7 +93,7 @@ func barCommand(group string) *cobra.Command {
 	}
 	watch := cmd.Flags().BoolP("watch", "w", false, "keep running, and print a line whenever it changes")
 	every, asJSON := intervalFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 		for last := (barJSON{}); ; time.Sleep(*every) {
 			bar, err := readBar(e)
 			if err != nil && !*watch {
@@ -103,13 +104,15 @@ func barCommand(group string) *cobra.Command {
 			line := view.Bar(bar.Agents, bar.Counts.KillReady, bar.Problem != "")
 			switch {
 			case *asJSON && bar != last:
-				err = printJSON(cmd, bar)
+				err = printJSON(out, bar)
 			case !*asJSON && (last.Format == 0 || line != view.Bar(last.Agents, last.Counts.KillReady, last.Problem != "")):
-				err = say(cmd, line)
+				out.Line(term.Plain, line)
+				err = out.flush()
 			default:
 				err = nil
 			}
-			if last = bar; err != nil || !*watch {
+			last = bar
+			if err != nil || !*watch {
 				return err
 			}
 		}
@@ -128,14 +131,14 @@ func readBar(e *engine.Engine) (barJSON, error) {
 	if err != nil {
 		return bar, err
 	}
-	roll := e.AgentsIn(report)
-	if !roll.Sure {
+	list := e.AgentsIn(report)
+	if !list.Sure {
 		time.Sleep(monitor.SampleTime)
-		if roll, err = e.Agents(); err != nil {
+		if list, err = e.Agents(); err != nil {
 			return bar, err
 		}
 	}
-	bar.Agents, bar.Counts = monitor.Tally(roll.Agents), report.Counts()
+	bar.Agents, bar.Counts = monitor.Tally(list.Agents), report.Counts()
 	if report.Problem != nil {
 		bar.Problem = report.Problem.Error()
 	}

@@ -25,7 +25,7 @@ func completeNothingElse(cmd *cobra.Command) {
 func completing(list func(*engine.Engine) ([]cobra.Completion, error)) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
-			_ = withEngine(nil, func(_ *cobra.Command, e *engine.Engine, _ []string) (err error) {
+			_ = withEngine(nil, func(out *page, e *engine.Engine, _ []string) (err error) {
 				offers, err = list(e)
 				return err
 			})(cmd, nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/words"
@@ -37,8 +38,8 @@ func configCommand() *cobra.Command {
 }
 
 // withPaths runs a command that needs the user's folders but no engine, which bad settings would keep from opening.
-func withPaths(run func(*cobra.Command, config.Paths) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, _ []string) error {
+func withPaths(run func(*page, config.Paths) error) runner {
+	return withPage(func(out *page, _ []string) error {
 		if err := engine.RefuseRoot(); err != nil {
 			return err
 		}
@@ -46,17 +47,16 @@ func withPaths(run func(*cobra.Command, config.Paths) error) func(*cobra.Command
 		if err != nil {
 			return err
 		}
-		return run(cmd, paths)
-	}
+		return run(out, paths)
+	})
 }
 
-func printConfigPath(cmd *cobra.Command, paths config.Paths) error {
-	out := newPage(cmd)
-	out.line(paths.ConfigFile())
-	return out.flush()
+func printConfigPath(out *page, paths config.Paths) error {
+	out.Line(term.Plain, paths.ConfigFile())
+	return nil
 }
 
-func checkConfig(cmd *cobra.Command, paths config.Paths) error {
+func checkConfig(out *page, paths config.Paths) error {
 	settings, err := config.Load(paths)
 	if err != nil {
 		return fmt.Errorf("%w\nNothing is reaped until this is mended.", err) //nolint:staticcheck // a sentence for the user
@@ -65,38 +65,37 @@ func checkConfig(cmd *cobra.Command, paths config.Paths) error {
 	if err != nil {
 		return err
 	}
-	out := newPage(cmd)
 	for _, warning := range warnings {
-		out.hang(out.paint(yellow, "Warning: "), plain, warning.Error())
+		out.Hang(out.Paint(term.Yellow, "Warning: "), term.Plain, warning.Error())
 	}
-	out.line(fmt.Sprintf("The settings are valid: %s, %d on the whitelist, %s added.",
+	out.Line(term.Plain, fmt.Sprintf("The settings are valid: %s, %d on the whitelist, %s added.",
 		words.Count(len(settings.Rules), "rule"), len(settings.Whitelist), words.Count(len(settings.Programs), "program")))
-	return out.flush()
+	return nil
 }
 
-func editConfig(cmd *cobra.Command, paths config.Paths) error {
+func editConfig(out *page, paths config.Paths) error {
 	file, err := config.EnsureTemplate(paths)
 	if err != nil {
 		return err
 	}
 	for {
-		if err := runEditor(cmd, file); err != nil {
-			return errors.Join(err, checkConfig(cmd, paths))
+		if err := runEditor(out, file); err != nil {
+			return errors.Join(err, checkConfig(out, paths))
 		}
-		err := checkConfig(cmd, paths)
+		err := checkConfig(out, paths)
 		problem, ok := errors.AsType[*config.Problem](err)
 		if !ok {
 			return err
 		}
-		remark(cmd, err.Error())
-		if again, _ := confirm(cmd, "Edit it again?"); !again { // with no terminal to ask on, the answer is no
+		out.remark(err.Error())
+		if again, _ := out.confirm("Edit it again?"); !again { // with no terminal to ask on, the answer is no
 			return exitStatus(1)
 		}
 		file = problem.Path // the fault may be in choices.toml
 	}
 }
 
-func runEditor(cmd *cobra.Command, file string) error {
+func runEditor(out *page, file string) error {
 	editor := "vi"
 	for _, variable := range []string{"EDITOR", "VISUAL"} {
 		if value := strings.TrimSpace(os.Getenv(variable)); value != "" {
@@ -108,7 +107,7 @@ func runEditor(cmd *cobra.Command, file string) error {
 	if program, err := exec.LookPath(editor); err == nil {
 		process = exec.Command(program, file)
 	}
-	process.Stdin, process.Stdout, process.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	process.Stdin, process.Stdout, process.Stderr = out.cmd.InOrStdin(), out.cmd.OutOrStdout(), out.cmd.ErrOrStderr()
 	// The terminal sends Ctrl-C to both, and it is meant for the editor.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGQUIT)

@@ -19,15 +19,15 @@ func configForgetCommand() *cobra.Command {
 		Args:    operands(cobra.ExactArgs(1)),
 
 		ValidArgsFunction: completing(rulePatterns),
-		RunE: withPaths(func(cmd *cobra.Command, paths config.Paths) error {
-			count, err := config.ForgetRules(paths, func(pattern string) bool { return view.Pattern(pattern) == cmd.Flags().Arg(0) })
+		RunE: withPaths(func(out *page, paths config.Paths) error {
+			count, err := config.ForgetRules(paths, func(pattern string) bool { return view.Pattern(pattern) == out.cmd.Flags().Arg(0) })
 			if err != nil {
 				return err
 			}
 			if count == 0 {
 				return errors.New("the menu made no rule for that. `reap` lists the rules, and `reap config` edits your own")
 			}
-			return say(cmd, "Removed "+words.Count(count, "rule")+".")
+			return out.say(nil, "Removed "+words.Count(count, "rule")+".")
 		}),
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/engine/config"
 	"agentreaper/engine/config/migrate"
 )
@@ -17,14 +18,14 @@ func configImportCommand() *cobra.Command {
 		Long: "Convert the shell tool's config.sh and wooster's config.json, from their usual\n" +
 			"places unless files are named. The script is parsed and never run. Stock\npatterns and values are left out.\n" +
 			"The result becomes config.toml if there is none, and is printed otherwise.",
-		RunE: withPaths(func(cmd *cobra.Command, paths config.Paths) error {
-			return importConfig(cmd, paths, cmd.Flags().Args())
+		RunE: withPaths(func(out *page, paths config.Paths) error {
+			return importConfig(out, paths, out.cmd.Flags().Args())
 		}),
 	}
 }
 
 // importConfig keeps its remarks on stderr, so that stdout is TOML and nothing else.
-func importConfig(cmd *cobra.Command, paths config.Paths, files []string) error {
+func importConfig(out *page, paths config.Paths, files []string) error {
 	if len(files) == 0 {
 		usual := migrate.UsualFiles(paths.Home)
 		if files = migrate.Present(usual); len(files) == 0 {
@@ -36,13 +37,13 @@ func importConfig(cmd *cobra.Command, paths config.Paths, files []string) error 
 		return err
 	}
 	for _, skipped := range result.Skipped {
-		remark(cmd, "Not converted: "+skipped.Error())
+		out.remark("Not converted: " + skipped.Error())
 	}
 	if result.Text == nil {
 		if len(result.Skipped) > 0 {
 			return fmt.Errorf("nothing was imported from %s", strings.Join(files, " or "))
 		}
-		remark(cmd, "Nothing to import: "+strings.Join(files, " and ")+" set nothing but stock patterns and values.")
+		out.remark("Nothing to import: " + strings.Join(files, " and ") + " set nothing but stock patterns and values.")
 		return nil
 	}
 	created, err := config.Create(paths, result.Text)
@@ -50,13 +51,12 @@ func importConfig(cmd *cobra.Command, paths config.Paths, files []string) error 
 		return err
 	}
 	if created {
-		remark(cmd, "Wrote "+paths.ConfigFile()+". See its effect with `reap preview`.")
+		out.remark("Wrote " + paths.ConfigFile() + ". See its effect with `reap preview`.")
 		return nil
 	}
-	remark(cmd, paths.ConfigFile()+" exists, and was left alone. Add this with `reap config`, plain settings above any [[section]]:")
-	out := newPage(cmd)
+	out.remark(paths.ConfigFile() + " exists, and was left alone. Add this with `reap config`, plain settings above any [[section]]:")
 	for line := range strings.Lines(string(result.Text)) {
-		out.line(strings.TrimSuffix(line, "\n"))
+		out.Line(term.Plain, strings.TrimSuffix(line, "\n"))
 	}
-	return out.flush()
+	return nil
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"agentreaper/app/doctor"
+	"agentreaper/app/term"
 	"agentreaper/engine"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/scan"
@@ -24,23 +26,18 @@ func doctorCommand() *cobra.Command {
 	}
 	forBug, asJSON := cmd.Flags().Bool("report", false, "print a masked report to attach to a bug"), jsonFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("report", "json")
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 		checks := doctor.Examine(e)
-		var err error
-		switch out := newPage(cmd); {
+		failure := failIf(doctor.Faults(checks) > 0)
+		switch {
 		case *asJSON:
-			err = printJSON(cmd, doctorJSON{jsonFormat, checks})
+			return cmp.Or(printJSON(out, doctorJSON{jsonFormat, checks}), failure)
 		case *forBug:
 			out.bugReport(e, checks)
-			err = out.flush()
 		default:
 			out.checks(checks)
-			err = out.flush()
 		}
-		if err == nil && doctor.Faults(checks) > 0 {
-			return exitStatus(1)
-		}
-		return err
+		return failure
 	})
 	return cmd
 }
@@ -51,44 +48,44 @@ type doctorJSON struct {
 }
 
 func (p *page) checks(checks []doctor.Check) {
-	marks := map[doctor.Grade]string{doctor.Good: p.paint(green, "✓"), doctor.Note: p.paint(yellow, "!"), doctor.Wrong: p.paint(red, "✗")}
+	marks := map[doctor.Grade]string{doctor.Good: p.Paint(term.Green, "✓"), doctor.Note: p.Paint(term.Yellow, "!"), doctor.Wrong: p.Paint(term.Red, "✗")}
 	width := 0
 	for _, check := range checks {
 		width = max(width, len(check.Name))
 	}
 	for _, check := range checks {
-		p.hang(marks[check.Grade]+" "+p.paint(bold, check.Name)+strings.Repeat(" ", width-len(check.Name)+2), plain, check.Found)
+		p.Hang(marks[check.Grade]+" "+p.Paint(term.Bold, check.Name)+strings.Repeat(" ", width-len(check.Name)+2), term.Plain, check.Found)
 		if check.Remedy != "" {
-			p.prose(dim, strings.Repeat(" ", width+4)+check.Remedy)
+			p.Prose(term.Dim, strings.Repeat(" ", width+4)+check.Remedy)
 		}
 	}
-	p.line("")
+	p.Blank()
 	if faults := doctor.Faults(checks); faults > 0 {
-		p.styled(red, words.Count(faults, "problem")+" found.")
+		p.Line(term.Red, words.Count(faults, "problem")+" found.")
 	} else {
-		p.styled(green, "Nothing is wrong.")
+		p.Line(term.Green, "Nothing is wrong.")
 	}
 }
 
 // bugReport holds no argument, variable or project of any process, and does not name the user's home folder.
 func (p *page) bugReport(e *engine.Engine, checks []doctor.Check) {
 	private := func(text string) string { return mask.Text(strings.ReplaceAll(text, e.Paths.Home, "~")) }
-	p.line("Agent Reaper " + version.String() + " on " + runtime.GOOS + "/" + runtime.GOARCH + ", " + scan.OSBuild())
-	p.line("")
+	p.Line(term.Plain, "Agent Reaper "+version.String()+" on "+runtime.GOOS+"/"+runtime.GOARCH+", "+scan.OSBuild())
+	p.Blank()
 	for _, check := range checks {
-		p.line("[" + string(check.Grade) + "] " + check.Name + ": " + private(check.Found))
+		p.Line(term.Plain, "["+string(check.Grade)+"] "+check.Name+": "+private(check.Found))
 	}
 	report, err := e.Preview()
 	if err != nil {
 		return
 	}
-	p.line("")
-	p.line(words.Count(len(report.Snapshot.Processes), "process") + "; reap_automatically = " + string(report.Settings.Automation))
+	p.Blank()
+	p.Line(term.Plain, words.Count(len(report.Snapshot.Processes), "process")+"; reap_automatically = "+string(report.Settings.Automation))
 	var rows [][]string
 	for _, f := range report.Findings {
 		rows = append(rows, []string{
 			string(f.Verdict), string(f.Basis) + string(f.Protection), string(f.Kind), f.Agent, private(f.Main.Name), words.Count(len(f.Members), "process"),
 		})
 	}
-	p.table(make([]column, 6), rows)
+	p.Table(make([]term.Column, 6), rows)
 }

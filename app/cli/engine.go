@@ -32,31 +32,24 @@ func projectFlag(cmd *cobra.Command) *string {
 }
 
 // withEngine runs a command with an engine that is narrowed to project, which may be nil.
-func withEngine(project *string, run func(*cobra.Command, *engine.Engine, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
+func withEngine(project *string, run func(*page, *engine.Engine, []string) error) runner {
+	return withPage(func(out *page, args []string) error {
 		folder := ""
 		if project != nil {
 			folder = *project
-			warnOfMissing(cmd, folder)
+			out.warnOfMissing(folder)
 		}
 		e, err := engine.Open(folder)
 		if err != nil {
 			return err
 		}
-		return errors.Join(run(cmd, e, args), e.Close())
-	}
+		return errors.Join(run(out, e, args), e.Close())
+	})
 }
 
 // warnOfMissing catches a mistyped folder. It is no error, because a deleted worktree is a common home of leaks.
-func warnOfMissing(cmd *cobra.Command, folder string) {
+func (p *page) warnOfMissing(folder string) {
 	if _, err := scan.WithTimeout(folder, os.Stat); folder != "" && errors.Is(err, os.ErrNotExist) {
-		warn(cmd, errors.New("there is no folder "+folder))
-	}
-}
-
-// warn reports a problem that did not keep the command from its work.
-func warn(cmd *cobra.Command, problem error) {
-	if problem != nil {
-		remark(cmd, "reap: "+problem.Error())
+		p.warn(errors.New("there is no folder " + folder))
 	}
 }

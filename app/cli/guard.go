@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/engine/config"
 	"agentreaper/engine/guard"
 	"agentreaper/engine/version"
@@ -49,7 +50,7 @@ func newGuardCommand(name string) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if showVersion || cmd.ArgsLenAtDash() < 0 && slices.Equal(args, []string{"version"}) {
 				out := newPage(cmd)
-				out.line(cmd.Root().Name() + " " + version.String())
+				out.Line(term.Plain, cmd.Root().Name()+" "+version.String())
 				return out.flush()
 			}
 			options.Command = args

@@ -13,8 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/bundle/install"
 	"agentreaper/engine/version"
+	"agentreaper/engine/words"
 )
 
 func installCommand() *cobra.Command {
@@ -51,7 +53,7 @@ Installing again upgrades the running app. A file that is in the way is never re
 		}
 		request := install.Request{Reap: reap, Version: version.Number, Login: install.Login(*wish), Extras: shellFiles(machine)}
 		request.ClaudePlugin = *plugin
-		return install.Install(machine, request, installDialogue{cmd: cmd, yes: *yes})
+		return install.Install(machine, request, installDialogue{newPage(cmd), *yes})
 	}
 	return cmd
 }
@@ -91,22 +93,21 @@ func shellFiles(machine install.Machine) (files []install.Item) {
 
 // installDialogue shows each step of an install or uninstall as it happens.
 type installDialogue struct {
-	cmd *cobra.Command
+	out *page
 	yes bool
 }
 
-func (d installDialogue) Did(what string)  { d.say(green, "✓", what) }
-func (d installDialogue) Warn(what string) { d.say(yellow, "!", what) }
+func (d installDialogue) Did(what string)  { d.say(term.Green, "✓", what) }
+func (d installDialogue) Warn(what string) { d.say(term.Yellow, "!", what) }
 
-func (d installDialogue) say(s style, sign, what string) {
-	out := newPage(d.cmd)
-	out.write(out.paint(s, sign) + " " + out.paint(plain, what))
-	_ = out.flush() // lost output is no reason to stop halfway
+func (d installDialogue) say(s term.Style, sign, what string) {
+	d.out.Add(d.out.Paint(s, sign) + " " + words.Clean(what))
+	_ = d.out.flush() // lost output is no reason to stop halfway
 }
 
 func (d installDialogue) Confirm(question string) (bool, error) {
 	if d.yes {
 		return true, nil
 	}
-	return confirm(d.cmd, question)
+	return d.out.confirm(question)
 }

@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -16,20 +16,20 @@ const jsonFormat = 1
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
 
 // printJSON prints document on one line.
-func printJSON[T any](cmd *cobra.Command, document T) error {
+func printJSON[T any](out *page, document T) error {
 	encoded, err := json.Marshal(document)
 	if err != nil {
 		return err
 	}
 	// JSON allows DEL, the C1 controls and direction overrides unescaped, and a terminal would act on them.
-	out := bufio.NewWriterSize(cmd.OutOrStdout(), 32<<10)
+	var line strings.Builder
 	for _, r := range string(encoded) {
 		if r >= unicode.MaxASCII && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			_, _ = fmt.Fprintf(out, `\u%04x`, r)
+			fmt.Fprintf(&line, `\u%04x`, r)
 		} else {
-			_, _ = out.WriteRune(r)
+			line.WriteRune(r)
 		}
 	}
-	_ = out.WriteByte('\n')
-	return out.Flush()
+	out.Add(line.String())
+	return out.flush()
 }

@@ -22,7 +22,7 @@ func killCommand() *cobra.Command {
 		ValidArgsFunction: completeFindings(false),
 	}
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
 		report, err := findTarget(e, args[0])
 		if err != nil {
 			return err
@@ -31,28 +31,16 @@ func killCommand() *cobra.Command {
 		if f.Verdict == verdict.Protected {
 			return fmt.Errorf("%s is protected. %s", strings.TrimSpace(args[0]), f.Reason)
 		}
-		out := newPage(cmd)
 		out.headline(report, f)
-		out.line("")
-		if err := out.flush(); err != nil {
+		out.Blank()
+		if err := out.mustConfirm(*yes, "Reap "+words.Count(len(f.Members), "process")+"?", "Nothing was reaped."); err != nil {
 			return err
-		}
-		if !*yes {
-			if agreed, err := confirm(cmd, "Reap "+words.Count(len(f.Members), "process")+"?"); err != nil {
-				return err
-			} else if !agreed {
-				cmd.PrintErrln("Nothing was reaped.")
-				return exitStatus(1)
-			}
 		}
 		if report, err = e.Do(engine.Action{Verb: engine.Reap, Targets: proc.IDs(f.Members)}, "reap kill"); err != nil {
 			return err
 		}
 		out.stopped(report.Stopped, report.Home)
-		if err := out.flush(); err != nil || engine.Survivors(report.Stopped) == 0 {
-			return err
-		}
-		return exitStatus(1)
+		return failIf(engine.Survivors(report.Stopped) > 0)
 	})
 	return cmd
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
-	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/store"
 	"agentreaper/engine/words"
@@ -43,61 +43,50 @@ func logsCommand() *cobra.Command {
 	verbose := cmd.Flags().BoolP("verbose", "v", false, "show each tree's whole record")
 	limit := cmd.Flags().IntP("number", "n", 50, "show the last `N` trees")
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = withHistory(func(out *page, history *store.Store) error {
 		if *limit < 0 {
 			return usageError{errors.New("-n cannot be negative")}
 		}
-		log := &logPrinter{page: newPage(cmd), verbose: *verbose}
-		show := log.print
+		show := (&logPrinter{page: out, verbose: *verbose}).print
 		if *asJSON {
 			show = func(records []store.Record) error {
-				return printJSON(cmd, logsReport{jsonFormat, append([]store.Record{}, records...)})
+				return printJSON(out, logsReport{jsonFormat, append([]store.Record{}, records...)})
 			}
 		}
-		return withHistory(cmd, func(history *store.Store) error {
-			// Even with -n 0, following needs to know where history ends.
-			records, err := history.Recent(max(*limit, 1))
-			if err != nil {
-				return err
-			}
-			slices.Reverse(records)
-			if len(records) == 0 && !*asJSON {
-				log.line(nothingReaped)
-			}
-			if !*follow {
-				return show(records[:min(*limit, len(records))])
-			}
-			tail := logTail{history: history}
-			if records = tail.start(records); *limit == 0 {
-				records = nil
-			}
-			if err := show(records); err != nil {
-				return err
-			}
-			return tail.follow(cmd.Context(), show)
-		})
-	}
+		// Even with -n 0, following needs to know where history ends.
+		records, err := history.Recent(max(*limit, 1))
+		if err != nil {
+			return err
+		}
+		slices.Reverse(records)
+		if len(records) == 0 && !*asJSON {
+			out.Line(term.Plain, nothingReaped)
+		}
+		tail := logTail{history: history}
+		if *follow {
+			records = tail.start(records)
+		}
+		if err := show(records[:min(*limit, len(records))]); err != nil || !*follow {
+			return err
+		}
+		return tail.follow(cmd.Context(), show)
+	})
 	return cmd
 }
 
-// withHistory runs work on the store, and then mentions any database that is set aside, since its history is missing.
-func withHistory(cmd *cobra.Command, work func(*store.Store) error) error {
-	if err := engine.RefuseRoot(); err != nil {
-		return err
-	}
-	paths, err := config.UserPaths()
-	if err != nil {
-		return err
-	}
-	history, err := store.Open(paths.Data)
-	if err != nil {
-		return err
-	}
-	err = work(history)
-	for _, path := range history.SetAside() {
-		warn(cmd, errors.New("earlier history is in a damaged database, set aside as "+path))
-	}
-	return errors.Join(err, history.Close())
+// withHistory runs a command on the store, and then mentions any database that is set aside, since its history is missing.
+func withHistory(run func(*page, *store.Store) error) runner {
+	return withPaths(func(out *page, paths config.Paths) error {
+		history, err := store.Open(paths.Data)
+		if err != nil {
+			return err
+		}
+		err = errors.Join(run(out, history), out.flush())
+		for _, path := range history.SetAside() {
+			out.warn(errors.New("earlier history is in a damaged database, set aside as " + path))
+		}
+		return errors.Join(err, history.Close())
+	})
 }
 
 // logTail hands out each record once, in order.
@@ -119,7 +108,8 @@ func (t *logTail) start(records []store.Record) []store.Record {
 
 func (t *logTail) advance(records []store.Record) []store.Record {
 	for i, r := range records {
-		if t.waiting = !r.Finished && time.Since(r.Time).Abs() < followPatience; t.waiting {
+		t.waiting = !r.Finished && time.Since(r.Time).Abs() < followPatience
+		if t.waiting {
 			return records[:i]
 		}
 		t.id, t.time = r.ID, r.Time
@@ -183,10 +173,10 @@ func (l *logPrinter) print(records []store.Record) error {
 		}
 		return l.flush()
 	}
-	for _, alike := range reapedAlike(records) {
+	for _, alike := range view.Group(records, loggedAlike) {
 		if heading := alike[0].Time.Local().Format("Monday 2 January 2006"); heading != l.heading {
 			l.separate()
-			l.styled(dim, heading)
+			l.Line(term.Dim, heading)
 			l.heading = heading
 		}
 		l.entry(alike)
@@ -197,31 +187,17 @@ func (l *logPrinter) print(records []store.Record) error {
 // separate leaves a blank line, except at the top.
 func (l *logPrinter) separate() {
 	if l.started {
-		l.line("")
+		l.Blank()
 	}
 	l.started = true
 }
 
-// reapedAlike gathers the records of one sweep that can share an entry, as a flood of one server does.
-func reapedAlike(records []store.Record) [][]store.Record {
-	type likeness struct {
-		time                   int64
-		title, project, reason string
+// loggedAlike is equal for the records of one sweep that can share an entry. One with trouble stands alone.
+func loggedAlike(r store.Record) string {
+	if recordTrouble(r) != "" {
+		return fmt.Sprint(r.ID, r.Processes)
 	}
-	var groups [][]store.Record
-	position := map[likeness]int{}
-	for _, r := range records {
-		key := likeness{r.Time.UnixNano(), recordTitle(r), r.Project, r.Reason}
-		switch at, seen := position[key]; {
-		case recordTrouble(r) != "":
-			groups = append(groups, []store.Record{r})
-		case seen:
-			groups[at] = append(groups[at], r)
-		default:
-			position[key], groups = len(groups), append(groups, []store.Record{r})
-		}
-	}
-	return groups
+	return fmt.Sprint(r.Time.UnixNano(), []string{recordTitle(r), r.Project, r.Reason})
 }
 
 func (l *logPrinter) entry(alike []store.Record) {
@@ -229,22 +205,20 @@ func (l *logPrinter) entry(alike []store.Record) {
 	for _, each := range alike {
 		processes, memory = processes+len(each.Processes), memory+each.Memory
 	}
-	title, facts := recordTitle(r), view.Join(words.Count(processes, "process"), words.Bytes(memory), "by "+r.DecidedBy)
-	if len(alike) > 1 {
-		title = fmt.Sprintf("%d× %s", len(alike), title)
-	} else if len(r.Processes) > 0 {
+	title, facts := view.Times(len(alike), recordTitle(r)), view.Join(words.Count(processes, "process"), words.Bytes(memory), "by "+r.DecidedBy)
+	if len(alike) == 1 && len(r.Processes) > 0 {
 		facts = view.Join(fmt.Sprintf("PID %d", r.Processes[0].PID), facts)
 	}
 	const indent = "            "
-	lead := "  " + l.paint(dim, r.Time.Local().Format(time.TimeOnly)) + "  " + l.paint(bold, title)
-	if l.fits(lead + gutter + facts) {
-		l.write(lead + gutter + l.paint(dim, facts))
+	lead := "  " + l.Paint(term.Dim, r.Time.Local().Format(time.TimeOnly)) + "  " + l.Paint(term.Bold, title)
+	if l.Fits(lead + term.Gutter + facts) {
+		l.Add(lead + term.Gutter + l.Paint(term.Dim, facts))
 	} else {
-		l.write(lead)
-		l.prose(dim, indent+facts)
+		l.Add(lead)
+		l.Prose(term.Dim, indent+facts)
 	}
-	l.prose(plain, indent+r.Reason)
+	l.Prose(term.Plain, indent+r.Reason)
 	if trouble := recordTrouble(r); trouble != "" {
-		l.prose(yellow, indent+trouble)
+		l.Prose(term.Yellow, indent+trouble)
 	}
 }

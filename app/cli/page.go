@@ -2,99 +2,88 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
-	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
+	tty "golang.org/x/term"
 
+	"agentreaper/app/term"
 	"agentreaper/engine/words"
 )
 
-// style is an SGR parameter. Only the terminal's own palette is used, so every theme stays readable.
-type style string
-
-const (
-	plain  style = ""
-	bold   style = "1"
-	dim    style = "2"
-	red    style = "1;31"
-	green  style = "1;32"
-	yellow style = "1;33"
-)
-
-// page is a command's output. All text is cleaned on its way through, so no process can send the terminal a control.
+// page is a command's output.
 type page struct {
-	out    *bufio.Writer
-	colour bool
-	width  int // the terminal's, or 0 for a pipe or a file, where nothing is wrapped or cut
+	*term.Page
+	cmd *cobra.Command
 }
 
-func newPage(cmd *cobra.Command) *page { return pageOn(cmd.OutOrStdout()) }
+func newPage(cmd *cobra.Command) *page { return &page{term.For(cmd.OutOrStdout()), cmd} }
 
-func pageOn(w io.Writer) *page {
-	file, terminal := asTerminal(w)
-	p := &page{out: bufio.NewWriterSize(w, 32<<10), colour: terminal && os.Getenv("NO_COLOR") == ""}
-	if terminal {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
-			p.width = width
-		}
+// runner is what cobra runs.
+type runner = func(*cobra.Command, []string) error
+
+// withPage runs a command, and prints its page even if it fails.
+func withPage(run func(*page, []string) error) runner {
+	return func(cmd *cobra.Command, args []string) error {
+		out := newPage(cmd)
+		err := run(out, args)
+		return cmp.Or(err, out.flush())
 	}
-	return p
 }
 
-// asTerminal reports whether w is a terminal that understands escape sequences.
-func asTerminal(w io.Writer) (*os.File, bool) {
-	file, isFile := w.(*os.File)
-	return file, isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
+func (p *page) flush() error { return p.Flush(p.cmd.OutOrStdout()) }
 
-func isTerminal(cmd *cobra.Command) bool {
-	_, terminal := asTerminal(cmd.OutOrStdout())
-	return terminal
-}
-
-func (p *page) paint(s style, text string) string {
-	if text = words.Clean(text); !p.colour || s == plain || text == "" {
-		return text
+// say adds a sentence that tells what was done, unless that failed.
+func (p *page) say(failure error, sentence string) error {
+	if failure == nil {
+		p.Prose(term.Plain, sentence)
 	}
-	return "\x1b[" + string(s) + "m" + text + "\x1b[m"
+	return failure
 }
-
-func (p *page) line(text string) { p.styled(plain, text) }
-
-func (p *page) styled(s style, text string) { p.write(p.paint(s, text)) }
-
-// write adds a line that has been through paint. A failed write is reported by flush.
-func (p *page) write(painted string) { _, _ = p.out.WriteString(painted + "\n") }
-
-func (p *page) flush() error { return p.out.Flush() }
 
 // confirm asks a question that defaults to no. With no terminal to ask on, it fails and names the --yes flag.
-func confirm(cmd *cobra.Command, question string) (bool, error) {
-	if file, isFile := cmd.InOrStdin().(*os.File); !isFile || !term.IsTerminal(int(file.Fd())) {
+func (p *page) confirm(question string) (bool, error) {
+	if err := p.flush(); err != nil {
+		return false, err
+	}
+	if file, isFile := p.cmd.InOrStdin().(*os.File); !isFile || !tty.IsTerminal(int(file.Fd())) {
 		return false, usageError{fmt.Errorf("there is no terminal to ask %q on: pass --yes", question)}
 	}
-	cmd.PrintErr(words.Clean(question) + " [y/N] ")
-	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // end of input is no
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes", nil
+	p.cmd.PrintErr(words.Clean(question) + " [y/N] ")
+	answer, _ := bufio.NewReader(p.cmd.InOrStdin()).ReadString('\n') // end of input is no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))), nil
 }
 
-// say prints the one line that is a command's whole output.
-func say(cmd *cobra.Command, line string) error {
-	out := newPage(cmd)
-	out.prose(plain, line)
-	return out.flush()
-}
-
-// remark prints to stderr what is no part of a command's output.
-func remark(cmd *cobra.Command, text string) {
-	out := pageOn(cmd.ErrOrStderr())
-	for line := range strings.Lines(strings.TrimSpace(text)) {
-		out.prose(plain, words.Clean(strings.TrimSuffix(line, "\n")))
+// mustConfirm returns nil if the user agrees, or has passed --yes. Otherwise it says refusal, and the command fails.
+func (p *page) mustConfirm(yes bool, question, refusal string) error {
+	if yes {
+		return p.flush()
 	}
-	_ = out.flush() // there is nowhere else to report it
+	if agreed, err := p.confirm(question); agreed || err != nil {
+		return err
+	}
+	p.remark(refusal)
+	return exitStatus(1)
+}
+
+// remark prints to stderr, at once, what is no part of a command's output.
+func (p *page) remark(text string) {
+	out := term.For(p.cmd.ErrOrStderr())
+	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
+		out.Prose(term.Plain, line)
+	}
+	_ = out.Flush(p.cmd.ErrOrStderr()) // there is nowhere else to report it
+}
+
+// warn reports problems that did not keep the command from its work. Any may be nil.
+func (p *page) warn(problems ...error) {
+	for _, problem := range problems {
+		if problem != nil {
+			p.remark("reap: " + problem.Error())
+		}
+	}
 }

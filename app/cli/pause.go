@@ -20,7 +20,7 @@ func pauseCommand() *cobra.Command {
 		GroupID: groupAct,
 
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+		RunE: withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
 			pause := engine.Pause{On: true}
 			if len(args) > 0 {
 				var err error
@@ -28,10 +28,7 @@ func pauseCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := e.SetPause(pause); err != nil {
-				return err
-			}
-			return say(cmd, view.Paused(pause, time.Now())+". Approvals still work; `reap resume` ends the pause.")
+			return out.say(e.SetPause(pause), view.Paused(pause, time.Now())+". Approvals still work; `reap resume` ends the pause.")
 		}),
 	}
 }
@@ -42,11 +39,8 @@ func resumeCommand() *cobra.Command {
 		Short:   "End a pause",
 		GroupID: groupAct,
 		Args:    cobra.NoArgs,
-		RunE: withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
-			if err := e.SetPause(engine.Pause{}); err != nil {
-				return err
-			}
-			return say(cmd, "Not paused: leaks are reaped as your settings say.")
+		RunE: withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
+			return out.say(e.SetPause(engine.Pause{}), "Not paused: leaks are reaped as your settings say.")
 		}),
 	}
 }

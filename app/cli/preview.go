@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/verdict"
@@ -22,42 +23,30 @@ func previewCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = withEngine(project, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
 		report, err := e.Preview()
 		if err != nil {
 			return err
 		}
-		warn(cmd, report.Problem)
+		out.warn(report.Problem)
 		if *asJSON {
-			return printJSON(cmd, previewOf(report))
+			return printJSON(out, previewOf(report))
 		}
-		out := newPage(cmd)
 		out.findings(report)
 		out.summary(report)
-		return out.flush()
+		return nil
 	})
 	return cmd
 }
 
-var findingColumns = []column{
-	{title: "PID", right: true, style: dim}, {title: "NAME", style: bold, elastic: true}, {title: "PROJECT"}, {title: "AGENT", spare: 1},
-	{title: "PORTS", spare: 4}, {title: "AGE", right: true, spare: 3}, {title: "MEMORY", right: true}, {title: "CPU", right: true, spare: 2},
-	{title: "NEXT"},
+var findingColumns = []term.Column{
+	{Title: "PID", Right: true, Style: term.Dim}, {Title: "NAME", Style: term.Bold, Elastic: true}, {Title: "PROJECT"}, {Title: "AGENT", Drop: 1},
+	{Title: "PORTS", Drop: 4}, {Title: "AGE", Right: true, Drop: 3}, {Title: "MEMORY", Right: true}, {Title: "CPU", Right: true, Drop: 2},
+	{Title: "NEXT"},
 }
 
 func findingCells(row *view.Row) []string {
 	return []string{strconv.Itoa(row.ID.PID), row.Name, row.Project, row.Agent, row.Ports, row.Age, row.Memory, row.CPU, row.Next}
-}
-
-func styleOf(v verdict.Verdict) style {
-	switch v {
-	case verdict.KillReady:
-		return red
-	case verdict.Quarantined:
-		return yellow
-	default:
-		return green
-	}
 }
 
 // findings prints the three sections, with each row's reason under it. Each is a table of its own, so that on a narrow
@@ -72,24 +61,24 @@ func (p *page) findings(report *engine.Report) {
 			cells[i] = findingCells(&section.Rows[i])
 			pidWidth = max(pidWidth, len(cells[i][0]))
 		}
-		heading, lines := p.layout(findingColumns, cells)
-		indent := strings.Repeat(" ", pidWidth+2*len(gutter))
-		p.write(p.paint(styleOf(section.Verdict), section.Title) + p.paint(dim, view.Separator+words.Count(section.Processes, "process")))
-		p.write(heading)
+		heading, lines := p.Layout(findingColumns, cells)
+		indent := strings.Repeat(" ", pidWidth+2*len(term.Gutter))
+		p.Add(p.Paint(term.OfVerdict(section.Verdict), section.Title) + p.Paint(term.Dim, view.Separator+words.Count(section.Processes, "process")))
+		p.Add(heading)
 		for i := range section.Rows {
-			p.write(lines[i])
-			p.prose(dim, indent+section.Rows[i].Reason)
+			p.Add(lines[i])
+			p.Prose(term.Dim, indent+section.Rows[i].Reason)
 			if leftovers := section.Rows[i].Leftovers(); leftovers != "" {
-				p.prose(dim, indent+leftovers)
+				p.Prose(term.Dim, indent+leftovers)
 			}
 		}
-		p.line("")
+		p.Blank()
 	}
 }
 
 // summary prints the counts, and what the user can do about them.
 func (p *page) summary(report *engine.Report) {
-	p.prose(plain, view.Join(view.Counts(report.Counts()), view.Paused(report.Pause, report.Snapshot.Now)))
+	p.Prose(term.Plain, view.Join(view.Counts(report.Counts()), view.Paused(report.Pause, report.Snapshot.Now)))
 	waiting := 0
 	for i := range report.Findings {
 		if f := &report.Findings[i]; f.Verdict == verdict.KillReady && f.InReapAll && !f.Automatic {
@@ -97,7 +86,7 @@ func (p *page) summary(report *engine.Report) {
 		}
 	}
 	if waiting > 0 {
-		p.prose(dim, "`reap run --approve` also reaps the "+words.Count(waiting, "process")+" left by ended agents; `reap kill PID` reaps one finding.")
+		p.Prose(term.Dim, "`reap run --approve` also reaps the "+words.Count(waiting, "process")+" left by ended agents; `reap kill PID` reaps one finding.")
 	}
 }
 

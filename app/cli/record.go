@@ -11,31 +11,33 @@ import (
 	"strings"
 	"time"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine/agents"
+	"agentreaper/engine/proc"
 	"agentreaper/engine/store"
 	"agentreaper/engine/words"
 )
 
 // record prints the history of one stopped tree. Verbose adds the evidence and each process.
 func (p *page) record(r store.Record, verbose bool) {
-	p.styled(bold, recordTitle(r))
-	p.recordField("When", plain, r.Time.Local().Format("Monday 2 January 2006, 15:04:05"))
-	p.recordField("Why", plain, r.Reason)
+	p.Line(term.Bold, recordTitle(r))
+	p.recordField("When", term.Plain, r.Time.Local().Format("Monday 2 January 2006, 15:04:05"))
+	p.recordField("Why", term.Plain, r.Reason)
 	if r.Basis == "" {
-		p.recordField("Decided by", plain, r.DecidedBy)
+		p.recordField("Decided by", term.Plain, r.DecidedBy)
 	} else {
-		p.recordField("Decided by", plain, fmt.Sprintf("%s (basis: %s)", r.DecidedBy, r.Basis))
+		p.recordField("Decided by", term.Plain, fmt.Sprintf("%s (basis: %s)", r.DecidedBy, r.Basis))
 	}
-	p.recordField("Agent", plain, agents.Title(r.Agent))
-	p.recordField("Project", plain, withTilde(r.Project))
-	p.recordField("Size", plain, view.Join(words.Count(len(r.Processes), "process"), words.Bytes(r.Memory), view.Percent(r.CPUPercent)+" CPU"))
+	p.recordField("Agent", term.Plain, agents.Title(r.Agent))
+	p.recordField("Project", term.Plain, withTilde(r.Project))
+	p.recordField("Size", term.Plain, view.Join(words.Count(len(r.Processes), "process"), words.Bytes(r.Memory), view.Percent(r.CPUPercent)+" CPU"))
 	if trouble := recordTrouble(r); trouble != "" {
-		p.recordField("Outcome", yellow, trouble)
+		p.recordField("Outcome", term.Yellow, trouble)
 	} else {
-		p.recordField("Outcome", plain, recordEndings(r))
+		p.recordField("Outcome", term.Plain, recordEndings(r))
 	}
-	p.recordField("Cleaned up", plain, r.Removed...)
+	p.recordField("Cleaned up", term.Plain, r.Removed...)
 	dumps := make([]string, len(r.Dumps))
 	for i, path := range r.Dumps {
 		dumps[i] = withTilde(path)
@@ -43,19 +45,19 @@ func (p *page) record(r store.Record, verbose bool) {
 			dumps[i] += " (since removed)"
 		}
 	}
-	p.recordField("Dumps", plain, slices.Concat(dumps, r.DumpNotes)...)
+	p.recordField("Dumps", term.Plain, slices.Concat(dumps, r.DumpNotes)...)
 	if verbose {
-		p.recordField("Evidence", plain, r.Evidence...)
+		p.recordField("Evidence", term.Plain, r.Evidence...)
 		p.recordTree(r)
 	}
 }
 
 // recordField prints a label beside the first of its lines, and nothing if all are empty.
-func (p *page) recordField(label string, s style, lines ...string) {
+func (p *page) recordField(label string, s term.Style, lines ...string) {
 	for _, line := range lines {
 		if line != "" {
 			body := strings.TrimLeft(line, " │")
-			p.hang("  "+p.paint(dim, fmt.Sprintf("%-10s", label))+"  "+p.paint(s, line[:len(line)-len(body)]), s, body)
+			p.Hang("  "+p.Paint(term.Dim, fmt.Sprintf("%-10s", label))+"  "+p.Paint(s, line[:len(line)-len(body)]), s, body)
 			label = ""
 		}
 	}
@@ -64,32 +66,22 @@ func (p *page) recordField(label string, s style, lines ...string) {
 // recordTree prints each process below its parent.
 func (p *page) recordTree(r store.Record) {
 	const deepest = 8
-	position, children := map[int]int{}, map[int][]int{}
+	members, byPID := make([]*proc.Process, len(r.Processes)), map[int]store.Process{}
 	for i, member := range r.Processes {
-		parent, known := position[member.Parent]
-		if !known {
-			parent = -1
-		}
-		position[member.PID], children[parent] = i, append(children[parent], i)
+		members[i], byPID[member.PID] = &proc.Process{ID: member.ID, Parent: member.Parent}, member
 	}
 	label := "Processes"
-	var draw func(parent, depth int)
-	draw = func(parent, depth int) {
-		for _, i := range children[parent] {
-			member, indent := r.Processes[i], strings.Repeat("  ", min(depth, deepest))
-			p.recordField(label, plain, fmt.Sprintf("%s%d %s", indent, member.PID, cmp.Or(member.Command, "(forked during the stop)")))
-			label = ""
-			inherited := store.Process{Folder: r.Project}
-			if parent >= 0 {
-				inherited = r.Processes[parent]
-			}
-			for _, detail := range memberDetails(r, member, inherited) {
-				p.recordField("", dim, indent+"│ "+detail)
-			}
-			draw(i, depth+1)
+	for _, b := range view.Tree(members) {
+		member, parent, indent := byPID[b.Process.PID], store.Process{Folder: r.Project}, strings.Repeat("  ", min(b.Depth, deepest))
+		if b.Depth > 0 {
+			parent = byPID[member.Parent]
+		}
+		p.recordField(label, term.Plain, fmt.Sprintf("%s%d %s", indent, member.PID, cmp.Or(member.Command, "(forked during the stop)")))
+		label = ""
+		for _, detail := range memberDetails(r, member, parent) {
+			p.recordField("", term.Dim, indent+"│ "+detail)
 		}
 	}
-	draw(-1, 0)
 }
 
 // memberDetails leaves out the folder and variables that a process has in common with its parent.

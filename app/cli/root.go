@@ -1,4 +1,4 @@
-// Package cli is the `reap` command. It parses arguments and draws; the engine decides and package view words.
+// Package cli is the `reap` command. It parses arguments and draws; the engine decides, and package view chooses the words.
 package cli
 
 import (
@@ -104,6 +104,14 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// failIf is the error of a command that has already said what went wrong.
+func failIf(failed bool) error {
+	if failed {
+		return exitStatus(1)
+	}
+	return nil
+}
+
 // usageError is a mistake in the command line that a command finds itself.
 type usageError struct{ error }
 
@@ -129,10 +137,10 @@ func Run(args []string) int {
 	}
 	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage || !started {
 		// Such a message quotes what was typed.
-		remark(root, root.Name()+": "+mask.Text(err.Error()))
-		remark(root, "Run `"+cmd.CommandPath()+" --help` for usage.")
+		newPage(root).remark(root.Name() + ": " + mask.Text(err.Error()))
+		newPage(root).remark("Run `" + cmd.CommandPath() + " --help` for usage.")
 		return 2
 	}
-	remark(root, root.Name()+": "+err.Error())
+	newPage(root).remark(root.Name() + ": " + err.Error())
 	return 1
 }

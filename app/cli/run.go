@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"strconv"
-
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/store"
@@ -23,12 +22,12 @@ func runCommand() *cobra.Command {
 	}
 	approve := cmd.Flags().Bool("approve", false, "also reap what waits for approval, as Reap Now does")
 	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = withEngine(project, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
 		report, err := e.Sweep("reap run")
 		if err != nil {
 			return err
 		}
-		warn(cmd, report.Problem)
+		out.warn(report.Problem)
 		stopped := report.Stopped
 		if *approve {
 			if report, err = e.Stop(verdict.Intent{Purpose: verdict.ApproveAll}, "reap run --approve"); err != nil {
@@ -37,13 +36,12 @@ func runCommand() *cobra.Command {
 			stopped = append(stopped, report.Stopped...)
 		}
 		if *asJSON {
-			return printJSON(cmd, runJSON{previewOf(report), append([]store.Record{}, stopped...)})
+			return printJSON(out, runJSON{previewOf(report), append([]store.Record{}, stopped...)})
 		}
-		out := newPage(cmd)
 		out.stopped(stopped, report.Home)
 		out.summary(report)
 		out.stillToCome(report)
-		return out.flush()
+		return nil
 	})
 	return cmd
 }
@@ -63,10 +61,10 @@ func (p *page) stillToCome(report *engine.Report) {
 		}
 	}
 	if due > 0 {
-		p.prose(dim, "One sweep stops only so many trees. The next reaps more of the "+words.Count(due, "process")+" still due.")
+		p.Prose(term.Dim, "One sweep stops only so many trees. The next reaps more of the "+words.Count(due, "process")+" still due.")
 	}
 	if waiting > 0 {
-		p.prose(dim, "A later sweep reaps "+words.Count(waiting, "process")+" now in quarantine; `reap preview` says when.")
+		p.Prose(term.Dim, "A later sweep reaps "+words.Count(waiting, "process")+" now in quarantine; `reap preview` says when.")
 	}
 }
 
@@ -78,32 +76,19 @@ type runJSON struct {
 // stopped prints what a command has just stopped, with like trees on one row.
 func (p *page) stopped(records []store.Record, home string) {
 	if len(records) == 0 {
-		p.line("Nothing was reaped.")
+		p.Line(term.Plain, "Nothing was reaped.")
 		return
 	}
-	type likeness struct{ name, project, reason string }
-	var order []likeness
-	groups := map[likeness][]store.Record{}
-	for _, r := range records {
-		like := likeness{r.Name, r.Project, r.Reason}
-		if groups[like] == nil {
-			order = append(order, like)
-		}
-		groups[like] = append(groups[like], r)
-	}
 	var rows [][]string
-	for _, like := range order {
-		name, freed := view.Name(like.name), engine.Freed(groups[like])
-		if count := len(groups[like]); count > 1 {
-			name = strconv.Itoa(count) + "× " + name
-		}
-		rows = append(rows, []string{name, view.Project(like.project, home), words.Bytes(freed.Memory), like.reason})
+	for _, alike := range view.Group(records, func(r store.Record) [3]string { return [3]string{r.Name, r.Project, r.Reason} }) {
+		r := alike[0]
+		rows = append(rows, []string{view.Times(len(alike), view.Name(r.Name)), view.Project(r.Project, home), words.Bytes(engine.Freed(alike).Memory), r.Reason})
 	}
-	p.styled(green, view.Reaped(records))
-	p.proseTable([]column{{style: bold}, {}, {right: true}, {style: dim}}, rows)
+	p.Line(term.Green, view.Reaped(records))
+	p.ProseTable([]term.Column{{Style: term.Bold}, {}, {Right: true}, {Style: term.Dim}}, rows)
 	for _, r := range records {
 		for _, removed := range r.Removed {
-			p.prose(dim, "  Removed "+removed)
+			p.Prose(term.Dim, "  Removed "+removed)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/engine/agents"
 	"agentreaper/engine/store"
 	"agentreaper/engine/words"
@@ -47,20 +48,17 @@ func statsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withHistory(cmd, func(history *store.Store) error {
-			report, err := gatherStats(history, time.Now())
-			if err != nil {
-				return err
-			}
-			if *asJSON {
-				return printJSON(cmd, report)
-			}
-			out := newPage(cmd)
-			out.stats(report)
-			return out.flush()
-		})
-	}
+	cmd.RunE = withHistory(func(out *page, history *store.Store) error {
+		stats, err := gatherStats(history, time.Now())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(out, stats)
+		}
+		out.stats(stats)
+		return nil
+	})
 	return cmd
 }
 
@@ -79,7 +77,8 @@ func gatherStats(history *store.Store, now time.Time) (statsReport, error) {
 	for i := range monthDays {
 		day := store.Share{Name: first.AddDate(0, 0, i).Format(time.DateOnly)}
 		if at := slices.IndexFunc(month.Days, func(s store.Share) bool { return s.Name == day.Name }); at >= 0 {
-			if day = month.Days[at]; report.BusiestDay == nil || day.Processes >= report.BusiestDay.Processes {
+			day = month.Days[at]
+			if report.BusiestDay == nil || day.Processes >= report.BusiestDay.Processes {
 				report.BusiestDay = &day
 			}
 		}
@@ -93,14 +92,14 @@ func gatherStats(history *store.Store, now time.Time) (statsReport, error) {
 
 func (p *page) stats(r statsReport) {
 	if r.AllTime.Processes == 0 {
-		p.line(nothingReaped)
+		p.Line(term.Plain, nothingReaped)
 		return
 	}
 	period := func(name string, t store.Tally) []string {
 		return []string{name, strconv.Itoa(t.Trees), strconv.Itoa(t.Processes), freedCell(t)}
 	}
-	p.styled(bold, "Reaped")
-	p.table([]column{{}, {title: "TREES", right: true}, {title: "PROCESSES", right: true}, {title: "FREED", right: true}}, [][]string{
+	p.Line(term.Bold, "Reaped")
+	p.Table([]term.Column{{}, {Title: "TREES", Right: true}, {Title: "PROCESSES", Right: true}, {Title: "FREED", Right: true}}, [][]string{
 		period("Today", r.Today),
 		period("Last 7 days", r.Week),
 		period("Last 30 days", r.Month),
@@ -110,15 +109,13 @@ func (p *page) stats(r statsReport) {
 		return
 	}
 	if r.Week.Processes > 0 {
-		p.line("")
-		p.styled(bold, "Processes by day")
+		p.Heading("Processes by day")
 		p.dayChart(r.Days[monthDays-weekDays:])
 	}
-	p.line("")
-	p.styled(bold, "Worst of the last 30 days")
+	p.Heading("Worst of the last 30 days")
 	p.offenders(r)
-	p.line("")
-	p.line(fmt.Sprintf("  The busiest day was %s: %s, %s.", dayAs(r.BusiestDay.Name, "Monday 2 January"),
+	p.Blank()
+	p.Line(term.Plain, fmt.Sprintf("  The busiest day was %s: %s, %s.", dayAs(r.BusiestDay.Name, "Monday 2 January"),
 		words.Count(r.BusiestDay.Processes, "process"), words.Bytes(r.BusiestDay.Memory)))
 }
 
@@ -128,7 +125,7 @@ func (p *page) dayChart(days []store.Share) {
 	for i, day := range days {
 		rows[i] = []string{dayAs(day.Name, "Mon _2 Jan"), strconv.Itoa(day.Processes), chartBar(day.Processes, most), freedCell(day.Tally)}
 	}
-	p.table([]column{{}, {right: true}, {style: green}, {right: true, style: dim}}, rows)
+	p.Table([]term.Column{{}, {Right: true}, {Style: term.Green}, {Right: true, Style: term.Dim}}, rows)
 }
 
 // offenders prints three lists as one table, so that their numbers line up.
@@ -144,7 +141,7 @@ func (p *page) offenders(r statsReport) {
 	add("Programs", r.Programs, withTilde)
 	add("Agents", r.Agents, agents.Title)
 	add("Projects", r.Projects, withTilde)
-	p.table([]column{{style: dim}, {elastic: true}, {title: "PROCESSES", right: true}, {title: "FREED", right: true}}, rows[:len(rows)-1])
+	p.Table([]term.Column{{Style: term.Dim}, {Elastic: true}, {Title: "PROCESSES", Right: true}, {Title: "FREED", Right: true}}, rows[:len(rows)-1])
 }
 
 // chartBar draws in eighths of a cell, and rounds up, so that any amount shows.

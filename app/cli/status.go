@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentreaper/app/control"
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/mask"
@@ -19,18 +20,17 @@ import (
 // asStatus makes cmd print the status. It serves both `reap` alone and `reap status`.
 func asStatus(cmd *cobra.Command) *cobra.Command {
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 		report, err := e.Preview()
 		if err != nil {
 			return err
 		}
 		status := statusOf(e, report)
 		if *asJSON {
-			return printJSON(cmd, status)
+			return printJSON(out, status)
 		}
-		out := newPage(cmd)
 		out.status(status, report)
-		return out.flush()
+		return nil
 	})
 	return cmd
 }
@@ -74,7 +74,8 @@ func statusOf(e *engine.Engine, report *engine.Report) statusJSON {
 	}
 	switch app, err := control.Send(e.Paths.Socket(), control.Ask); {
 	case err == nil:
-		if status.App = &app; app.Problem != "" {
+		status.App = &app
+		if app.Problem != "" {
 			status.Problems = append(status.Problems, app.Problem)
 		}
 	case !errors.Is(err, control.ErrNotRunning):
@@ -94,39 +95,38 @@ func statusOf(e *engine.Engine, report *engine.Report) statusJSON {
 func (p *page) status(status statusJSON, report *engine.Report) {
 	now := report.Snapshot.Now
 	if app := status.App; app == nil {
-		p.hang(p.paint(yellow, "Agent Reaper is not running.")+" ", dim, "`reap install` starts it; `reap run` sweeps once.")
+		p.Hang(p.Paint(term.Yellow, "Agent Reaper is not running.")+" ", term.Dim, "`reap install` starts it; `reap run` sweeps once.")
 	} else {
 		swept := ""
 		if !app.LastSweep.IsZero() {
 			swept = "last sweep " + words.Span(now.Sub(app.LastSweep)) + " ago"
 		}
-		p.write(p.paint(green, "Agent Reaper is running") + p.paint(dim, view.Separator+view.Join("PID "+strconv.Itoa(app.PID), swept)))
+		p.Add(p.Paint(term.Green, "Agent Reaper is running") + p.Paint(term.Dim, view.Separator+view.Join("PID "+strconv.Itoa(app.PID), swept)))
 	}
 	for _, problem := range status.Problems {
-		p.prose(red, "Problem: "+problem)
+		p.Prose(term.Red, "Problem: "+problem)
 	}
 	p.summary(report)
-	p.line("")
-	p.proseTable([]column{{style: dim}, {}}, [][]string{
+	p.Blank()
+	p.ProseTable([]term.Column{{Style: term.Dim}, {}}, [][]string{
 		{"Reaps unasked", automationInWords(status.Automation)},
 		{"Quarantine", words.Span(report.Settings.Quarantine) + "; " + words.Span(report.Settings.QuarantineSevered) + " for a severed server"},
 		{"Whitelist", fmt.Sprintf("%d listed, and %d kept until they exit", len(report.Settings.Whitelist), len(keptFindings(report)))},
 		{"Machine", status.Machine.String()},
 	})
 
-	p.line("")
-	if p.styled(bold, "Rules"); len(status.Rules) == 0 {
-		p.styled(dim, "  None of your own. `reap config` adds them.")
+	p.Heading("Rules")
+	if len(status.Rules) == 0 {
+		p.Line(term.Dim, "  None of your own. `reap config` adds them.")
 	}
 	var rules [][]string
 	for _, rule := range status.Rules {
 		rules = append(rules, []string{string(rule.Tier), view.Pattern(rule.Pattern), withTilde(rule.Project)})
 	}
-	p.table([]column{{}, {}, {style: dim}}, rules)
+	p.Table([]term.Column{{}, {}, {Style: term.Dim}}, rules)
 
 	if len(status.Sweeps) > 0 {
-		p.line("")
-		p.styled(bold, "Last sweeps")
+		p.Heading("Last sweeps")
 	}
 	var sweeps [][]string
 	for _, sweep := range status.Sweeps {
@@ -134,7 +134,7 @@ func (p *page) status(status statusJSON, report *engine.Report) {
 			words.Span(now.Sub(sweep.Time)) + " ago", sweep.By, "reaped " + strconv.Itoa(sweep.Reaped), view.Counts(sweep.Counts),
 		})
 	}
-	p.proseTable([]column{{right: true}, {}, {}, {style: dim}}, sweeps)
+	p.ProseTable([]term.Column{{Right: true}, {}, {}, {Style: term.Dim}}, sweeps)
 }
 
 func automationInWords(automation verdict.Automation) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/agents"
@@ -33,7 +34,7 @@ func stopAllCommand() *cobra.Command {
 	project := projectFlag(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 
-	cmd.RunE = withEngine(project, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
 		types, err := e.AgentTypes()
 		if err != nil {
 			return err
@@ -50,32 +51,25 @@ func stopAllCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		out := newPage(cmd)
 		if len(report.Covered()) == 0 {
-			return out.halted(report)
+			return out.agentsStopped(report)
 		}
-		if intent.Targets = out.doomed(report); !*yes {
-			if err := out.flush(); err != nil {
-				return err
-			}
-			if agreed, err := confirm(cmd, "Stop "+words.Count(len(intent.Targets), "process")+"? Unsaved work in them is lost."); err != nil {
-				return err
-			} else if !agreed {
-				cmd.PrintErrln("Nothing was stopped.")
-				return exitStatus(1)
-			}
+		intent.Targets = out.toBeStopped(report)
+		question := "Stop " + words.Count(len(intent.Targets), "process") + "? Unsaved work in them is lost."
+		if err := out.mustConfirm(*yes, question, "Nothing was stopped."); err != nil {
+			return err
 		}
 		if report, err = e.Stop(intent, "reap stop-all"); err != nil {
 			return err
 		}
-		warn(cmd, report.Problem)
-		return out.halted(report)
+		out.warn(report.Problem)
+		return out.agentsStopped(report)
 	})
 	return cmd
 }
 
-// doomed prints what a stop of agents would end, and returns those processes.
-func (p *page) doomed(report *engine.Report) (shown []proc.ID) {
+// toBeStopped prints what a stop of agents would end, and returns those processes.
+func (p *page) toBeStopped(report *engine.Report) (shown []proc.ID) {
 	var rows [][]string
 	for _, f := range report.Covered() {
 		row, role := view.RowOf(report, &f), "started by "+f.AgentTitle
@@ -90,37 +84,36 @@ func (p *page) doomed(report *engine.Report) (shown []proc.ID) {
 		rows = append(rows, []string{strconv.Itoa(f.Root().PID), row.Name, row.Project, row.Ports, words.Count(len(f.Members), "process"), row.Memory, role})
 		shown = append(shown, row.Targets()...)
 	}
-	p.styled(red, "To be stopped")
-	p.table([]column{{right: true, style: dim}, {style: bold}, {}, {}, {}, {right: true}, {style: dim}}, rows)
-	p.line("")
+	p.Line(term.Red, "To be stopped")
+	p.Table([]term.Column{{Right: true, Style: term.Dim}, {Style: term.Bold}, {}, {}, {}, {Right: true}, {Style: term.Dim}}, rows)
+	p.Blank()
 	return shown
 }
 
-// halted prints the outcome of a stop of agents, and returns its exit status.
-func (p *page) halted(report *engine.Report) error {
-	list := func(s style, heading string, findings []verdict.Finding) {
+// agentsStopped prints the outcome of a stop of agents, and returns its exit status.
+func (p *page) agentsStopped(report *engine.Report) error {
+	list := func(s term.Style, heading string, findings []verdict.Finding) {
 		var rows [][]string
 		for _, f := range findings {
 			rows = append(rows, []string{strconv.Itoa(f.Root().PID), view.Name(f.Name), view.Project(f.Project, report.Home), f.Reason})
 		}
 		if rows != nil {
-			p.styled(s, heading)
-			p.table([]column{{right: true, style: dim}, {style: bold}, {}, {style: dim}}, rows)
+			p.Line(s, heading)
+			p.Table([]term.Column{{Right: true, Style: term.Dim}, {Style: term.Bold}, {}, {Style: term.Dim}}, rows)
 		}
 	}
 	if len(report.Stopped) > 0 {
-		p.styled(green, view.Reaped(report.Stopped))
+		p.Line(term.Green, view.Reaped(report.Stopped))
 	}
-	list(bold, "Spared", report.Spared)
-	list(yellow, "Still running", report.Left)
+	list(term.Bold, "Spared", report.Spared)
+	list(term.Yellow, "Still running", report.Left)
 	switch {
 	case len(report.Left) > 0:
-		_ = p.flush() // the status says more than a failed write would
 		return exitStatus(1)
 	case len(report.Stopped) > 0:
-		p.line("None is left.")
+		p.Line(term.Plain, "None is left.")
 	default:
-		p.line("Found no agent to stop.")
+		p.Line(term.Plain, "Found no agent to stop.")
 	}
-	return p.flush()
+	return nil
 }

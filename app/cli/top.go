@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/proc"
@@ -24,7 +25,7 @@ func topCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	limit, asJSON := cmd.Flags().IntP("number", "n", 15, "how many to list"), jsonFlag(cmd)
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 		if *limit < 1 {
 			return usageError{errors.New("--number must be at least 1")}
 		}
@@ -32,10 +33,10 @@ func topCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		warn(cmd, report.Problem)
+		out.warn(report.Problem)
 		top := topJSON{Format: jsonFormat, Machine: readMachine(), Processes: heaviest(e, report, *limit)}
 		if *asJSON {
-			return printJSON(cmd, top)
+			return printJSON(out, top)
 		}
 		var rows [][]string
 		for _, p := range top.Processes {
@@ -43,14 +44,13 @@ func topCommand() *cobra.Command {
 				strconv.Itoa(p.PID), words.Bytes(p.Memory), view.Name(p.Name), view.Project(p.Project, report.Home), p.agentTitle, p.age, string(p.Verdict),
 			})
 		}
-		out := newPage(cmd)
-		out.prose(plain, top.Machine.String())
-		out.line("")
-		out.table([]column{
-			{title: "PID", right: true, style: dim}, {title: "MEMORY", right: true}, {title: "NAME", style: bold, elastic: true},
-			{title: "PROJECT"}, {title: "AGENT", spare: 2}, {title: "AGE", right: true, spare: 1}, {title: "VERDICT"},
+		out.Prose(term.Plain, top.Machine.String())
+		out.Blank()
+		out.Table([]term.Column{
+			{Title: "PID", Right: true, Style: term.Dim}, {Title: "MEMORY", Right: true}, {Title: "NAME", Style: term.Bold, Elastic: true},
+			{Title: "PROJECT"}, {Title: "AGENT", Drop: 2}, {Title: "AGE", Right: true, Drop: 1}, {Title: "VERDICT"},
 		}, rows)
-		return out.flush()
+		return nil
 	})
 	return cmd
 }

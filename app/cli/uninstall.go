@@ -21,7 +21,7 @@ func uninstallCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return install.Uninstall(machine, *purge, installDialogue{cmd: cmd})
+		return install.Uninstall(machine, *purge, installDialogue{out: newPage(cmd)})
 	}
 	return cmd
 }

@@ -12,10 +12,6 @@ func versionCommand() *cobra.Command {
 		Short:   "Print the version",
 		GroupID: groupSetUp,
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			out := newPage(cmd)
-			out.line("reap " + version.String())
-			return out.flush()
-		},
+		RunE:    withPage(func(out *page, _ []string) error { return out.say(nil, "reap "+version.String()) }),
 	}
 }

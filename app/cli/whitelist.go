@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
@@ -43,7 +44,7 @@ func whitelistAddCommand() *cobra.Command {
 		ValidArgsFunction: completeFindings(true),
 	}
 	project, duration := projectFlag(cmd), cmd.Flags().String("for", "", "only for this `DURATION`")
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
 		entry, report, err := entryFrom(e, args, *project)
 		if err == nil && report == nil {
 			err = checkTyped(entry)
@@ -55,19 +56,17 @@ func whitelistAddCommand() *cobra.Command {
 			return err
 		}
 		if report != nil && entry.Pattern == "" {
-			if err := e.Remember(engine.Keep, report, []verdict.Finding{*report.Explained}); err != nil {
-				return err
-			}
-			return say(cmd, "Nothing names "+report.Explained.Name+" narrowly enough for an entry, so this one is kept until it exits.")
+			err := e.Remember(engine.Keep, report, []verdict.Finding{*report.Explained})
+			return out.say(err, "Nothing names "+report.Explained.Name+" narrowly enough for an entry, so this one is kept until it exits.")
 		}
 		if err := config.Whitelist(e.Paths, entry); err != nil {
 			return err
 		}
-		warnOfMissing(cmd, *project)
+		out.warnOfMissing(*project)
 		if info, err := os.Stat(entry.Pattern); err == nil && info.IsDir() && strings.Contains(entry.Pattern, "/") {
-			warn(cmd, errors.New("that is matched against command lines. To spare all that works in the folder, name it with --project"))
+			out.warn(errors.New("that is matched against command lines. To spare all that works in the folder, name it with --project"))
 		}
-		return say(cmd, "Whitelisted "+describeEntry(entry)+".")
+		return out.say(nil, "Whitelisted "+describeEntry(entry)+".")
 	})
 	return cmd
 }
@@ -134,7 +133,7 @@ func whitelistRemoveCommand() *cobra.Command {
 		ValidArgsFunction: completing(whitelistPatterns),
 	}
 	project := projectFlag(cmd)
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
 		named, report, err := entryFrom(e, args, *project)
 		if err != nil {
 			return err
@@ -162,7 +161,7 @@ func whitelistRemoveCommand() *cobra.Command {
 			return errors.New("no entry of the whitelist matches that; `reap whitelist list` shows them")
 		}
 		for _, line := range removed {
-			err = errors.Join(err, say(cmd, line))
+			out.Prose(term.Plain, line)
 		}
 		return err
 	})
@@ -202,7 +201,7 @@ type entryJSON struct {
 
 func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 		report, err := e.Preview()
 		if err != nil {
 			return err
@@ -216,9 +215,10 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 		for _, entry := range entries {
 			until := ""
 			if !entry.Until.IsZero() {
-				if until = entry.Until.Local().Format(untilLayout); entry.Until.Before(report.Snapshot.Now) {
+				if entry.Until.Before(report.Snapshot.Now) {
 					continue
 				}
+				until = entry.Until.Local().Format(untilLayout)
 			}
 			list.Entries = append(list.Entries, entryJSON{mask.Text(entry.Pattern), entry.Project, entry.Until, entry.File})
 			source := fmt.Sprintf("%s:%d", filepath.Base(entry.File), entry.Line)
@@ -229,14 +229,13 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 			rows = append(rows, []string{view.Name(f.Name) + " (PID " + strconv.Itoa(f.Root().PID) + ")", withTilde(f.Project), "it exits", ""})
 		}
 		if *asJSON {
-			return printJSON(cmd, list)
+			return printJSON(out, list)
 		}
 		if rows == nil {
-			return say(cmd, "The whitelist is empty. `reap whitelist add` adds to it.")
+			return out.say(nil, "The whitelist is empty. `reap whitelist add` adds to it.")
 		}
-		out := newPage(cmd)
-		out.table([]column{{title: "PATTERN", style: bold}, {title: "PROJECT"}, {title: "UNTIL"}, {title: "FROM", style: dim, spare: 1}}, rows)
-		return out.flush()
+		out.Table([]term.Column{{Title: "PATTERN", Style: term.Bold}, {Title: "PROJECT"}, {Title: "UNTIL"}, {Title: "FROM", Style: term.Dim, Drop: 1}}, rows)
+		return nil
 	})
 	return cmd
 }

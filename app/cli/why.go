@@ -3,11 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/store"
@@ -26,7 +26,7 @@ func whyCommand() *cobra.Command {
 		ValidArgsFunction: completeFindings(true),
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withEngine(nil, func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
 		wanted, err := parseTarget(args[0])
 		if err != nil {
 			return err
@@ -35,32 +35,32 @@ func whyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		warn(cmd, report.Problem)
+		out.warn(report.Problem)
 		answer := whyJSON{Format: jsonFormat}
-		if answer.Reaped, err = wanted.lastRecord(e); report.Explained == nil && answer.Reaped == nil {
+		answer.Reaped, err = wanted.lastRecord(e)
+		if report.Explained == nil && answer.Reaped == nil {
 			return cmp.Or(err, fmt.Errorf("%w, and none was reaped%s", wanted.missing(), wanted.portHint(e)))
 		}
 		if f := report.Explained; f != nil {
 			answer.Finding = &explainedJSON{findingOf(report, f), append([]string{}, f.Evidence...), view.Outlook(report, f)}
 		}
 		if *asJSON {
-			return printJSON(cmd, answer)
+			return printJSON(out, answer)
 		}
-		out := newPage(cmd)
 		switch {
 		case report.Explained == nil:
-			out.line(strings.TrimSpace(args[0]) + " was reaped " + words.Span(report.Snapshot.Now.Sub(answer.Reaped.Time)) + " ago.")
-			out.line("")
+			out.Line(term.Plain, strings.TrimSpace(args[0])+" was reaped "+words.Span(report.Snapshot.Now.Sub(answer.Reaped.Time))+" ago.")
+			out.Blank()
 			out.record(*answer.Reaped, true)
 		case answer.Reaped != nil:
 			out.explanation(report)
-			out.line("")
-			out.prose(dim, "An earlier "+strings.TrimSpace(args[0])+", "+answer.Reaped.Name+", was reaped "+
+			out.Blank()
+			out.Prose(term.Dim, "An earlier "+strings.TrimSpace(args[0])+", "+answer.Reaped.Name+", was reaped "+
 				words.Span(report.Snapshot.Now.Sub(answer.Reaped.Time))+" ago: see `reap logs`.")
 		default:
 			out.explanation(report)
 		}
-		return out.flush()
+		return nil
 	})
 	return cmd
 }
@@ -98,42 +98,25 @@ func (p *page) explanation(report *engine.Report) {
 	f := report.Explained
 	p.headline(report, f)
 	if len(f.Evidence) > 0 {
-		p.line("")
-		p.styled(bold, "Evidence")
+		p.Heading("Evidence")
 	}
 	for _, fact := range f.Evidence {
-		p.hang("  - ", plain, fact)
+		p.Hang("  - ", term.Plain, fact)
 	}
-	p.line("")
-	p.styled(bold, "Next")
-	p.prose(plain, "  "+view.Outlook(report, f))
+	p.Heading("Next")
+	p.Prose(term.Plain, "  "+view.Outlook(report, f))
 }
 
 // headline prints a finding's verdict, reason and processes.
 func (p *page) headline(report *engine.Report, f *verdict.Finding) {
 	const shown = 25
 	row := view.RowOf(report, f)
-	p.write(p.paint(bold, view.Join(row.Title(), row.Ports)) + "  " + p.paint(styleOf(f.Verdict), string(f.Verdict)) +
-		p.paint(dim, cmp.Or(inBrackets(string(f.Basis)), inBrackets(string(f.Protection)))))
-	p.prose(plain, row.Reason)
+	p.Add(p.Paint(term.Bold, view.Join(row.Title(), row.Ports)) + "  " + p.Paint(term.OfVerdict(f.Verdict), string(f.Verdict)) +
+		p.Paint(term.Dim, " ("+cmp.Or(string(f.Basis), string(f.Protection))+")"))
+	p.Prose(term.Plain, row.Reason)
 	if leftovers := row.Leftovers(); leftovers != "" {
-		p.prose(dim, leftovers)
+		p.Prose(term.Dim, leftovers)
 	}
-	p.line("")
-	var rows [][]string
-	branches := view.Tree(f.Members)
-	for _, b := range branches[:min(len(branches), shown)] {
-		rows = append(rows, []string{strconv.Itoa(b.Process.PID), words.Bytes(b.Process.Memory), words.Clip(b.Prefix+b.Command, 120)})
-	}
-	p.table([]column{{right: true, style: dim}, {right: true}, {elastic: true}}, rows)
-	if len(branches) > shown {
-		p.styled(dim, "  and "+strconv.Itoa(len(branches)-shown)+" more")
-	}
-}
-
-func inBrackets(text string) string {
-	if text == "" {
-		return ""
-	}
-	return " (" + text + ")"
+	p.Blank()
+	p.Tree(f.Members, shown)
 }

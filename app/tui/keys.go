@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"agentreaper/app/front"
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
@@ -22,10 +23,10 @@ type cursor struct {
 }
 
 func (m *model) agents() []view.AgentRow {
-	if i := slices.IndexFunc(m.sight.agents, func(r view.AgentRow) bool { return r.State == monitor.Done }); m.hideDone && i >= 0 {
-		return m.sight.agents[:i]
+	if i := slices.IndexFunc(m.found.agents, func(r view.AgentRow) bool { return r.State == monitor.Done }); m.hideDone && i >= 0 {
+		return m.found.agents[:i]
 	}
-	return m.sight.agents
+	return m.found.agents
 }
 
 func (m *model) keys(tab int) (keys []string) {
@@ -35,7 +36,7 @@ func (m *model) keys(tab int) (keys []string) {
 		}
 		return keys
 	}
-	for _, row := range m.sight.findings {
+	for _, row := range m.found.findings {
 		keys = append(keys, fmt.Sprint(row.ID))
 	}
 	return keys
@@ -53,20 +54,21 @@ func (m *model) follow() {
 
 func (m *model) move(tab, rows int) {
 	c, keys := &m.cursors[tab], m.keys(tab)
-	if c.index = max(min(c.index+rows, len(keys)-1), 0); len(keys) > 0 {
+	c.index = max(min(c.index+rows, len(keys)-1), 0)
+	if len(keys) > 0 {
 		c.key = keys[c.index]
 	}
 }
 
 func (m *model) press(key string) tea.Cmd {
-	m.message, m.failed = "", false
-	if key == "ctrl+c" {
+	onYes := m.onYes
+	m.message, m.style, m.onYes = "", term.Bold, nil
+	switch {
+	case key == "ctrl+c":
 		return tea.Quit
-	}
-	if asked := m.question; asked != nil {
-		if m.question = nil; key == "y" || key == "Y" {
-			return m.act(asked.doing, asked.action)
-		}
+	case onYes != nil && strings.EqualFold(key, "y"):
+		return onYes()
+	case onYes != nil:
 		m.message = "Nothing was stopped."
 		return nil
 	}
@@ -75,7 +77,8 @@ func (m *model) press(key string) tea.Cmd {
 		m.move(m.tab, rows)
 		return nil
 	}
-	switch index := m.cursors[m.tab].index; {
+	index := m.cursors[m.tab].index
+	switch {
 	case key == "q", key == "esc":
 		return tea.Quit
 	case key == "ctrl+z":
@@ -87,8 +90,8 @@ func (m *model) press(key string) tea.Cmd {
 		m.follow()
 	case m.tab == agentsTab && index < len(m.agents()):
 		return m.pressOnAgent(key, m.agents()[index])
-	case m.tab == findingsTab && index < len(m.sight.findings):
-		return m.pressOnFinding(key, m.sight.findings[index])
+	case m.tab == findingsTab && index < len(m.found.findings):
+		return m.pressOnFinding(key, m.found.findings[index])
 	}
 	return nil
 }
@@ -104,26 +107,20 @@ func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
 	case key == "enter":
 		return m.act("Going there…", func(*engine.Engine) (string, error) { return "", front.Bring(row.Seen.Head().ID, row.Seen.Pane) })
 	case key == "k":
-		m.question = &question{
-			text:  fmt.Sprintf("Stop agent %d, %s, and all that it started?", row.ID, row.Heading()),
-			doing: "Stopping " + row.Heading() + "…",
-			action: func(e *engine.Engine) (string, error) {
-				message, err := reaped(e.StopAgent(row.Agent, by))
-				return strings.TrimSpace(message + " " + row.Outlives()), err
-			},
-		}
+		question := fmt.Sprintf("Stop agent %d, %s, and all that it started?", row.ID, row.Heading())
+		m.ask(question, "Stopping "+row.Heading()+"…", func(e *engine.Engine) (string, error) {
+			message, err := reaped(e.StopAgent(row.Agent, by))
+			return strings.TrimSpace(message + " " + row.Outlives()), err
+		})
 	}
 	return nil
 }
 
 func (m *model) pressOnFinding(key string, row view.Row) tea.Cmd {
 	askToReap := func(what string, reap engine.Action) {
-		m.question = &question{
-			text: "Reap " + what + " (" + words.Count(len(reap.Targets), "process") + ")?", doing: "Reaping " + what + "…",
-			action: func(e *engine.Engine) (string, error) { return reaped(e.Do(reap, by)) },
-		}
+		m.ask("Reap "+what+" ("+words.Count(len(reap.Targets), "process")+")?", "Reaping "+what+"…", func(e *engine.Engine) (string, error) { return reaped(e.Do(reap, by)) })
 	}
-	switch all := view.ReapAll(m.sight.report).Action; {
+	switch all := view.ReapAll(m.found.report).Action; {
 	case key == "a" && len(all.Targets) == 0:
 		m.message = "Nothing waits to be reaped all at once."
 	case key == "a":

@@ -3,12 +3,13 @@ package tui
 import (
 	"cmp"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
@@ -18,33 +19,34 @@ import (
 
 // pane is what a tab shows: a list, and the details of its selected row.
 type pane struct {
-	summary, empty, help string
-	columns              []column
-	rows                 [][]string
-	styles               []style
+	tabs, summary, empty, help string
+	heading                    string
+	rows                       []string
+	styles                     []term.Style
 
 	title   string
 	about   []string
 	members []*proc.Process
 }
 
+func (m *model) page() *term.Page { return &term.Page{Width: m.width, Colour: true} }
+
 func (m *model) View() tea.View {
-	p := m.agentsPane()
-	if m.tab == findingsTab {
-		p = m.findingsPane()
-	}
-	if m.sight.roll == nil && m.sight.err == nil {
+	out, bottom := m.page(), m.page()
+	p := [...]func(*term.Page) pane{agentsTab: m.agentsPane, findingsTab: m.findingsPane}[m.tab](out)
+	out.Add(p.tabs+"  "+words.Clean(p.summary), "")
+	if m.found.err != nil {
+		out.Prose(term.Red, " "+view.Sentence(m.found.err, m.engine.Paths.Home))
+	} else if m.found.report == nil {
 		p.empty = "Looking…"
 	}
-	top, bottom := []string{m.tabs() + "  " + paint(plain, p.summary), ""}, append(m.status(), paint(dim, " "+p.help))
-	if m.sight.err != nil {
-		top = append(top, m.wrap(red, view.Sentence(m.sight.err, m.engine.Paths.Home))...)
-	}
-	room := max(m.height-len(top)-len(bottom), 0)
-	body := m.list(p, max(room*3/5, 2))
-	body = append(body, m.details(p, room-len(body))...)
-	body = append(body, make([]string, room)...)[:room]
-	lines := append(append(top, body...), bottom...)
+	bottom.Prose(m.style, " "+m.message)
+	bottom.Line(term.Dim, " "+p.help)
+
+	above := max(m.height-len(bottom.Lines), len(out.Lines))
+	m.list(out, p, max((above-len(out.Lines))*3/5, 2))
+	details(out, p, above)
+	lines := append(append(out.Lines, make([]string, above)...)[:above], bottom.Lines...)
 	// On a screen too short for all, a question matters most.
 	lines = lines[max(len(lines)-m.height, 0):]
 	for i, line := range lines {
@@ -55,129 +57,96 @@ func (m *model) View() tea.View {
 	return screen
 }
 
-func (m *model) tabs() string {
-	if m.tab == agentsTab {
-		return paint(selected, "[Agents]") + " Findings "
-	}
-	return " Agents " + paint(selected, "[Findings]")
-}
-
-func (m *model) status() []string {
-	switch {
-	case m.question != nil:
-		return m.wrap(yellow, m.question.text+" [y/N]")
-	case m.failed:
-		return m.wrap(red, m.message)
-	default:
-		return m.wrap(bold, m.message)
-	}
-}
-
-func (m *model) wrap(s style, text string) []string {
-	lines := strings.Split(ansi.Wrap(words.Clean(text), max(m.width-2, 1), ""), "\n")
-	for i, line := range lines {
-		lines[i] = " " + paint(s, line)
-	}
-	return lines
-}
-
-// list draws at most height lines, scrolled so that the selected row is among them.
-func (m *model) list(p pane, height int) []string {
+// list adds at most height lines of the table, scrolled so that the selected row is among them.
+func (m *model) list(out *term.Page, p pane, height int) {
 	if len(p.rows) == 0 {
-		if m.sight.err != nil {
-			return nil
+		if m.found.report != nil || m.found.err == nil {
+			out.Line(term.Plain, "  "+p.empty)
 		}
-		return []string{"  " + p.empty}
+		return
 	}
 	c, shown := &m.cursors[m.tab], min(height-1, len(p.rows))
 	c.first = min(max(c.first, c.index-shown+1), c.index, len(p.rows)-shown)
-	heading, rows := layout(p.columns, p.rows, m.width-2)
-	lines := []string{paint(dim, "  "+heading)}
+	out.Add(p.heading)
 	for i := c.first; i < c.first+shown; i++ {
 		if i == c.index {
-			lines = append(lines, paint(selected, "> "+rows[i]+strings.Repeat(" ", max(m.width-2-ansi.StringWidth(rows[i]), 0))))
+			out.Line(term.Selected, ">"+p.rows[i][1:]+strings.Repeat(" ", max(m.width-ansi.StringWidth(p.rows[i]), 0)))
 		} else {
-			lines = append(lines, paint(p.styles[i], "  "+rows[i]))
+			out.Line(p.styles[i], p.rows[i])
 		}
 	}
 	if shown < len(p.rows) {
-		lines = append(lines, paint(dim, fmt.Sprintf("  row %d of %d", c.index+1, len(p.rows))))
+		out.Line(term.Dim, fmt.Sprintf("  row %d of %d", c.index+1, len(p.rows)))
 	}
-	return lines
 }
 
-func (m *model) details(p pane, height int) []string {
-	if p.title == "" || height < 3 {
-		return nil
+// details describes the selected row, in what is left of a page of this height.
+func details(out *term.Page, p pane, height int) {
+	if p.title == "" || height-len(out.Lines) < 3 {
+		return
 	}
-	rule := strings.Repeat("─", max(m.width-ansi.StringWidth(p.title)-4, 0))
-	lines := []string{"", paint(dim, "── ") + paint(bold, p.title) + " " + paint(dim, rule)}
+	rule := strings.Repeat("─", max(out.Width-ansi.StringWidth(p.title)-4, 0))
+	out.Add("", out.Paint(term.Dim, "── ")+out.Paint(term.Bold, p.title)+" "+out.Paint(term.Dim, rule))
 	for _, text := range p.about {
 		if text != "" {
-			lines = append(lines, m.wrap(plain, text)...)
+			out.Prose(term.Plain, " "+text)
 		}
 	}
-	var rows [][]string
-	for _, b := range view.Tree(p.members) {
-		rows = append(rows, []string{strconv.Itoa(b.Process.PID), words.Bytes(b.Process.Memory), b.Prefix + words.Clip(b.Command, m.width)})
+	out.Tree(p.members, len(p.members))
+	if cut := len(out.Lines) - height; cut > 0 {
+		out.Lines = append(out.Lines[:height-1], out.Paint(term.Dim, fmt.Sprintf("  and %d more lines", cut+1)))
 	}
-	if heading, tree := layout([]column{{"PID", true, 0}, {"MEMORY", true, 0}, {"COMMAND", false, 10}}, rows, m.width-2); rows != nil {
-		lines = append(lines, paint(dim, "  "+heading))
-		for _, branch := range tree {
-			lines = append(lines, paint(plain, "  "+branch))
-		}
-	}
-	if len(lines) > height {
-		lines = append(lines[:height-1], paint(dim, fmt.Sprintf("  and %d more lines", len(lines)-height+1)))
-	}
-	return lines
 }
 
-func (m *model) agentsPane() pane {
+func (m *model) agentsPane(out *term.Page) pane {
 	p := pane{
-		empty: view.NoAgents, help: "j ↑ move  enter go  k kill  d done  r remove  h hide done  tab findings  q quit",
-		columns: []column{
-			{"ID", true, 0}, {"STATE", false, 0}, {"FOR", true, 0}, {"AGENT", false, 8}, {"NAME", false, 8}, {"WHERE", false, 0},
-			{"UP", true, 0}, {"CPU", true, 0}, {"MEMORY", true, 0},
-		},
+		tabs: out.Paint(term.Selected, "[Agents]") + " Findings ", empty: view.NoAgents,
+		help: "j ↑ move  enter go  k kill  d done  r remove  h hide done  tab findings  q quit",
 	}
 	if m.hideDone {
 		p.help = strings.Replace(p.help, "hide", "show", 1)
 	}
-	if m.sight.roll != nil {
-		p.summary = view.Bar(monitor.Tally(m.sight.roll.Agents), m.sight.report.Counts().KillReady, false)
+	if m.found.report != nil {
+		p.summary = view.Bar(monitor.Tally(m.found.list.Agents), m.found.report.Counts().KillReady, false)
 	}
-	styles := map[monitor.State]style{monitor.NeedsYou: yellow, monitor.Idle: green, monitor.Done: dim}
-	for i, r := range m.agents() {
-		p.rows = append(p.rows, []string{strconv.Itoa(r.ID), r.Status, r.For, r.Title, r.Called, r.Where, r.Up, r.CPU, r.Memory})
-		if p.styles = append(p.styles, styles[r.State]); i != m.cursors[agentsTab].index {
+	rows := slices.Clone(m.agents())
+	for i, r := range rows {
+		// The note is shown in the details, which leaves room for the figures.
+		rows[i].Note, p.styles = "", append(p.styles, term.OfState(r.State))
+		if i != m.cursors[agentsTab].index {
 			continue
 		}
-		if p.title, p.about = view.Join(r.Title, cmp.Or(r.Folder, r.Called), r.Note), []string{r.Explained}; r.Seen != nil {
+		p.title, p.about = view.Join(r.Title, cmp.Or(r.Folder, r.Called), r.Note), []string{r.Explained}
+		if r.Seen != nil {
 			p.members = r.Seen.Members
 		}
 	}
+	p.heading, p.rows = out.Agents(rows)
 	return p
 }
 
-func (m *model) findingsPane() pane {
+func (m *model) findingsPane(out *term.Page) pane {
 	p := pane{
-		empty: "Nothing has been left running.", help: "j ↑ move  r reap  a reap all  w whitelist  tab agents  q quit",
-		columns: []column{{"VERDICT", false, 0}, {"NAME", false, 10}, {"PROJECT", false, 8}, {"AGE", true, 0}, {"MEMORY", true, 0}, {"NEXT", false, 16}},
+		tabs: " Agents " + out.Paint(term.Selected, "[Findings]"), empty: "Nothing has been left running.",
+		help: "j ↑ move  r reap  a reap all  w whitelist  tab agents  q quit",
 	}
-	if report := m.sight.report; report != nil {
-		p.summary = view.Join(view.Counts(report.Counts()), view.Paused(report.Pause, report.Snapshot.Now))
+	if m.found.report != nil {
+		p.summary = view.Join(view.Counts(m.found.report.Counts()), view.Paused(m.found.report.Pause, m.found.report.Snapshot.Now))
 	}
-	styles := map[verdict.Verdict]style{verdict.KillReady: red, verdict.Quarantined: yellow}
-	for i, r := range m.sight.findings {
-		p.rows = append(p.rows, []string{string(r.Verdict), view.Join(r.Name, r.Ports), r.Project, r.Age, r.Memory, r.Next})
-		if p.styles = append(p.styles, styles[r.Verdict]); i != m.cursors[findingsTab].index {
-			continue
+	var cells [][]string
+	for i, r := range m.found.findings {
+		cells = append(cells, []string{string(r.Verdict), view.Join(r.Name, r.Ports), r.Project, r.Age, r.Memory, r.Next})
+		p.styles = append(p.styles, term.OfVerdict(r.Verdict))
+		if r.Verdict == verdict.Protected {
+			p.styles[i] = term.Plain
 		}
-		p.title, p.about = r.Title(), []string{r.Reason, r.Leftovers()}
-		for _, f := range r.Findings {
-			p.members = append(p.members, f.Members...)
+		if i == m.cursors[findingsTab].index {
+			p.title, p.about, p.members = r.Title(), []string{r.Reason, r.Leftovers()}, r.Members()
 		}
 	}
+	p.heading, p.rows = out.Layout([]term.Column{
+		{Title: "VERDICT"}, {Title: "NAME", Elastic: true}, {Title: "PROJECT", Elastic: true}, {Title: "AGE", Right: true, Drop: 1},
+		{Title: "MEMORY", Right: true, Drop: 2}, {Title: "NEXT"},
+	}, cells)
 	return p
 }

@@ -11,6 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
@@ -45,7 +46,7 @@ type model struct {
 	every  time.Duration
 	busy   sync.WaitGroup
 
-	sight         sight
+	found         look
 	looking       bool
 	lookAgain     bool
 	timer         int // the one tick that counts
@@ -54,25 +55,19 @@ type model struct {
 	tab      int
 	cursors  [2]cursor
 	hideDone bool
-	question *question
-	// message is the outcome of the last key, and failed says that it is bad news.
+	// message answers the last key. If it is a question, onYes is what it asks about, bound to the row that was selected then.
 	message string
-	failed  bool
+	style   term.Style
+	onYes   func() tea.Cmd
 }
 
-// sight is the outcome of a look. Nothing changes it afterwards.
-type sight struct {
-	roll     *engine.AgentList
+// look is what one scan found. Nothing changes it afterwards.
+type look struct {
+	list     *engine.AgentList
 	report   *engine.Report
 	agents   []view.AgentRow
 	findings []view.Row
 	err      error
-}
-
-// question holds an action until the user agrees. The action is bound to the row that was selected when it was asked.
-type question struct {
-	text, doing string
-	action      action
 }
 
 // action does something, and says what.
@@ -86,7 +81,7 @@ type (
 	}
 )
 
-func (m *model) Init() tea.Cmd { return m.look() }
+func (m *model) Init() tea.Cmd { return m.refresh() }
 
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	switch message := message.(type) {
@@ -96,15 +91,19 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		return m, m.press(message.String())
 	case tick:
 		if int(message) == m.timer {
-			return m, m.look()
+			return m, m.refresh()
 		}
-	case sight:
+	case look:
 		return m, m.adopt(message)
 	case outcome:
-		if m.message, m.failed = message.message, message.err != nil; m.failed {
-			m.message = view.Sentence(message.err, m.engine.Paths.Home)
+		switch {
+		case m.onYes != nil: // the question stays on the screen
+		case message.err != nil:
+			m.message, m.style = view.Sentence(message.err, m.engine.Paths.Home), term.Red
+		default:
+			m.message, m.style = message.message, term.Bold
 		}
-		return m, m.look()
+		return m, m.refresh()
 	}
 	return m, nil
 }
@@ -116,19 +115,20 @@ func (m *model) inBackground(work func() tea.Msg) tea.Cmd {
 	return func() tea.Msg { return <-done }
 }
 
-func (m *model) look() tea.Cmd {
-	if m.lookAgain = m.looking; m.looking {
+func (m *model) refresh() tea.Cmd {
+	m.lookAgain = m.looking
+	if m.looking {
 		return nil
 	}
 	m.looking = true
 	return m.inBackground(func() tea.Msg {
 		report, err := m.engine.Preview()
 		if err != nil {
-			return sight{err: err}
+			return look{err: err}
 		}
-		found := sight{report: report, roll: m.engine.AgentsIn(report)}
-		m.engine.ReadCommands(found.roll)
-		found.agents, found.err = view.AgentRows(found.roll), found.roll.Problem
+		found := look{report: report, list: m.engine.AgentsIn(report)}
+		m.engine.ReadCommands(found.list)
+		found.agents, found.err = view.AgentRows(found.list), found.list.Problem
 		for _, section := range view.GroupedSections(report) {
 			found.findings = append(found.findings, section.Rows...)
 		}
@@ -136,19 +136,24 @@ func (m *model) look() tea.Cmd {
 	})
 }
 
-func (m *model) adopt(found sight) tea.Cmd {
-	m.sight, m.looking = found, false
+func (m *model) adopt(found look) tea.Cmd {
+	m.found, m.looking = found, false
 	m.follow()
 	if m.lookAgain {
-		return m.look()
+		return m.refresh()
 	}
 	wait := m.every
-	if found.roll != nil && !found.roll.Sure {
+	if found.list != nil && !found.list.Sure {
 		wait = min(wait, monitor.SampleTime)
 	}
 	m.timer++
 	due := tick(m.timer)
 	return tea.Tick(wait, func(time.Time) tea.Msg { return due })
+}
+
+// ask starts an action if the next key is y.
+func (m *model) ask(question, doing string, do action) {
+	m.message, m.style, m.onYes = question+" [y/N]", term.Yellow, func() tea.Cmd { return m.act(doing, do) }
 }
 
 // act starts an action, and shows doing until it has ended.

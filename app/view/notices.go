@@ -103,24 +103,12 @@ func Approval(report *engine.Report, waiting []verdict.Finding) (notice Notice, 
 
 // Summary tells quietly what was reaped unasked.
 func Summary(records []store.Record, home string) Notice {
-	var titles []string
-	copies := map[string]int{}
-	for i := range records {
-		title := Join(Name(records[i].Name), Project(records[i].Project, home))
-		if copies[title]++; copies[title] == 1 {
-			titles = append(titles, title)
-		}
+	title := func(r store.Record) string { return Join(Name(r.Name), Project(r.Project, home)) }
+	var lines []string
+	for _, alike := range Group(records, title) {
+		lines = append(lines, Times(len(alike), title(alike[0])))
 	}
-	lines := slices.Clone(titles[:min(len(titles), rowsInNotice)])
-	for i, title := range lines {
-		if copies[title] > 1 {
-			lines[i] = fmt.Sprint(copies[title], "× ", title)
-		}
-	}
-	if len(titles) > rowsInNotice {
-		lines = append(lines, fmt.Sprintf("and %d more", len(titles)-rowsInNotice))
-	}
-	return Notice{ID: "reaped", Title: strings.TrimSuffix(Reaped(records), "."), Body: strings.Join(lines, "\n"), Quiet: true}
+	return Notice{ID: "reaped", Title: strings.TrimSuffix(Reaped(records), "."), Body: strings.Join(firstFew(lines, rowsInNotice), "\n"), Quiet: true}
 }
 
 // Failed answers a click on a notice that could not be carried out.

@@ -77,23 +77,10 @@ func arrange(report *engine.Report, likenessOf func(*verdict.Finding) likeness) 
 		{Verdict: verdict.Protected, Title: "Protected"},
 	}
 	for i := range sections {
-		section, position := &sections[i], map[likeness]int{}
-		for n := range report.Findings {
-			f := &report.Findings[n]
-			if f.Verdict != section.Verdict {
-				continue
-			}
-			like := likenessOf(f)
-			if _, seen := position[like]; !seen {
-				position[like] = len(section.Rows)
-				section.Rows = append(section.Rows, Row{ID: f.Root().ID, Verdict: f.Verdict})
-			}
-			row := &section.Rows[position[like]]
-			row.Findings = append(row.Findings, f)
-			section.Processes += len(f.Members)
-		}
-		for n := range section.Rows {
-			section.Rows[n].fill(report)
+		section := &sections[i]
+		for _, alike := range Group(where(report, func(f *verdict.Finding) bool { return f.Verdict == section.Verdict }), likenessOf) {
+			row := RowOf(report, alike...)
+			section.Rows, section.Processes = append(section.Rows, row), section.Processes+len(row.Targets())
 		}
 		// The order rests on nothing that changes, such as memory or CPU, so rows stay where they are.
 		slices.SortStableFunc(section.Rows, func(a, b Row) int { return cmp.Compare(a.Project, b.Project) })
@@ -101,21 +88,45 @@ func arrange(report *engine.Report, likenessOf func(*verdict.Finding) likeness) 
 	return sections
 }
 
-// RowOf is the row of one finding.
-func RowOf(report *engine.Report, f *verdict.Finding) Row {
-	row := Row{ID: f.Root().ID, Verdict: f.Verdict, Findings: []*verdict.Finding{f}}
-	row.fill(report)
-	return row
+// where returns the report's findings that pass a test.
+func where(report *engine.Report, test func(*verdict.Finding) bool) (findings []*verdict.Finding) {
+	for i := range report.Findings {
+		if f := &report.Findings[i]; test(f) {
+			findings = append(findings, f)
+		}
+	}
+	return findings
 }
 
-func (r *Row) fill(report *engine.Report) {
+// Group gathers the elements that have the same key. Each group stands where its first element did.
+func Group[T any, K comparable](list []T, keyOf func(T) K) (groups [][]T) {
+	position := map[K]int{}
+	for _, element := range list {
+		key := keyOf(element)
+		if _, seen := position[key]; !seen {
+			position[key], groups = len(groups), append(groups, nil)
+		}
+		groups[position[key]] = append(groups[position[key]], element)
+	}
+	return groups
+}
+
+// Times names a group: "3× vite", or only "vite" if there is one.
+func Times(count int, name string) string {
+	if count == 1 {
+		return name
+	}
+	return strconv.Itoa(count) + "× " + name
+}
+
+// RowOf is the row of one finding, or of several that are alike.
+func RowOf(report *engine.Report, findings ...*verdict.Finding) Row {
+	r := Row{ID: findings[0].Root().ID, Verdict: findings[0].Verdict, Findings: findings}
 	first, ports, readyIn := r.Findings[0], []int(nil), time.Duration(0)
 	for _, f := range r.Findings {
 		ports, readyIn = append(ports, f.Ports...), max(readyIn, f.ReadyIn)
 	}
-	if r.Name = Name(first.Name); len(r.Findings) > 1 {
-		r.Name = strconv.Itoa(len(r.Findings)) + "× " + r.Name
-	}
+	r.Name = Times(len(findings), Name(first.Name))
 	r.Project, r.Agent, r.Ports = Project(first.Project, report.Home), words.Clean(first.AgentTitle), Ports(ports)
 	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent())
 	r.Reason, r.report = words.Clean(first.Reason), report
@@ -131,6 +142,7 @@ func (r *Row) fill(report *engine.Report) {
 	case r.Verdict == verdict.Quarantined:
 		r.Next = "ready in " + wait
 	}
+	return r
 }
 
 // roundUp keeps a countdown from promising less than is left.
@@ -156,13 +168,16 @@ func (r *Row) percent() (total float64) {
 	return total
 }
 
-// Targets are all the processes that the row stands for.
-func (r *Row) Targets() (ids []proc.ID) {
+// Members are all the processes that the row stands for.
+func (r *Row) Members() (members []*proc.Process) {
 	for _, f := range r.Findings {
-		ids = append(ids, proc.IDs(f.Members)...)
+		members = append(members, f.Members...)
 	}
-	return ids
+	return members
 }
+
+// Targets are the identities of its members.
+func (r *Row) Targets() []proc.ID { return proc.IDs(r.Members()) }
 
 // Title is the row as it is named in a sentence or a heading: "vite · shop".
 func (r *Row) Title() string { return Join(r.Name, r.Project) }
@@ -241,13 +256,18 @@ func (r *Row) Leftovers() string {
 	for _, f := range r.Findings {
 		phrases = append(phrases, Leftovers(r.report, f)...)
 	}
-	switch {
-	case len(phrases) == 0:
+	if len(phrases) == 0 {
 		return ""
-	case len(phrases) > shown:
-		phrases = append(phrases[:shown], fmt.Sprintf("and %d more", len(phrases)-shown))
 	}
-	return "Would also remove: " + strings.Join(phrases, ", ") + "."
+	return "Would also remove: " + strings.Join(firstFew(phrases, shown), ", ") + "."
+}
+
+// firstFew cuts a list to limit, and counts the rest in a last element.
+func firstFew(list []string, limit int) []string {
+	if len(list) <= limit {
+		return list
+	}
+	return append(list[:limit:limit], fmt.Sprintf("and %d more", len(list)-limit))
 }
 
 // Pattern is a rule's or a whitelist entry's pattern. One that a click made is shown as the program that it names.

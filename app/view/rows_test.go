@@ -58,7 +58,7 @@ func TestTreeDrawsChildrenUnderTheirParents(t *testing.T) {
 	}
 	var lines []string
 	for _, b := range Tree([]*proc.Process{process(2, 1, "npm"), process(3, 2, "sh"), process(4, 2, "tee"), process(5, 3, "vite")}) {
-		lines = append(lines, b.Prefix+b.Command)
+		lines = append(lines, b.Prefix+Command(b.Process))
 	}
 	if want := []string{"npm", "├─ sh", "│  └─ vite", "└─ tee"}; !slices.Equal(lines, want) {
 		t.Errorf("got %q", lines)

@@ -9,8 +9,8 @@ import (
 // Branch is one line of a drawn process tree.
 type Branch struct {
 	Process *proc.Process
-	// Prefix draws its place in the tree, and Command is its masked command line.
-	Prefix, Command string
+	Depth   int
+	Prefix  string // draws its place in the tree
 }
 
 // Tree draws members, which list each parent before its children.
@@ -26,19 +26,19 @@ func Tree(members []*proc.Process) []Branch {
 		inside[p.PID] = true
 	}
 	branches := make([]Branch, 0, len(members))
-	var draw func(p *proc.Process, prefix, below string)
-	draw = func(p *proc.Process, prefix, below string) {
-		branches = append(branches, Branch{p, prefix, Command(p)})
+	var draw func(p *proc.Process, depth int, prefix, below string)
+	draw = func(p *proc.Process, depth int, prefix, below string) {
+		branches = append(branches, Branch{p, depth, prefix})
 		for i, child := range children[p.PID] {
 			if i < len(children[p.PID])-1 {
-				draw(child, below+"├─ ", below+"│  ")
+				draw(child, depth+1, below+"├─ ", below+"│  ")
 			} else {
-				draw(child, below+"└─ ", below+"   ")
+				draw(child, depth+1, below+"└─ ", below+"   ")
 			}
 		}
 	}
 	for _, top := range tops {
-		draw(top, "", "")
+		draw(top, 0, "", "")
 	}
 	return branches
 }

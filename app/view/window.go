@@ -221,7 +221,7 @@ func (w *Window) Detail() Detail {
 	detail := Detail{
 		Title: fmt.Sprint(len(selection), " selected"),
 		Text:  "Reap Now would stop " + words.Count(len(open.Targets()), "process") + " and free " + words.Bytes(open.Bytes()) + ".",
-		Tree:  drawTrees(open.Findings),
+		Tree:  drawTree(open.Members()),
 	}
 	if protected > 0 {
 		detail.Text += " It leaves " + words.Count(protected, "protected row") + " alone."
@@ -231,28 +231,14 @@ func (w *Window) Detail() Detail {
 
 func detailOf(row *Row) Detail {
 	text := strings.TrimSpace(row.Reason + " " + row.Leftovers())
-	return Detail{Title: Join(row.Title(), row.Next), Text: text, Tree: drawTrees(row.Findings)}
+	return Detail{Title: Join(row.Title(), row.Next), Text: text, Tree: drawTree(row.Members())}
 }
 
-func drawTrees(findings []*verdict.Finding) string {
+func drawTree(members []*proc.Process) string {
 	const commandShown, processesShown = 300, 500
-	var lines []string
-	left := 0
-	for _, f := range findings {
-		if len(lines) >= processesShown {
-			left += len(f.Members)
-			continue
-		}
-		for _, branch := range Tree(f.Members) {
-			p := branch.Process
-			lines = append(lines, fmt.Sprintf("%6d %8s  %s%s", p.PID, words.Bytes(p.Memory), branch.Prefix, words.Clip(branch.Command, commandShown)))
-		}
+	lines := make([]string, len(members))
+	for i, b := range Tree(members)[:min(len(members), processesShown)] {
+		lines[i] = fmt.Sprintf("%6d %8s  %s%s", b.Process.PID, words.Bytes(b.Process.Memory), b.Prefix, words.Clip(Command(b.Process), commandShown))
 	}
-	if len(lines) > processesShown {
-		lines, left = lines[:processesShown], left+len(lines)-processesShown
-	}
-	if left > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", left))
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(firstFew(lines, processesShown), "\n")
 }

@@ -1,4 +1,4 @@
-package cli
+package term
 
 import (
 	"strings"
@@ -11,30 +11,31 @@ import (
 // leastRoom is the narrowest column in which wrapped text still reads well.
 const leastRoom = 24
 
-func (p *page) fits(line string) bool { return p.width == 0 || ansi.StringWidth(line) <= p.width }
+// Fits reports whether a line needs no wrapping.
+func (p *Page) Fits(line string) bool { return p.Width == 0 || ansi.StringWidth(line) <= p.Width }
 
-// prose prints a sentence, wrapped to the terminal below its own indent.
-func (p *page) prose(s style, text string) {
+// Prose adds a sentence, wrapped to the terminal below its own indent.
+func (p *Page) Prose(s Style, text string) {
 	body := strings.TrimLeft(text, " ")
-	p.hang(text[:len(text)-len(body)], s, body)
+	p.Hang(text[:len(text)-len(body)], s, body)
 }
 
-// hang prints text after a painted lead, and wraps it to start where it began. If the lead leaves too little room, the
+// Hang adds text after a painted lead, and wraps it to start where it began. If the lead leaves too little room, the
 // text goes below it.
-func (p *page) hang(lead string, s style, text string) {
+func (p *Page) Hang(lead string, s Style, text string) {
 	text, indent := words.Clean(text), ansi.StringWidth(lead)
-	if p.fits(lead + text) {
-		p.write(lead + p.paint(s, text))
+	if p.Fits(lead + text) {
+		p.Add(lead + p.Paint(s, text))
 		return
 	}
-	if p.width-indent < leastRoom {
+	if p.Width-indent < leastRoom {
 		if strings.TrimSpace(lead) != "" {
-			p.write(strings.TrimRight(lead, " "))
+			p.Add(strings.TrimRight(lead, " "))
 		}
 		lead, indent = "    ", 4
 	}
-	for _, line := range wrap(text, p.width-indent) {
-		p.write(lead + p.paint(s, line))
+	for _, line := range wrap(text, p.Width-indent) {
+		p.Add(lead + p.Paint(s, line))
 		lead = strings.Repeat(" ", indent)
 	}
 }
@@ -54,7 +55,8 @@ func wrap(text string, room int) (lines []string) {
 // unbroken splits text after its spaces, but keeps a `quoted command` in one piece while it fits a line.
 func unbroken(text string, room int) (pieces []string) {
 	for word := range strings.SplitAfterSeq(text, " ") {
-		if last := len(pieces) - 1; last >= 0 && strings.Count(pieces[last], "`")%2 == 1 && ansi.StringWidth(pieces[last]+word) <= room {
+		last := len(pieces) - 1
+		if last >= 0 && strings.Count(pieces[last], "`")%2 == 1 && ansi.StringWidth(pieces[last]+word) <= room {
 			pieces[last] += word
 		} else {
 			pieces = append(pieces, word)

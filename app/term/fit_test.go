@@ -1,4 +1,4 @@
-package cli
+package term
 
 import (
 	"slices"
@@ -9,12 +9,11 @@ import (
 	"pgregory.net/rapid"
 )
 
-func drawn(t rapid.TB, width int, draw func(*page)) string {
+func drawn(t rapid.TB, width int, draw func(*Page)) string {
 	var text strings.Builder
-	p := pageOn(&text)
-	p.width, p.colour = width, true
+	p := &Page{Width: width, Colour: true}
 	draw(p)
-	if err := p.flush(); err != nil {
+	if err := p.Flush(&text); err != nil {
 		t.Fatal(err)
 	}
 	plain := ansi.Strip(text.String())
@@ -30,7 +29,7 @@ func TestProseFitsAndKeepsEveryWordWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sentence := rapid.SliceOfN(rapid.StringMatching("[a-z/語`-]{1,10}"), 1, 40).Draw(t, "sentence")
 		lead := strings.Repeat(" ", rapid.IntRange(0, 70).Draw(t, "indent"))
-		got := drawn(t, rapid.IntRange(30, 120).Draw(t, "width"), func(p *page) { p.hang(lead, dim, strings.Join(sentence, " ")) })
+		got := drawn(t, rapid.IntRange(30, 120).Draw(t, "width"), func(p *Page) { p.Hang(lead, Dim, strings.Join(sentence, " ")) })
 		if !slices.Equal(strings.Fields(got), sentence) {
 			t.Fatalf("%q became %q", sentence, got)
 		}
@@ -44,14 +43,25 @@ func TestAQuotedCommandStaysOnOneLine(t *testing.T) {
 	}
 }
 
-func TestFindingsFitATerminalAndAreWholeInAPipe(t *testing.T) {
+func TestATableFitsATerminalAndIsWholeInAPipe(t *testing.T) {
 	row := []string{"123456", strings.Repeat("name", 10), "shop", "Claude Code", ":5173 :5174", "12 min", "310 MB", "590%", "reaped at the next sweep"}
-	table := func(p *page) { p.table(findingColumns, [][]string{row}) }
+	columns := []Column{{Title: "PID"}, {Style: Bold, Elastic: true}, {}, {Drop: 1}, {Drop: 4}, {Drop: 3}, {Right: true}, {Drop: 2}, {}}
+	table := func(p *Page) { p.Table(columns, [][]string{row}) }
 	for width, kept := range map[int][]string{0: row, 120: row[2:], 80: {row[0], "namename", row[2], row[6], row[8]}} {
 		for _, cell := range kept {
 			if got := drawn(t, width, table); !strings.Contains(got, cell) {
 				t.Errorf("at %d columns, %q is missing from:\n%s", width, cell, got)
 			}
 		}
+	}
+}
+
+func TestSeveralElasticColumnsAreCutFromTheRight(t *testing.T) {
+	long := strings.Repeat("語", 15)
+	got := drawn(t, 40, func(p *Page) {
+		p.Table([]Column{{Elastic: true}, {Elastic: true}}, [][]string{{long, "\x1b[2J" + long}})
+	})
+	if want := "  " + strings.Repeat("語", 11) + "…   \ufffd[2J語語語…\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
