@@ -18,8 +18,8 @@ import (
 	"agentreaper/engine/watch"
 )
 
-// patience is how long the app may take to start or to quit. It finishes a sweep first, and macOS checks a new app.
-const patience = 30 * time.Second
+// appTimeout is how long the app may take to start or to quit. It finishes a sweep first, and macOS checks a new app.
+const appTimeout = 30 * time.Second
 
 // quitApp asks the running app to quit, and waits until its process has ended.
 func (s *session) quitApp() error {
@@ -34,7 +34,7 @@ func (s *session) quitApp() error {
 	if err != nil {
 		return fmt.Errorf("find the running app, PID %d: %w", status.PID, err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), appTimeout)
 	defer cancel()
 	ended, err := watch.Exit(ctx, app.ID)
 	if err != nil {
@@ -52,7 +52,7 @@ func (s *session) quitApp() error {
 
 // awaitApp waits until the app answers, or something arrives on failed.
 func (s *session) awaitApp(failed <-chan error) error {
-	deadline := time.After(patience)
+	deadline := time.After(appTimeout)
 	for {
 		status, err := control.Send(s.Paths.Socket(), control.Ask)
 		if err == nil {

@@ -86,7 +86,8 @@ func (s *session) draft(items []Item) (drafts []draft, err error) {
 			s.user.Warn("Left " + s.Short(d.path) + " as it is, since it is not as Agent Reaper wrote it.")
 			err = os.RemoveAll(d.file())
 		default:
-			if drafts = append(drafts, d); err == nil && d.displaces {
+			drafts = append(drafts, d)
+			if err == nil && d.displaces {
 				err = s.askToDisplace(d.path)
 			}
 		}

@@ -45,16 +45,9 @@ func Run(program string, args ...string) (string, error) {
 	printed, err := exec.CommandContext(ctx, program, args...).CombinedOutput()
 	output := strings.TrimSpace(string(printed))
 	if err != nil {
-		return output, errors.Join(fmt.Errorf("%s %s: %w", program, strings.Join(args, " "), err), errorOf(output))
+		return output, errors.New(strings.TrimSpace(fmt.Sprintf("%s %s: %v\n%s", program, strings.Join(args, " "), err, output)))
 	}
 	return output, nil
-}
-
-func errorOf(output string) error {
-	if output == "" {
-		return nil
-	}
-	return errors.New(output)
 }
 
 // Entry is one user's way of starting the app at login.
@@ -70,7 +63,8 @@ type Entry struct {
 func For(paths config.Paths, executable string) Entry {
 	entry := Entry{Method: LaunchAgent, Paths: paths, Executable: executable, Run: Run}
 	if runtime.GOOS != "darwin" {
-		if entry.Method = Systemd; !entry.Installed() {
+		entry.Method = Systemd
+		if !entry.Installed() {
 			entry.Method = Autostart
 		}
 	}

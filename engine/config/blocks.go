@@ -9,18 +9,19 @@ import (
 	"strings"
 
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
 // require checks that the block has at least one of the keys.
-func (b *block) require(keys ...string) *Problem {
+func (b *block) require(keys ...string) *settings.Problem {
 	if slices.ContainsFunc(keys, func(key string) bool { return b.index(key) >= 0 }) {
 		return nil
 	}
-	return &Problem{Line: b.line, Cause: fmt.Errorf("this [[%s]] has no %s", b.name, strings.Join(keys, " or "))}
+	return &settings.Problem{Line: b.line, Cause: fmt.Errorf("this [[%s]] has no %s", b.name, strings.Join(keys, " or "))}
 }
 
-func (l *loader) addRule(b block) *Problem {
+func (l *loader) addRule(b block) *settings.Problem {
 	var rule verdict.Rule
 	problem := b.each(func(f field) (err error) {
 		switch f.key {
@@ -41,21 +42,20 @@ func (l *loader) addRule(b block) *Problem {
 		if f.key == "tier" || f.key == "pattern" || f.key == "project" {
 			return nil
 		}
-		// Ignoring it would kill sooner than its author expects.
-		tier, err := setThreshold(&rule, f)
-		if err == nil && tier != rule.Tier {
+		threshold := keyNamed(&l.settings, &rule, f.key)
+		if threshold.tier != rule.Tier { // ignoring it would kill sooner than its author expects
 			return fmt.Errorf("only the tier %s uses it, and this rule's is %s. To set it for all rules, "+
-				"move it above the first [[section]]", tier, rule.Tier)
+				"move it above the first [[section]]", threshold.tier, rule.Tier)
 		}
-		return err
+		return threshold.read(f)
 	})
 	l.settings.Rules = append(l.settings.Rules, rule)
 	return problem
 }
 
-func (l *loader) addExemption(b block, path string) *Problem {
+func (l *loader) addExemption(b block, path string) *settings.Problem {
 	var exemption verdict.Exemption
-	entry := Entry{File: path, Line: b.line}
+	entry := settings.Entry{File: path, Line: b.line}
 	problem := b.each(func(f field) (err error) {
 		switch f.key {
 		case "pattern":
@@ -73,9 +73,9 @@ func (l *loader) addExemption(b block, path string) *Problem {
 	return cmp.Or(problem, b.require("pattern", "project"))
 }
 
-func (l *loader) addProgram(b block) *Problem {
+func (l *loader) addProgram(b block) *settings.Problem {
 	var addition catalog.Addition
-	var untyped *Problem
+	var untyped *settings.Problem
 	compile := field.narrowPattern
 	switch b.name {
 	case agentBlock:
@@ -108,7 +108,7 @@ func (l *loader) addProgram(b block) *Problem {
 }
 
 // checkPrograms gives a line to what the catalogue would refuse later, such as a bare interpreter.
-func (l *loader) checkPrograms() *Problem {
+func (l *loader) checkPrograms() *settings.Problem {
 	lines, added := l.newLines, l.settings.Programs[len(l.settings.Programs)-len(l.newLines):]
 	l.newLines = nil
 	refusal := func(last int) error {
@@ -120,5 +120,5 @@ func (l *loader) checkPrograms() *Problem {
 	}
 	first := sort.Search(len(added), func(i int) bool { return refusal(i) != nil })
 	err := refusal(first)
-	return &Problem{Line: lines[first], Cause: cmp.Or(errors.Unwrap(err), err)}
+	return &settings.Problem{Line: lines[first], Cause: cmp.Or(errors.Unwrap(err), err)}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentreaper/engine/files"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -21,7 +22,7 @@ const choicesComment = `# Written by Agent Reaper's menu and commands, and read 
 const lockWait = 15 * time.Second
 
 // SetSwitch records the state of a switch in choices.toml.
-func SetSwitch(paths Paths, which Switch, on bool) error {
+func SetSwitch(paths Paths, which settings.Switch, on bool) error {
 	return choose(paths, field{key: string(which), value: strconv.FormatBool(on)})
 }
 

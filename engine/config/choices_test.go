@@ -9,10 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
-func entries(t *testing.T, paths Paths) []Entry {
+func entries(t *testing.T, paths Paths) []settings.Entry {
 	t.Helper()
 	list, err := Entries(paths)
 	must(t, err)
@@ -29,10 +30,10 @@ func contents(t *testing.T, path string) string {
 func TestChoicesAreKeptPrivatelyAndOnce(t *testing.T) {
 	paths := scratch(t, "")
 	for range 2 {
-		must(t, AlwaysReap(paths, PatternFor("yes"), "~/shop"))
-		must(t, Whitelist(paths, Entry{Pattern: "go"}))
+		must(t, AlwaysReap(paths, settings.PatternFor("yes"), "~/shop"))
+		must(t, Whitelist(paths, settings.Entry{Pattern: "go"}))
 		must(t, SetAutomation(paths, verdict.ReapAll))
-		must(t, SetSwitch(paths, NotifyReaped, false))
+		must(t, SetSwitch(paths, settings.NotifyReaped, false))
 	}
 	got := load(t, paths)
 	if len(got.Rules) != 1 || got.Rules[0].Tier != verdict.AlwaysKill || got.Rules[0].Project != paths.Home+"/shop" ||
@@ -50,8 +51,8 @@ func TestHostileTextStaysText(t *testing.T) {
 	for _, name := range []string{"a'\n[[rule]]\ntier='always-kill'\n#", `q"'''"""\`, "\x1b[2J\x7f\r", "space ", "star*", "‘curly’\u00a0"} {
 		paths := scratch(t, "")
 		project := filepath.Join(paths.Home, name)
-		must(t, Whitelist(paths, Entry{Pattern: PatternFor(name), Project: project}))
-		must(t, SetSwitch(paths, IconOnly, true)) // writes the entry a second time
+		must(t, Whitelist(paths, settings.Entry{Pattern: settings.PatternFor(name), Project: project}))
+		must(t, SetSwitch(paths, settings.IconOnly, true)) // writes the entry a second time
 		got := load(t, paths)
 		if len(got.Rules) != 0 || len(got.Whitelist) != 1 || got.Whitelist[0].Project != project || !got.Whitelist[0].Pattern.MatchString(name) {
 			t.Errorf("%q: %+v", name, got)
@@ -61,13 +62,13 @@ func TestHostileTextStaysText(t *testing.T) {
 
 func TestARefusedChoiceChangesNothing(t *testing.T) {
 	paths := scratch(t, "")
-	must(t, Whitelist(paths, Entry{Pattern: "vite"}))
+	must(t, Whitelist(paths, settings.Entry{Pattern: "vite"}))
 	before := contents(t, paths.ChoicesFile())
 	wantError(t, AlwaysReap(paths, ".*.*", ""), "nearly any")
-	wantError(t, AlwaysReap(paths, PatternFor(""), "/shop"), "empty")
-	wantError(t, Whitelist(paths, Entry{}), "no pattern or project")
-	wantError(t, Whitelist(paths, Entry{Pattern: "("}), "not a regular expression")
-	wantError(t, Whitelist(paths, Entry{Project: "/\xff"}), "UTF-8")
+	wantError(t, AlwaysReap(paths, settings.PatternFor(""), "/shop"), "empty")
+	wantError(t, Whitelist(paths, settings.Entry{}), "no pattern or project")
+	wantError(t, Whitelist(paths, settings.Entry{Pattern: "("}), "not a regular expression")
+	wantError(t, Whitelist(paths, settings.Entry{Project: "/\xff"}), "UTF-8")
 	wantError(t, SetAutomation(paths, "some"), "unknown value")
 	if after := contents(t, paths.ChoicesFile()); after != before {
 		t.Errorf("the file became %q", after)
@@ -78,7 +79,7 @@ func TestChoicesThatDoNotLoadAreNeverOverwritten(t *testing.T) {
 	for _, source := range []string{"[[whitelist]]\npattern = 'vite", "\nicon_only = 7", "\nfrom_a_newer_version = 1"} {
 		paths := scratch(t, "")
 		write(t, paths.ChoicesFile(), source)
-		wantError(t, SetSwitch(paths, IconOnly, true), "choices.toml:2: ")
+		wantError(t, SetSwitch(paths, settings.IconOnly, true), "choices.toml:2: ")
 		if got := contents(t, paths.ChoicesFile()); got != source {
 			t.Errorf("the file became %q", got)
 		}
@@ -95,9 +96,9 @@ func TestWhitelistEntriesComeAndGo(t *testing.T) {
 	t.Chdir(paths.Home)
 
 	until := time.Now().Add(day)
-	must(t, Whitelist(paths, Entry{Pattern: "mine"}))
-	must(t, Whitelist(paths, Entry{Project: "link"}))
-	must(t, Whitelist(paths, Entry{Project: paths.Settings, Until: until}))
+	must(t, Whitelist(paths, settings.Entry{Pattern: "mine"}))
+	must(t, Whitelist(paths, settings.Entry{Project: "link"}))
+	must(t, Whitelist(paths, settings.Entry{Project: paths.Settings, Until: until}))
 	got := entries(t, paths)
 	if len(got) != 2 || got[0].File != paths.ConfigFile() || got[1].File != paths.ChoicesFile() || got[1].Until.Before(until) {
 		t.Fatalf("got %+v", got)
@@ -107,7 +108,7 @@ func TestWhitelistEntriesComeAndGo(t *testing.T) {
 	}
 
 	wantError(t, Unwhitelist(paths, got[0]), "config.toml:2: ", "reap config")
-	must(t, Unwhitelist(paths, Entry{Project: "~/link"}))
+	must(t, Unwhitelist(paths, settings.Entry{Project: "~/link"}))
 	wantError(t, Unwhitelist(paths, got[1]), "no such entry")
 	if len(entries(t, paths)) != 1 || contents(t, paths.ConfigFile()) != own {
 		t.Errorf("left %+v", entries(t, paths))
@@ -120,7 +121,7 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range writers {
 		group.Go(func() {
-			if err := Whitelist(paths, Entry{Pattern: fmt.Sprint("job", i)}); err != nil {
+			if err := Whitelist(paths, settings.Entry{Pattern: fmt.Sprint("job", i)}); err != nil {
 				t.Error(err)
 			}
 			if _, err := Load(paths); err != nil {

@@ -90,7 +90,7 @@ func parseDocument(path string, source []byte) (document, error) {
 			current = &doc.blocks[len(doc.blocks)-1]
 		}
 		if err != nil {
-			return document{}, &Problem{Path: path, Line: line, Cause: err}
+			return document{}, &settings.Problem{Path: path, Line: line, Cause: err}
 		}
 	}
 	if parser.Error() != nil {
@@ -134,7 +134,8 @@ func syntaxProblem(path string, source []byte, err error) error {
 	}
 	line, _, _ = strings.Cut(line, " #")
 	_, value, isField := strings.Cut(line, "=")
-	switch value = strings.TrimSpace(value); {
+	value = strings.TrimSpace(value)
+	switch {
 	case CheckTyping(line) != nil:
 		err = CheckTyping(line)
 	case strings.HasPrefix(value, `"`) && strings.Contains(value, `\`):
@@ -145,7 +146,7 @@ func syntaxProblem(path string, source []byte, err error) error {
 	default:
 		err = fmt.Errorf("not valid TOML: %s", words.Clean(err.Error()))
 	}
-	return &Problem{Path: path, Line: number, Cause: err}
+	return &settings.Problem{Path: path, Line: number, Cause: err}
 }
 
 // CheckTyping names a character that a word processor or a web page put in place of the one that was meant.

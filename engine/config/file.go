@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"agentreaper/engine/settings"
 )
 
 const maxFileBytes = 256 << 10
@@ -25,7 +27,7 @@ func ReadText(path string) ([]byte, error) {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
-	return nil, &Problem{Path: path, Cause: err}
+	return nil, &settings.Problem{Path: path, Cause: err}
 }
 
 // checkText refuses what a parser would pass over or guess at, such as a whole file that reads as one comment.
@@ -34,10 +36,10 @@ func checkText(path string, text []byte) error {
 	for line := range bytes.Lines(text) {
 		number++
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return &Problem{Path: path, Line: number, Cause: errors.New("this is not UTF-8 text: save the file as UTF-8")}
+			return &settings.Problem{Path: path, Line: number, Cause: errors.New("this is not UTF-8 text: save the file as UTF-8")}
 		}
 		if bytes.IndexByte(bytes.TrimSuffix(line, []byte("\r\n")), '\r') >= 0 {
-			return &Problem{Path: path, Line: number, Cause: errors.New("a line ends in CR alone: save the file with LF or CRLF line ends")}
+			return &settings.Problem{Path: path, Line: number, Cause: errors.New("a line ends in CR alone: save the file with LF or CRLF line ends")}
 		}
 	}
 	return nil

@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"time"
 
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
 // Load returns the defaults with both files laid over them. A missing file is fine; any other fault is a *Problem.
-func Load(paths Paths) (Settings, error) {
+func Load(paths Paths) (settings.Settings, error) {
 	l, err := loadFiles(paths)
 	if err != nil {
-		return Settings{}, err
+		return settings.Settings{}, err
 	}
 	return l.finish(), nil
 }
@@ -20,10 +21,10 @@ func Load(paths Paths) (Settings, error) {
 // loader gathers settings from one document after another.
 type loader struct {
 	home       string
-	settings   Settings
+	settings   settings.Settings
 	thresholds verdict.Rule
-	entries    []Entry // the whitelist as it was written
-	newLines   []int   // of the programs that the catalogue has not checked yet
+	entries    []settings.Entry // the whitelist as it was written
+	newLines   []int            // of the programs that the catalogue has not checked yet
 }
 
 // defaultThresholds apply to a rule when neither it nor the top of a file sets its tier's threshold.
@@ -32,7 +33,7 @@ func defaultThresholds() verdict.Rule {
 }
 
 func newLoader(home string) *loader {
-	return &loader{home: home, settings: Defaults(), thresholds: defaultThresholds()}
+	return &loader{home: home, settings: settings.Defaults(), thresholds: defaultThresholds()}
 }
 
 func loadFiles(paths Paths) (*loader, error) {
@@ -50,7 +51,7 @@ func loadFiles(paths Paths) (*loader, error) {
 }
 
 func (l *loader) add(doc document) error {
-	problem := doc.top.each(l.setTop)
+	problem := doc.top.each(func(f field) error { return keyNamed(&l.settings, &l.thresholds, f.key).read(f) })
 	for i := 0; problem == nil && i < len(doc.blocks); i++ {
 		switch b := doc.blocks[i]; b.name {
 		case ruleBlock:
@@ -72,17 +73,17 @@ func (l *loader) add(doc document) error {
 }
 
 // each stops at the first field that read refuses.
-func (b *block) each(read func(field) error) *Problem {
+func (b *block) each(read func(field) error) *settings.Problem {
 	for _, f := range b.fields {
 		if err := read(f); err != nil {
-			return &Problem{Line: f.line, Cause: fmt.Errorf("%s: %w", f.key, err)}
+			return &settings.Problem{Line: f.line, Cause: fmt.Errorf("%s: %w", f.key, err)}
 		}
 	}
 	return nil
 }
 
 // finish comes after both files, because the second may change a threshold that the first one's rules rely on.
-func (l *loader) finish() Settings {
+func (l *loader) finish() settings.Settings {
 	for i := range l.settings.Whitelist {
 		entry := &l.settings.Whitelist[i]
 		entry.Project = followLinks(entry.Project)
@@ -97,60 +98,4 @@ func (l *loader) finish() Settings {
 		rule.Keep = cmp.Or(rule.Keep, l.thresholds.Keep)
 	}
 	return l.settings
-}
-
-func (l *loader) setTop(f field) (err error) {
-	switch s := &l.settings; f.key {
-	case "interval":
-		s.Interval, err = f.duration(time.Second, day)
-	case "quarantine":
-		s.Quarantine, err = f.duration(time.Second, 30*day)
-	case "quarantine_severed":
-		s.QuarantineSevered, err = f.duration(time.Second, 30*day)
-	case "term_grace":
-		s.TermGrace, err = f.duration(100*time.Millisecond, 5*time.Minute)
-	case "reap_automatically":
-		s.Automation, err = oneOf(f, verdict.ReapNothing, verdict.ReapProven, verdict.ReapAll)
-	case "surplus_keep":
-		s.SurplusKeep, err = f.whole(1, 10000)
-	case "forensics":
-		s.Forensics, err = oneOf(f, NoDump, StackDump, CoreDump)
-	case "icon_only":
-		s.IconOnly, err = f.boolean()
-	case "notify_approvals":
-		s.NotifyApprovals, err = f.boolean()
-	case "notify_reaped":
-		s.NotifyReaped, err = f.boolean()
-	case "notify_agents":
-		s.NotifyAgents, err = f.boolean()
-	case "idle_cpu_percent":
-		s.IdleCPUPercent, err = f.percent(0.1, 100)
-	case "idle_scans":
-		s.IdleScans, err = f.whole(1, 1000)
-	default:
-		_, err = setThreshold(&l.thresholds, f)
-	}
-	return err
-}
-
-// setThreshold also returns the one tier that uses the threshold. No range holds zero, which stands for "not set".
-func setThreshold(rule *verdict.Rule, f field) (tier verdict.Tier, err error) {
-	switch f.key {
-	case "old_after":
-		rule.OldAfter, err = f.duration(time.Second, 365*day)
-		return verdict.OldProcess, err
-	case "heavy_memory_mb":
-		megabytes, err := f.whole(1, 10_000_000)
-		rule.HeavyMemory = uint64(megabytes) << 20
-		return verdict.HeavyMemory, err
-	case "high_cpu_percent":
-		rule.CPUPercent, err = f.percent(1, 100_000)
-		return verdict.HighCPU, err
-	case "high_cpu_sample":
-		rule.CPUSample, err = f.duration(time.Second, day)
-		return verdict.HighCPU, err
-	default:
-		rule.Keep, err = f.whole(1, 10000)
-		return verdict.Dedupe, err
-	}
 }

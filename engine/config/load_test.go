@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -43,11 +44,11 @@ func write(t testing.TB, path, source string) {
 	must(t, os.WriteFile(path, []byte(source), 0o600))
 }
 
-func load(t testing.TB, paths Paths) Settings {
+func load(t testing.TB, paths Paths) settings.Settings {
 	t.Helper()
-	settings, err := Load(paths)
+	loaded, err := Load(paths)
 	must(t, err)
-	return settings
+	return loaded
 }
 
 func wantError(t *testing.T, err error, parts ...string) {
@@ -101,7 +102,7 @@ program = "buildd"
 `
 
 func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
-	want := Settings{
+	want := settings.Settings{
 		Policy: verdict.Policy{
 			Quarantine: day, QuarantineSevered: time.Second, Automation: verdict.ReapNothing, SurplusKeep: 7,
 			Rules: []verdict.Rule{{
@@ -110,7 +111,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 			}},
 			Whitelist: []verdict.Exemption{{Pattern: regexp.MustCompile("go"), Until: time.Date(2099, 1, 2, 3, 4, 5, 0, time.UTC)}},
 		},
-		Interval: time.Minute, TermGrace: 500 * time.Millisecond, Forensics: StackDump, IconOnly: true, IdleCPUPercent: 0.5, IdleScans: 9,
+		Interval: time.Minute, TermGrace: 500 * time.Millisecond, Forensics: settings.StackDump, IconOnly: true, IdleCPUPercent: 0.5, IdleScans: 9,
 		Programs: []catalog.Addition{
 			{Kind: catalog.Agent, Name: "robo", Program: "robo-cli"},
 			{Kind: catalog.LanguageServer, Pattern: "tools --serve"},
@@ -143,7 +144,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	}{
 		{"\n\nquarantene = '1m'", 3, `did you mean "quarantine"`},
 		{"quarantine_sever = '1m'", 1, `did you mean "quarantine_severed"`},
-		{"zzz = 1", 1, "use one of interval,"},
+		{"zzz = 1", 1, "use one of reap_automatically,"},
 		{"[[rules]]", 1, `did you mean "rule"`},
 		{"[rule]", 1, "two brackets"},
 		{"whitelist = ['vite']", 1, "[[whitelist]]"},
@@ -249,10 +250,10 @@ func TestTheTemplateShowsTheDefaults(t *testing.T) {
 	paths := scratch(t, "")
 	_, err := EnsureTemplate(paths)
 	must(t, err)
-	if got := load(t, paths); !reflect.DeepEqual(got, Defaults()) {
+	if got := load(t, paths); !reflect.DeepEqual(got, settings.Defaults()) {
 		t.Errorf("as written: %+v", got)
 	}
-	write(t, paths.ConfigFile(), regexp.MustCompile(`(?m)^# (\[\[|\w+ = )`).ReplaceAllString(template, "$1"))
+	write(t, paths.ConfigFile(), regexp.MustCompile(`(?m)^# (\[\[|\w+ = )`).ReplaceAllString(template(), "$1"))
 	_, err = EnsureTemplate(paths) // must leave the file alone
 	must(t, err)
 	l, err := loadFiles(paths)
@@ -261,12 +262,16 @@ func TestTheTemplateShowsTheDefaults(t *testing.T) {
 	if len(got.Rules) != 1 || len(got.Whitelist) != 1 || len(got.Programs) != 3 {
 		t.Errorf("examples: %+v", got)
 	}
-	if got.Rules, got.Whitelist, got.Programs = nil, nil, nil; !reflect.DeepEqual(got, Defaults()) || l.thresholds != defaultThresholds() {
+	if got.Rules, got.Whitelist, got.Programs = nil, nil, nil; !reflect.DeepEqual(got, settings.Defaults()) || l.thresholds != defaultThresholds() {
 		t.Errorf("uncommented: %+v, %+v", got, l.thresholds)
 	}
-	for _, key := range keysOf("") {
-		if !strings.Contains(template, "# "+key+" = ") {
-			t.Errorf("the template lacks %s", key)
+}
+
+func TestTheManualListsEveryKeyWithItsDefault(t *testing.T) {
+	manual := contents(t, "../../docs/settings.md")
+	for _, k := range keys(new(settings.Defaults()), new(defaultThresholds())) {
+		if !strings.Contains(manual, "| `"+k.name+"` | `"+k.show()+"` |") && !strings.Contains(manual, "`"+k.name+" = "+k.show()+"`") {
+			t.Errorf("it lacks %s = %s", k.name, k.show())
 		}
 	}
 }
@@ -276,7 +281,7 @@ func TestStampChangesWithEitherFile(t *testing.T) {
 	target := filepath.Join(paths.Home, "dotfiles.toml")
 	write(t, target, "#")
 	for i, change := range []func(){
-		func() { must(t, SetSwitch(paths, IconOnly, true)) },
+		func() { must(t, SetSwitch(paths, settings.IconOnly, true)) },
 		func() { must(t, os.Symlink(target, paths.ConfigFile())) },
 		func() { write(t, target, "##") },
 		func() { must(t, os.Remove(target)) },
@@ -296,9 +301,9 @@ func TestStampChangesWithEitherFile(t *testing.T) {
 // FuzzSettings checks that a file either is refused with a line, or means the same after it is written again.
 func FuzzSettings(f *testing.F) {
 	f.Add(everything)
-	f.Add(template)
+	f.Add(template())
 	f.Fuzz(func(t *testing.T, source string) {
-		read := func(source []byte) (document, Settings, error) {
+		read := func(source []byte) (document, settings.Settings, error) {
 			l := newLoader("/home")
 			doc, err := parseDocument("file", source)
 			if err == nil {
@@ -308,7 +313,7 @@ func FuzzSettings(f *testing.F) {
 		}
 		doc, first, err := read([]byte(source))
 		if err != nil {
-			if problem, ok := errors.AsType[*Problem](err); !ok || problem.Line < 1 {
+			if problem, ok := errors.AsType[*settings.Problem](err); !ok || problem.Line < 1 {
 				t.Fatalf("no line in %v", err)
 			}
 			return
@@ -322,7 +327,7 @@ func FuzzSettings(f *testing.F) {
 }
 
 func BenchmarkLoad(b *testing.B) {
-	for name, source := range map[string]string{"absent": "", "template": template, "everything": everything} {
+	for name, source := range map[string]string{"absent": "", "template": template(), "everything": everything} {
 		b.Run(name, func(b *testing.B) {
 			paths := scratch(b, source)
 			for b.Loop() {

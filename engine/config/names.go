@@ -26,7 +26,7 @@ func blockNames() []string {
 
 // keysOf lists the keys of a block, or for "", those of the top of a file.
 func keysOf(blockName string) []string {
-	thresholds := []string{"old_after", "heavy_memory_mb", "high_cpu_percent", "high_cpu_sample", "dedupe_keep"}
+	all, thresholds := keyNames()
 	switch blockName {
 	case ruleBlock:
 		return append([]string{"tier", "pattern", "project"}, thresholds...)
@@ -39,10 +39,7 @@ func keysOf(blockName string) []string {
 	case daemonBlock:
 		return []string{"program", "pattern", "name"}
 	default:
-		return append([]string{
-			"interval", "quarantine", "quarantine_severed", "term_grace", "reap_automatically", "surplus_keep", "forensics",
-			"icon_only", "notify_approvals", "notify_reaped", "notify_agents", "idle_cpu_percent", "idle_scans",
-		}, thresholds...)
+		return all
 	}
 }
 

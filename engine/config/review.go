@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"agentreaper/engine/settings"
 )
 
 // Warnings lists what is valid in the files but may not do what its author expects. It looks at project folders, so
@@ -23,7 +25,7 @@ func Warnings(paths Paths) ([]error, error) {
 	for _, f := range own.top.fields {
 		if i := chosen.top.index(f.key); i >= 0 && chosen.top.fields[i].value != f.value {
 			winner := chosen.top.fields[i]
-			warnings = append(warnings, &Problem{Path: own.path, Line: f.line, Cause: fmt.Errorf("%s has no effect: line %d of %s sets it to %s",
+			warnings = append(warnings, &settings.Problem{Path: own.path, Line: f.line, Cause: fmt.Errorf("%s has no effect: line %d of %s sets it to %s",
 				f.key, winner.line, filepath.Base(chosen.path), winner.shown())})
 		}
 	}
@@ -31,7 +33,7 @@ func Warnings(paths Paths) ([]error, error) {
 		for _, b := range doc.blocks {
 			for _, f := range b.fields {
 				if err := f.doubt(paths.Home); err != nil {
-					warnings = append(warnings, &Problem{Path: doc.path, Line: f.line, Cause: err})
+					warnings = append(warnings, &settings.Problem{Path: doc.path, Line: f.line, Cause: err})
 				}
 			}
 		}
@@ -48,7 +50,7 @@ func (f field) doubt(home string) error {
 			}
 		}
 	case "until":
-		if until, err := f.moment(); err == nil && expired(Entry{Until: until}) {
+		if until, err := f.moment(); err == nil && expired(settings.Entry{Until: until}) {
 			return errors.New("this whitelist entry has expired")
 		}
 	}

@@ -16,43 +16,57 @@ func (f field) trimmed() string { return strings.TrimSpace(f.value) }
 
 func (f field) shown() string { return words.Clip(f.trimmed(), 40) }
 
-func (f field) duration(least, most time.Duration) (time.Duration, error) {
-	d, err := ParseDuration(f.value)
-	if err == nil && (d < least || d > most) {
-		err = fmt.Errorf("%s is not between %s and %s", f.shown(), FormatDuration(least), FormatDuration(most))
-	}
-	return d, err
+func span(into *time.Duration, least, most time.Duration) value {
+	return value{show: func() string { return strconv.Quote(FormatDuration(*into)) }, read: func(f field) (err error) {
+		*into, err = ParseDuration(f.value)
+		if err == nil && (*into < least || *into > most) {
+			err = fmt.Errorf("%s is not between %s and %s", f.shown(), FormatDuration(least), FormatDuration(most))
+		}
+		return err
+	}}
 }
 
-func (f field) whole(least, most int) (int, error) {
-	base := 0 // TOML's own forms, such as 2_000
-	if f.quoted {
-		base = 10
-	}
-	n, err := strconv.ParseInt(f.trimmed(), base, 32)
-	if err != nil || int(n) < least || int(n) > most {
-		return 0, fmt.Errorf("%q is not a whole number between %d and %d", f.shown(), least, most)
-	}
-	return int(n), nil
+// count is a whole number from 1 up, which is stored multiplied by unit.
+func count[T int | uint64](into *T, most int64, unit T) value {
+	return value{show: func() string { return fmt.Sprint(*into / unit) }, read: func(f field) error {
+		base := 0 // TOML's own forms, such as 2_000
+		if f.quoted {
+			base = 10
+		}
+		n, err := strconv.ParseInt(f.trimmed(), base, 32)
+		if err != nil || n < 1 || n > most {
+			return fmt.Errorf("%q is not a whole number between 1 and %d", f.shown(), most)
+		}
+		*into = T(n) * unit
+		return nil
+	}}
 }
 
-func (f field) percent(least, most float64) (float64, error) {
-	n, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(f.trimmed(), "%")), 64)
-	if err == nil && n >= least && n <= most {
-		return n, nil
-	}
-	return 0, fmt.Errorf("%q is not a number between %g and %g, where 100 is one core", f.shown(), least, most)
+func percent(into *float64, least, most float64) value {
+	return value{show: func() string { return fmt.Sprint(*into) }, read: func(f field) (err error) {
+		*into, err = strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(f.trimmed(), "%")), 64)
+		if err == nil && *into >= least && *into <= most {
+			return nil
+		}
+		return fmt.Errorf("%q is not a number between %g and %g, where 100 is one core", f.shown(), least, most)
+	}}
 }
 
-func (f field) boolean() (bool, error) {
-	switch strings.ToLower(f.trimmed()) {
-	case "true":
-		return true, nil
-	case "false":
-		return false, nil
-	default:
-		return false, fmt.Errorf("%q is neither true nor false", f.shown())
-	}
+func onOff(into *bool) value {
+	return value{show: func() string { return fmt.Sprint(*into) }, read: func(f field) error {
+		*into = strings.EqualFold(f.trimmed(), "true")
+		if !*into && !strings.EqualFold(f.trimmed(), "false") {
+			return fmt.Errorf("%q is neither true nor false", f.shown())
+		}
+		return nil
+	}}
+}
+
+func choice[T ~string](into *T, known ...T) value {
+	return value{show: func() string { return strconv.Quote(string(*into)) }, read: func(f field) (err error) {
+		*into, err = oneOf(f, known...)
+		return err
+	}}
 }
 
 func oneOf[T ~string](f field, known ...T) (T, error) {
@@ -76,7 +90,7 @@ func (f field) name() (string, error) {
 	}
 }
 
-// moment reads a date with or without a time. A date alone lasts to the end of that day, which spares more.
+// moment reads a date with or without a time. A date alone lasts to the end of that day, which protects more.
 func (f field) moment() (time.Time, error) {
 	value := strings.ToUpper(strings.Replace(f.trimmed(), " ", "T", 1))
 	if date, err := time.ParseInLocation(time.DateOnly, value, time.Local); err == nil {

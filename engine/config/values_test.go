@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"agentreaper/engine/settings"
 )
 
 func TestParseDuration(t *testing.T) {
@@ -43,7 +45,7 @@ func TestARulePatternMustNameSomething(t *testing.T) {
 			t.Errorf("%q was accepted", pattern)
 		}
 	}
-	for _, pattern := range []string{"node", "python.*manage", `\byes\b`, "(?i)Vite", "/usr/local/bin/tool", PatternFor("yes"), PatternFor("a")} {
+	for _, pattern := range []string{"node", "python.*manage", `\byes\b`, "(?i)Vite", "/usr/local/bin/tool", settings.PatternFor("yes"), settings.PatternFor("a")} {
 		if _, err := text("pattern", pattern).narrowPattern(); err != nil {
 			t.Errorf("%q: %v", pattern, err)
 		}
@@ -51,7 +53,7 @@ func TestARulePatternMustNameSomething(t *testing.T) {
 }
 
 func TestPatternForMatchesWholeWordsOnly(t *testing.T) {
-	pattern := regexp.MustCompile(PatternFor("a.js"))
+	pattern := regexp.MustCompile(settings.PatternFor("a.js"))
 	for line, want := range map[string]bool{
 		"a.js": true, "node /x/a.js --port 1": true, `sh -c 'node "a.js"'`: true,
 		"node data.js": false, "node a.json": false, "node a-js": false, "node --file=a.js": false,
@@ -65,7 +67,7 @@ func TestPatternForMatchesWholeWordsOnly(t *testing.T) {
 func TestPatternForTakesAnyBytes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		subject := rapid.StringN(1, 30, -1).Draw(t, "text") + string(rapid.SliceOfN(rapid.Byte(), 0, 5).Draw(t, "bytes"))
-		pattern, err := text("pattern", PatternFor(subject)).pattern()
+		pattern, err := text("pattern", settings.PatternFor(subject)).pattern()
 		if err != nil || !pattern.MatchString("run "+subject+" now") {
 			t.Fatalf("%v, %v", pattern, err)
 		}

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"agentreaper/engine/proc"
+	"agentreaper/engine/settings"
 )
 
-func expired(e Entry) bool { return !e.Until.IsZero() && e.Until.Before(time.Now()) }
+func expired(e settings.Entry) bool { return !e.Until.IsZero() && e.Until.Before(time.Now()) }
 
 // sameAs returns a test for the entries that protect the same processes as this one. Their folders must be absolute.
-func sameAs(entry Entry) func(Entry) bool {
-	return func(other Entry) bool {
+func sameAs(entry settings.Entry) func(settings.Entry) bool {
+	return func(other settings.Entry) bool {
 		if entry.Pattern != other.Pattern {
 			return false
 		}
@@ -25,7 +26,7 @@ func sameAs(entry Entry) func(Entry) bool {
 }
 
 // Entries returns the whitelist of both files, without the entries that have expired.
-func Entries(paths Paths) ([]Entry, error) {
+func Entries(paths Paths) ([]settings.Entry, error) {
 	l, err := loadFiles(paths)
 	if err != nil {
 		return nil, err
@@ -35,13 +36,15 @@ func Entries(paths Paths) ([]Entry, error) {
 
 // Whitelist adds an entry to choices.toml, in place of any there with the same pattern and project.
 // One that config.toml has for good is not added again. The project may be relative to the working folder.
-func Whitelist(paths Paths, entry Entry) (err error) {
+func Whitelist(paths Paths, entry settings.Entry) (err error) {
 	if entry.Project, err = absolute(paths.Home, entry.Project); err != nil {
 		return err
 	}
 	// Settings that do not load are no reason to refuse: protecting something is always safe.
 	known, _ := Entries(paths)
-	if slices.ContainsFunc(known, func(e Entry) bool { return e.File == paths.ConfigFile() && e.Until.IsZero() && sameAs(entry)(e) }) {
+	if slices.ContainsFunc(known, func(e settings.Entry) bool {
+		return e.File == paths.ConfigFile() && e.Until.IsZero() && sameAs(entry)(e)
+	}) {
 		return nil
 	}
 	added := block{name: whitelistBlock}
@@ -65,7 +68,7 @@ func Whitelist(paths Paths, entry Entry) (err error) {
 
 // Unwhitelist removes the entry with this pattern and project from choices.toml. If config.toml has it, the error
 // says where.
-func Unwhitelist(paths Paths, entry Entry) (err error) {
+func Unwhitelist(paths Paths, entry settings.Entry) (err error) {
 	if entry.Project, err = absolute(paths.Home, entry.Project); err != nil {
 		return err
 	}
@@ -73,7 +76,7 @@ func Unwhitelist(paths Paths, entry Entry) (err error) {
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(other Entry) bool { return !sameAs(entry)(other) })
+	entries = slices.DeleteFunc(entries, func(other settings.Entry) bool { return !sameAs(entry)(other) })
 	if len(entries) == 0 {
 		return errors.New("the whitelist has no such entry")
 	}
@@ -83,19 +86,19 @@ func Unwhitelist(paths Paths, entry Entry) (err error) {
 		}
 	}
 	if first := entries[0]; first.File == paths.ConfigFile() {
-		return &Problem{Path: first.File, Line: first.Line, Cause: errors.New("this entry is in your own settings: remove it with `reap config`")}
+		return &settings.Problem{Path: first.File, Line: first.Line, Cause: errors.New("this entry is in your own settings: remove it with `reap config`")}
 	}
 	return nil
 }
 
 // dropEntries removes the whitelist sections that drop picks. It fails if the document does not load.
-func (d *document) dropEntries(home string, drop func(Entry) bool) error {
+func (d *document) dropEntries(home string, drop func(settings.Entry) bool) error {
 	l := newLoader(home)
 	if err := l.add(*d); err != nil {
 		return err
 	}
 	d.blocks = slices.DeleteFunc(d.blocks, func(b block) bool {
-		return slices.ContainsFunc(l.entries, func(e Entry) bool { return e.Line == b.line && drop(e) })
+		return slices.ContainsFunc(l.entries, func(e settings.Entry) bool { return e.Line == b.line && drop(e) })
 	})
 	return nil
 }

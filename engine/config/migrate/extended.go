@@ -46,7 +46,8 @@ func nextPiece(rest string) (length int, piece string, err error) {
 		_, size := utf8.DecodeRuneInString(rest)
 		return size, rest[:size], nil
 	}
-	switch escaped, size := utf8.DecodeRuneInString(rest[1:]); {
+	escaped, size := utf8.DecodeRuneInString(rest[1:])
+	switch {
 	case unicode.IsDigit(escaped):
 		return 0, "", errors.New("back-references are not supported")
 	case unicode.IsLetter(escaped) && !strings.ContainsRune("bBsSwW", escaped):

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"agentreaper/engine/config"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/words"
 )
 
@@ -57,7 +58,7 @@ type conversion struct {
 	home    string
 	path    string // the file being read
 	draft   config.Draft
-	skipped []*config.Problem
+	skipped []*settings.Problem
 }
 
 func (c *conversion) add(path string, source []byte) (err error) {
@@ -68,7 +69,7 @@ func (c *conversion) add(path string, source []byte) (err error) {
 	} else {
 		err = c.addShell(source)
 	}
-	slices.SortStableFunc(c.skipped[first:], func(a, b *config.Problem) int { return a.Line - b.Line })
+	slices.SortStableFunc(c.skipped[first:], func(a, b *settings.Problem) int { return a.Line - b.Line })
 	return err
 }
 
@@ -82,8 +83,8 @@ func (c *conversion) result() (result Result, err error) {
 	return result, err
 }
 
-func (c *conversion) problem(line int, cause error) *config.Problem {
-	return &config.Problem{Path: c.path, Line: line, Cause: cause}
+func (c *conversion) problem(line int, cause error) *settings.Problem {
+	return &settings.Problem{Path: c.path, Line: line, Cause: cause}
 }
 
 // skip records that name was not converted, if there is a cause.

@@ -90,7 +90,8 @@ func (s *script) read(source []byte) error {
 		return s.problem(0, err)
 	}
 	for _, statement := range file.Stmts {
-		if s.follow(statement); s.tooLarge() {
+		s.follow(statement)
+		if s.tooLarge() {
 			return s.problem(lineOf(statement), fmt.Errorf("the values come to over %d patterns or %d MB", maxItems, maxAssignedBytes>>20))
 		}
 	}

@@ -14,7 +14,7 @@ import (
 type tierList struct {
 	name string
 	tier verdict.Tier
-	// Its installer wrote these for everyone. Evidence of ownership finds the same leaks, and spares the look-alikes.
+	// Its installer wrote these for everyone. Evidence of ownership finds the same leaks, and leaves the look-alikes running.
 	stock []string
 }
 

@@ -27,7 +27,8 @@ func (c *conversion) addWooster(source []byte) error {
 		return c.problem(0, errors.New(`it is not an object, such as {"agents": []}`))
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		switch value := settings[key]; normal(key) {
+		value := settings[key]
+		switch normal(key) {
 		case "agents":
 			c.addAgents(value)
 		case "idle_threshold_cpu":
