@@ -1,157 +1,178 @@
-// Package mask hides the tokens, keys and passwords in command lines, so that they can be shown and stored.
+// Package mask makes command lines safe to show and store. It keeps what is recognisably harmless and hides the rest.
+//
+// A word is kept only if both its look and its place are harmless. looks.go says what looks harmless: words, numbers,
+// versions and paths. places.go says where even a plain word is a secret, such as after --password.
 package mask
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"agentreaper/engine/words"
 )
 
+// Hidden stands in for what is masked.
+const Hidden = "***"
+
 const (
-	hidden    = "***"
 	lineLimit = 2000
 	textLimit = 16_000
+
+	// boundary joins arguments while they are masked, to show where a value with spaces ends. No argument can hold it.
+	boundary = "\x00"
+	blanks   = " \t\r\n" + boundary
 )
 
 // Line joins a command line, hides its secrets, and clips it to 2,000 characters.
 func Line(args []string) string { return Clipped(args, lineLimit) }
 
-// Clipped is Line with a limit of the caller's. Clipping comes last, because half a secret is not recognised as one.
+// Clipped is Line with a limit of the caller's. Clipping comes last, because half a secret may look harmless.
 func Clipped(args []string, limit int) string {
 	for len(args) > 0 && args[len(args)-1] == "" {
 		args = args[:len(args)-1]
 	}
-	var m masker
-	var line strings.Builder
 	// room bounds the work on a huge command line, and allows for what masking takes out.
-	previous, room := "", 4*limit+1024
-	for i, arg := range args {
+	room := 4*limit + 1024
+	var line strings.Builder
+	for i := 0; i < len(args) && line.Len() <= room; i++ {
 		if i > 0 {
-			line.WriteByte(' ')
+			line.WriteString(boundary)
 		}
-		if len(arg) >= room {
-			line.WriteString(m.argument(previous, wholeWords(arg, room)) + "…")
-			break
-		}
-		line.WriteString(m.argument(previous, arg))
-		previous, room = arg, room-len(arg)-1
+		line.WriteString(args[i][:min(len(args[i]), room+1)])
 	}
-	return words.Clip(line.String(), limit)
+	return words.Clip(strings.ReplaceAll(upTo(line.String(), room), boundary, " "), limit)
 }
+
+// Changes reports whether masking would hide any part of a command line, however long it is.
+func Changes(args []string) bool { return len(secretsIn(strings.Join(args, boundary))) > 0 }
 
 // Text hides the secrets in a script, a process title, a variable's value or a sentence. It cuts what is
 // longer than 16,000 bytes.
-func Text(text string) string {
-	var m masker
-	if len(text) > textLimit {
-		return m.text(wholeWords(text, textLimit)) + "…"
+func Text(text string) string { return upTo(text, textLimit) }
+
+// upTo masks the whole words that fit in limit bytes.
+func upTo(text string, limit int) string {
+	if len(text) > limit {
+		return upTo(text[:strings.LastIndexAny(text[:limit], blanks)+1], limit) + "…"
 	}
-	return m.text(text)
-}
-
-func wholeWords(text string, limit int) string {
-	return text[:strings.LastIndexAny(text[:limit], " \t\n")+1]
-}
-
-// isFilePath recognises the value in --key ./server.pem, which is where a secret is and not the secret.
-func isFilePath(value string) bool {
-	rooted := strings.HasPrefix(strings.TrimLeft(value, ".~"), "/")
-	return rooted && strings.Contains(value[1:], ".") && strings.IndexFunc(value, func(r rune) bool { return r != '/' && r != '~' && (r >= utf8.RuneSelf || !isWordByte(byte(r))) }) < 0
-}
-
-// masker carries what one part of a command line says about the next.
-type masker struct {
-	// passwordFlag is the short flag that takes a password in a program that was named earlier, such as mysql's -p.
-	passwordFlag string
-}
-
-// argument masks one argument. Unlike running text, it shows where a value with spaces ends.
-func (m *masker) argument(previous, arg string) string {
-	if m.takesSecret(previous) && !strings.HasPrefix(arg, "--") && !isFilePath(arg) || isUserFlag(previous) && isLogin(arg) {
-		return hidden
-	}
-	name := arg[:wordEnd(arg, 0)]
-	isScript := strings.HasPrefix(previous, "-") && !strings.HasPrefix(previous, "--") && strings.HasSuffix(previous, "c")
-	if rest := arg[len(name):]; len(rest) > 1 && rest[0] == '=' && !isScript && isSecretName(name) && !isFilePath(rest[1:]) {
-		return m.text(name) + "=" + hidden
-	}
-	return m.text(arg)
-}
-
-func (m *masker) takesSecret(flag string) bool {
-	return strings.EqualFold(flag, "bearer") || strings.HasPrefix(flag, "-") && (flag == m.passwordFlag || wordEnd(flag, 0) == len(flag) && isSecretName(flag))
+	return hide(text, secretsIn(text))
 }
 
 // span is a stretch of text to hide. It is empty if there is none.
 type span struct{ from, to int }
 
-func (m *masker) text(text string) string {
+func hide(text string, secrets []span) string {
+	if len(secrets) == 0 {
+		return text
+	}
 	var out strings.Builder
-	copied, inPath := 0, false
+	copied := 0
+	for _, secret := range secrets {
+		out.WriteString(text[copied:secret.from])
+		out.WriteString(Hidden)
+		copied = secret.to
+	}
+	out.WriteString(text[copied:])
+	return out.String()
+}
+
+// reader goes through a text word by word, and remembers what the earlier words say about the later ones.
+type reader struct {
+	text    string
+	secrets []span
+
+	previous string // the word before this one
+	urlEnd   int    // where the latest URL ends
+	pathEnd  int    // where the latest file path ends
+
+	passwordFlag string // the short flag that takes a password in a program named earlier, such as mysql's -p
+	sawGit       bool   // 40 hexadecimal digits are a commit
+	sawContainer bool   // -e NAME passes a variable on, and is not followed by its value
+	sawSecret    bool   // a secret has been named, so a later "value" is its value
+}
+
+// secretsIn returns what is to be hidden, in order.
+func secretsIn(text string) []span {
+	r := reader{text: text}
 	for at := 0; at < len(text); {
-		if !isWordByte(text[at]) {
-			inPath = continuesPath(text, at, inPath)
+		if endsWord[text[at]] {
 			at++
 			continue
 		}
 		end := wordEnd(text, at)
-		secret := secretShape(text, at, end, inPath)
-		if secret.to <= secret.from {
-			secret = m.secretAfter(text, at, end, inPath)
+		placed := r.secretByPlace(at, end)
+		if placed.to > placed.from && placed.from < end {
+			r.checkLook(at, placed.from)
+		} else {
+			r.checkLook(at, end)
 		}
-		if secret.to > secret.from && !isFilePath(text[secret.from:secret.to]) {
-			out.WriteString(text[copied:secret.from])
-			out.WriteString(hidden)
-			copied, end = secret.to, secret.to
+		r.previous, at = text[at:end], end
+		if placed.to > placed.from {
+			r.add(placed)
+			at = placed.to
 		}
-		at = end
 	}
-	if copied == 0 {
-		return text
-	}
-	return out.String() + text[copied:]
+	return r.secrets
 }
 
-// continuesPath reports whether what follows the punctuation at text[at] is part of a file's path. The path of a URL
-// is not: webhooks keep their secret there.
-func continuesPath(text string, at int, inPath bool) bool {
-	switch text[at] {
-	case '/':
-		return inPath || !strings.HasPrefix(text[at:], "//") && (at == 0 || strings.IndexByte(" \t\n=:'\"~.(", text[at-1]) >= 0)
-	case '@', '+':
-		return inPath
+func (r *reader) add(secret span) {
+	if r.text[secret.from:secret.to] != Hidden {
+		r.secrets = append(r.secrets, secret)
 	}
-	return inPath && text[at] >= utf8.RuneSelf
 }
 
-// secretAfter finds the secret that the word text[at:end] announces.
-func (m *masker) secretAfter(text string, at, end int, inPath bool) span {
-	word, rest := text[at:end], text[end:]
-	if flag := passwordFlagOf(word); flag != "" {
-		m.passwordFlag = flag
-	}
+// checkLook hides the word text[at:end], or a part of it, unless it looks harmless.
+func (r *reader) checkLook(at, end int) {
+	word := r.text[at:end]
 	switch {
-	case strings.HasPrefix(rest, "://"):
-		return userInfo(text, end+len("://"))
-	case m.passwordFlag != "" && len(word) > 2 && strings.HasPrefix(word, m.passwordFlag):
-		return value(text, at+2)
-	case word == m.passwordFlag && rest != "" && rest[0] != ' ':
-		return value(text, end)
-	case rest == "":
-		return span{}
-	case isUserFlag(word) && (rest[0] == ' ' || rest[0] == '='):
-		if login := value(text, end+1); isLogin(text[login.from:login.to]) {
-			return login
-		}
-	case strings.HasPrefix(word, "-----BEGIN"):
-		return privateKey(text, end)
-	case rest[0] == ' ' && m.takesSecret(word):
-		if next := skip(text, end, " "); !strings.HasPrefix(text[next:], "--") {
-			return value(text, next)
-		}
-	case rest[0] != '/' && (!inPath || rest[0] != ':'):
-		return assigned(text, at, end)
+	case word == "":
+	case at < r.urlEnd:
+		r.checkParts(at, end, "/@#", isHarmless)
+	case isFilePath(word) || r.continuesPath(at, word) || r.previous == "" && word[0] == '/' && strings.Count(word, "/") > 1:
+		// A path that comes first is a program or a folder, wherever it starts from.
+		r.pathEnd = end
+		r.checkParts(at, end, "/", isHarmlessInPath)
+	case isHarmless(word) || r.isIdentifier(word):
+	case word[0] == '/' && isPlainName(word[1:until(word, 1, "/")]) && until(word, 1, "/") > 3:
+		r.checkParts(at, end, "/", isHarmless)
+	default:
+		r.add(span{at + flagLength(word), end})
 	}
-	return span{}
+}
+
+func (r *reader) checkParts(at, end int, separators string, harmless func(string) bool) {
+	for at < end {
+		to := until(r.text[:end], at, separators)
+		if !harmless(r.text[at:to]) {
+			r.add(span{at, to})
+		}
+		at = to + 1
+	}
+}
+
+// continuesPath recognises the rest of a path that has a space in it, as in "Application Support/Code".
+func (r *reader) continuesPath(at int, word string) bool {
+	if r.pathEnd == 0 || at != r.pathEnd+1 || r.text[r.pathEnd] != ' ' {
+		return false
+	}
+	first, _, found := strings.Cut(word, "/")
+	return found && len(first) > 3 && isPlainName(first)
+}
+
+// isIdentifier recognises the commits, digests and session IDs that look like keys and are known by what precedes them.
+func (r *reader) isIdentifier(word string) bool {
+	name := strings.TrimLeft(r.previous, "-")
+	if hasUUID(word) {
+		isNamed := name != r.previous || name == strings.ToUpper(name)
+		return len(word) == uuidLength && (name == "resume" || r.previous == "-r" || isNamed && (endsInWord(name, "id") || endsInWord(name, "uuid")))
+	}
+	isHash := strings.HasSuffix(name, "sha256") || len(word) == 40 && (r.sawGit || name == "commit" || name == "rev")
+	return isHash && skip(word, 0, hexDigits) == len(word)
+}
+
+// flagLength is the length of the flag in a word such as -pVALUE.
+func flagLength(word string) int {
+	if len(word) > 2 && word[0] == '-' && isLetter(word[1]) {
+		return 2
+	}
+	return 0
 }

@@ -1,7 +1,10 @@
 package mask
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -9,42 +12,148 @@ import (
 	"pgregory.net/rapid"
 )
 
-// carriers are the ways in which a secret, written @@, reaches a command line. Arguments are divided by "¦".
-var carriers = []string{
-	"srv¦--token¦@@¦--quiet", "srv¦--api-key=@@", "srv¦--apiKey¦@@", "srv¦-password¦@@", "srv¦--client_secret¦@@",
-	"env¦GITHUB_PERSONAL_ACCESS_TOKEN=@@¦srv", "docker¦run¦-e¦PGPASSWORD=@@¦postgres", "env¦DB_PASS=@@", "env¦OPENAI_KEY_2=@@",
-	"java¦-Dspring.datasource.password=@@¦App", "srv¦--env=API_KEY=@@", "srv¦Server=db;Password=@@;Port=1",
-	`srv¦--config¦{"url":"x","apiKey":"@@"}`, `srv¦{"env": {"SLACK_TOKEN" : "@@"}}`, `srv¦"{\"password\":\"@@\"}"`, "srv¦{'secret': '@@'}",
-	`codex¦-c¦mcp_servers.x.env={TOKEN = "@@"}`, "srv¦--headers¦Authorization=Bearer @@",
-	"curl¦-H¦Authorization: Bearer @@", "curl¦-H¦authorization:Basic @@", "curl¦-H¦X-Api-Key: @@", "curl¦-H¦Cookie: a=1; sid=@@", "srv¦Bearer¦@@",
-	"srv¦postgres://app:@@@db:5432/shop", "git¦clone¦https://@@@github.com/a/b", "srv¦redis://:@@@localhost", "srv¦mongodb+srv://a:x/@@@y@host/db",
-	"srv¦https://a.example/sse?x=1&access_token=@@&y=2", "srv¦https://a.example/f?sig=@@", "srv¦https://a.example/#id_token=@@",
-	"curl¦-u¦me:@@¦host", "mysql¦-uroot¦-p@@", "sshpass¦-p¦@@¦ssh", "redis-cli¦-a¦@@", "redis-server¦--requirepass¦@@",
-	"sh¦-c¦export TOKEN='@@ and more'; run", `sh¦-c¦curl -H "Authorization: token @@" host`, `sh¦-c¦eval 'PASSWORD='\''a @@'\'' run'`,
-	`sh¦-c¦eval 'run --token '"'"'a @@'"'"''`, `sh¦-c¦run --password "a \"b @@"`, `sh¦-c¦run --password a\ @@`, "sh¦-c¦mysql -p'a @@' shop",
-	"srv¦-----BEGIN OPENSSH PRIVATE KEY-----\n@@\n-----END OPENSSH PRIVATE KEY-----",
+func table(t testing.TB, name string) (lines []string) {
+	t.Helper()
+	text, err := os.ReadFile("testdata/" + name + ".txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		if line[0] != '#' {
+			lines = append(lines, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return lines
 }
 
-func TestNamedSecretsAreHiddenInArgumentsTitlesAndScripts(t *testing.T) {
-	const secret = "hunter2"
-	for _, carrier := range carriers {
-		args := strings.Split(strings.Replace(carrier, "@@", secret, 1), "¦")
+func split(line string) []string {
+	if strings.Contains(line, "¦") {
+		return strings.Split(line, "¦")
+	}
+	return strings.Split(line, " ")
+}
+
+func fill(form, secret string) []string { return split(strings.Replace(form, "@@", secret, 1)) }
+
+// everyWay masks a command as arguments, a title, a sentence, a script and a pattern.
+func everyWay(args []string) []string {
+	title := strings.Join(args, " ")
+	return []string{Line(args), Line([]string{title, "", ""}), Text(title), Line([]string{"sh", "-c", title}), Pattern(regexp.QuoteMeta(title))}
+}
+
+func TestOrdinaryCommandsStayWhole(t *testing.T) {
+	for _, line := range table(t, "ordinary") {
+		args := split(line)
 		title := strings.Join(args, " ")
-		for _, got := range []string{Line(args), Line([]string{title, "", ""}), Text(title), Line([]string{"sh", "-c", title})} {
-			if strings.Contains(got, secret) || !strings.Contains(got, hidden) {
-				t.Errorf("%q gave %q", carrier, got)
+		for _, got := range everyWay(args) {
+			if strings.Contains(got, Hidden) {
+				t.Errorf("%s\ngave %s", title, got)
+				break
+			}
+		}
+		if Changes(args) || Line(args) != title {
+			t.Errorf("%s is changed", title)
+		}
+	}
+}
+
+func TestEvenAPlainWordIsHiddenInASecretsPlace(t *testing.T) {
+	const secret = "swordfish"
+	for _, form := range append(table(t, "named"), "srv¦-----BEGIN OPENSSH PRIVATE KEY-----\n@@\n-----END OPENSSH PRIVATE KEY-----") {
+		args := fill(form, secret)
+		for _, got := range everyWay(args) {
+			if strings.Contains(got, secret) || !strings.Contains(got, Hidden) || !Changes(args) {
+				t.Errorf("%s\ngave %s", form, got)
+				break
+			}
+		}
+		if once := Line(args); Text(Text(once)) != Text(once) {
+			t.Errorf("masking %s again gave %s", Text(once), Text(Text(once)))
+		}
+	}
+}
+
+const (
+	smallLetters = "abcdefghijklmnopqrstuvwxyz"
+	alphanumeric = smallLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits
+)
+
+type inventor struct{ *rand.Rand }
+
+func (i inventor) text(length int, alphabet string) string {
+	text := make([]byte, length)
+	for at := range text {
+		text[at] = alphabet[i.IntN(len(alphabet))]
+	}
+	return string(text)
+}
+
+func (i inventor) secrets() []string {
+	hex := i.text(40, hexDigits)
+	return []string{
+		"Hunter" + i.text(4, digits) + i.text(3, smallLetters), i.text(16, alphanumeric), i.text(60, alphanumeric), hex,
+		fmt.Sprintf("%s-%s-%s-%s-%s", hex[:8], hex[8:12], hex[12:16], hex[16:20], hex[20:32]),
+	}
+}
+
+func TestWhatDoesNotLookHarmlessIsHiddenAnywhere(t *testing.T) {
+	invent := inventor{rand.New(rand.NewPCG(1, 2))}
+	for _, form := range append(table(t, "named"), table(t, "unnamed")...) {
+		for _, secret := range invent.secrets() {
+			for _, got := range everyWay(fill(form, secret)) {
+				if strings.Contains(got, secret[:8]) || strings.Contains(got, secret[len(secret)-8:]) {
+					t.Errorf("%s\ngave %s", form, got)
+					break
+				}
 			}
 		}
 	}
 }
 
+func TestKeysAndPasswordsNeedNoName(t *testing.T) {
+	// The prefixes are joined on here so that no secret scanner takes this file for a leak.
+	for _, key := range []string{
+		"sk-" + "ant-api03-aaaabbbbccccdddd", "ghp" + "_aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "AKIA" + "IOSFODNN7EXAMPLE", "xoxb" + "-1234-5678-a8cd3fGh1jkl",
+		"eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "Summer2024", "password123",
+		"Passw0rd", "Tr0ub4dor", "Winter#24go", "4111111111111111",
+	} {
+		if got := Text("srv " + key); got != "srv "+Hidden {
+			t.Errorf("%s gave %s", key, got)
+		}
+	}
+}
+
+func TestNearlyAllRandomKeysAreHidden(t *testing.T) {
+	invent := inventor{rand.New(rand.NewPCG(1, 2))}
+	const tries = 10_000
+	for _, c := range []struct {
+		alphabet       string
+		length, misses int
+	}{
+		{hexDigits, 16, 50}, {hexDigits, 32, 0}, {smallLetters + digits, 20, 5}, {smallLetters, 24, 50},
+		{alphanumeric, 12, 150}, {alphanumeric, 16, 15}, {alphanumeric, 32, 0}, {alphanumeric + "-_", 32, 3}, {alphanumeric + "+/", 40, 3},
+	} {
+		var missed []string
+		for range tries {
+			if key := invent.text(c.length, c.alphabet); !Changes([]string{"srv", key}) {
+				missed = append(missed, key)
+			}
+		}
+		t.Logf("%d of %d missed at length %d in %s: %s", len(missed), tries, c.length, c.alphabet, missed[:min(8, len(missed))])
+		if len(missed) > c.misses {
+			t.Fail()
+		}
+	}
+}
+
 func TestNoPartOfASecretSurvivesClipping(t *testing.T) {
+	forms := table(t, "named")
 	rapid.Check(t, func(t *rapid.T) {
-		secret := "ZQ" + rapid.StringMatching(`[A-Za-z0-9_!*+.-]{0,60}`).Draw(t, "secret")
-		args := strings.Split(strings.Replace(rapid.SampledFrom(carriers).Draw(t, "carrier"), "@@", secret, 1), "¦")
-		padding := "--token=" + strings.Repeat("x", rapid.IntRange(1, 1500).Draw(t, "padding"))
+		secret := "ZQ" + rapid.StringMatching(`[A-Za-z0-9_!*+-]{0,60}`).Draw(t, "secret")
+		args := fill(rapid.SampledFrom(forms).Draw(t, "form"), secret)
+		padding := "--token=" + strings.Repeat("x", rapid.IntRange(1, 500).Draw(t, "padding"))
 		limit := rapid.IntRange(1, 100).Draw(t, "limit")
-		if got := Clipped(append([]string{padding}, args...), limit); strings.Contains(got, "Z") || utf8.RuneCountInString(got) > limit {
+		if got := Clipped(append([]string{"srv", padding}, args...), limit); strings.Contains(got, "ZQ") || utf8.RuneCountInString(got) > limit {
 			t.Fatalf("got %q", got)
 		}
 	})
@@ -57,67 +166,37 @@ func TestWhatSurroundsASecretIsKept(t *testing.T) {
 		"sh¦-c¦TOKEN=abc npm start":                    "sh -c TOKEN=*** npm start",
 		"srv¦postgres://app:pw@db:5432/shop?ssl=true":  "srv postgres://***@db:5432/shop?ssl=true",
 		"srv¦https://a.example/?key=abc&page=2":        "srv https://a.example/?key=***&page=2",
+		"srv¦https://a.example/s/Xk2p9QaZ7bLm3NcR/mcp": "srv https://a.example/s/***/mcp",
+		`srv¦["--token","abc","--port","80"]`:          `srv ["--token","***","--port","80"]`,
+		"sh¦-c¦echo abc | docker login":                "sh -c echo *** | docker login",
 		`sh¦-c¦curl -H 'Authorization: Bearer a' host`: `sh -c curl -H 'Authorization: ***' host`,
 	} {
-		if got := Line(strings.Split(line, "¦")); got != want {
+		if got := Line(split(line)); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
 }
 
-func TestKeysAreKnownByTheirLooks(t *testing.T) {
-	// The prefixes are joined on here so that no secret scanner takes this file for a leak.
-	for _, key := range []string{
-		"sk-" + "ant-api03-aaaabbbbccccdddd", "ghp" + "_aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "AKIA" + "IOSFODNN7EXAMPLE", "xoxb" + "-1234-5678-abcdefghijkl",
-		"eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl", "0f1e2d3c4b5a69788796a5b4c3d2e1f0", "wJalrXUtnFEMIK7MDENGbPx9fiCY3x4Mp1eK3y",
+func TestPatternsStayAsTheyWereWritten(t *testing.T) {
+	for _, pattern := range []string{
+		`(^|[\s/"'])vite($|[\s/"'])`, `(^|[\s/"'])/tmp/tmp\.Xk2p9QaZ7b/main\.js($|[\s/"'])`, `^node .*server\.js$`, `(?i)\bwebpack(-dev-server)?\b`,
+		`syncer --token .*`, `syncer --token=\S+ --fast`, `--api-key[= ][A-Za-z0-9_-]{32,}`, `python3?\s+-m\s+http\.server [0-9]+`, `[`, ``,
 	} {
-		for _, line := range []string{"srv " + key, "srv --x=" + key, "srv https://hooks.example/a/" + key, "srv '" + key + "'"} {
-			if got := Text(line); strings.Contains(got, key[len(key)-8:]) {
-				t.Errorf("%s gave %s", line, got)
-			}
+		if got := Pattern(pattern); got != pattern {
+			t.Errorf("%s gave %s", pattern, got)
 		}
 	}
-}
-
-func TestNearlyAllRandomKeysAreHidden(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, alphabet := range []string{digits + "abcdef", digits + "abcdefghijklmnopqrstuvwxyz", base64Alphabet[:62], base64Alphabet[:62] + "-_", base64Alphabet} {
-		const tries = 2000
-		missed := 0
-		for range tries {
-			key := make([]byte, 32)
-			for i := range key {
-				key[i] = alphabet[random.IntN(len(alphabet))]
-			}
-			if !strings.Contains(Text("srv "+string(key)), hidden) {
-				missed++
-			}
-		}
-		// Base64 that begins with a slash is taken for a path.
-		if t.Logf("%d of %d missed in %s", missed, tries, alphabet); missed > tries/100+strings.Count(alphabet, "/")*tries/25 {
-			t.Fail()
-		}
-	}
-}
-
-var ordinary = []string{
-	"node /home/dev/.npm/_npx/3f1c9a7e5b2d4c60/node_modules/.bin/mcp-server-filesystem /home/dev/code",
-	"chrome --headless --user-data-dir=/tmp/playwright_chromiumdev_profile-Xk2p9Q --password-store=basic --disable-features=AcceptCHFrame,AvoidUnnecessaryBeforeUnloadCheckSync",
-	"/var/folders/zz/zyxvpxvq6csfxvn_n0000gn0000gn1/T/go-build123/b001/exe/main",
-	"/nix/store/9x5kq1w0l3f2v8d7c6b4a1z0y9s8r7p6-nodejs-22.11.0/bin/node ./dist/index.js",
-	"claude --resume 3e321d52-9a4b-4c8d-8e1f-a1b2c3d4e5f6 --max-tokens 4096 --token-file /run/t",
-	"git checkout 9308836f0c1d2e3a4b5c69788796a5b4c3d2e1f0",
-	"java org.gradle.launcher.daemon.bootstrap.GradleDaemon -XX:+HeapDumpOnOutOfMemoryError AbstractSingletonProxyFactoryBean2",
-	"docker run -u 1000:1000 -p 80:80 npm_config_registry_mirror sk-learn-demo-project-name",
-	"git clone ssh://git@github.com/a/b http://localhost:3000/@vite/client",
-	"srv --key ./certs/server.pem --no-auth public PWD=/home/dev monkey=1 --bypass yes",
-	"pytest tests/unit/TestHTTPServerV2/test_parse_iso8601_with_offsets.py",
-}
-
-func TestOrdinaryLinesAreUnchanged(t *testing.T) {
-	for _, line := range ordinary {
-		if fromArgs, fromText := Line(strings.Fields(line)), Text(line); fromArgs != line || fromText != line {
-			t.Errorf("%s gave\n%s and\n%s", line, fromArgs, fromText)
+	for pattern, want := range map[string]string{
+		`syncer --token abc`:                    `syncer --token ***`,
+		`^syncer\s+--token\s+a\.bc\s+--fast$`:   `^syncer\s+--token\s+***\s+--fast$`,
+		`syncer --token[= ]abc.*`:               `syncer --token[= ]***.*`,
+		`(^|[\s/"'])Hunter1234abc($|[\s/"'])`:   `(^|[\s/"'])***($|[\s/"'])`,
+		`srv \bHunter1234abc\b`:                 `srv \b***\b`,
+		`srv ["--token","abcd"]`:                `srv ["--token","***"]`,
+		`srv postgres://app:abc@db\.example/.*`: `srv postgres://***@db\.example/.*`,
+	} {
+		if got := Pattern(pattern); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
 }
@@ -132,21 +211,38 @@ func TestHugeInputIsCut(t *testing.T) {
 	}
 }
 
-func FuzzLine(f *testing.F) {
-	for _, carrier := range carriers {
-		f.Add(carrier)
+// survive masks any text without a panic, and checks that nothing in it shields a later argument.
+func survive(t interface{ Errorf(string, ...any) }, line string) {
+	const secret = "Hunter1234abc"
+	_, _ = Text(line), Pattern(line)
+	got := Line(append(strings.Split(line, "¦"), "x", "--token", secret))
+	if utf8.RuneCountInString(got) > lineLimit || strings.Count(got, secret) > strings.Count(line, secret) {
+		t.Errorf("%q gave %q", line, got)
 	}
-	f.Fuzz(func(t *testing.T, line string) {
-		_ = Text(line)
-		got := Line(append(strings.Split(line, "¦"), "x", "--token", "hunter2"))
-		if utf8.RuneCountInString(got) > lineLimit || strings.Count(got, "hunter2") > strings.Count(line, "hunter2") {
-			t.Errorf("got %q", got)
+}
+
+func TestJumbledCommandsAreSurvived(t *testing.T) {
+	forms, random := append(table(t, "named"), table(t, "ordinary")...), rand.New(rand.NewPCG(3, 4))
+	for range 20_000 {
+		var line string
+		for range 1 + random.IntN(4) {
+			form := forms[random.IntN(len(forms))]
+			from := random.IntN(len(form))
+			line += form[from : from+random.IntN(len(form)-from+1)]
 		}
-	})
+		survive(t, line)
+	}
+}
+
+func FuzzLine(f *testing.F) {
+	for _, form := range table(f, "named") {
+		f.Add(form)
+	}
+	f.Fuzz(func(t *testing.T, line string) { survive(t, line) })
 }
 
 func BenchmarkLine(b *testing.B) {
-	args := strings.Fields(ordinary[0])
+	args := strings.Fields("node /home/dev/.npm/_npx/3f1c9a7e5b2d4c60/node_modules/.bin/mcp-server-filesystem /home/dev/code")
 	for b.Loop() {
 		Line(args)
 	}

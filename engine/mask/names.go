@@ -2,64 +2,82 @@ package mask
 
 import "strings"
 
-// isSecretName reports whether a flag, variable, header or field of this name holds a secret. The last word decides:
-// API_TOKEN does, and --token-file and --max-tokens do not.
-func isSecretName(name string) bool {
-	name = strings.TrimRight(name, digits+"_")
-	if strings.HasPrefix(name, "--no-") || name == "PWD" || name == "OLDPWD" {
-		return false
+// secrecy is how sure a name makes it that its value is a secret.
+type secrecy int
+
+const (
+	none    secrecy = iota
+	likely          // unless the value is a setting, as in --max-tokens 4096
+	certain         // whatever the value
+)
+
+// secrecyOf judges the name of a flag, variable, header or field. Any of its words can make it a secret's name, as in
+// DB_PASSWORD_PROD, unless the last one says that it is only about a secret, as in --token-file.
+func secrecyOf(name string) secrecy {
+	if len(name) < 2 || strings.HasPrefix(name, "--no-") || name == "PWD" || name == "OLDPWD" {
+		return none
 	}
-	for _, ending := range [...]string{"token", "secret", "password", "passwd", "passphrase", "apikey", "credential", "authorization", "cookie"} {
-		if hasSuffixFold(name, ending) {
-			return true
+	found := none
+	var lowered [32]byte
+	for at := 0; at < len(name); {
+		if !isLetter(name[at]) {
+			at++
+			continue
+		}
+		end := pieceEnd(name, at)
+		piece := lowered[:0]
+		for _, letter := range []byte(name[max(at, end-len(lowered)):end]) {
+			piece = append(piece, letter|0x20)
+		}
+		if now := secrecyOfWord(string(piece)); now != none {
+			found = now
+		} else if found != none && end == len(name) && isAboutSecret(string(piece)) {
+			return none
+		} else {
+			found = min(found, likely)
+		}
+		at = end
+	}
+	return found
+}
+
+func secrecyOfWord(word string) secrecy {
+	switch word {
+	case "pass", "pwd", "pw", "pin", "otp", "pat", "bearer", "authorization", "requirepass", "masterauth", "storepass", "keypass", "sshpass":
+		return certain
+	case "key", "keys", "auth", "jwt", "dsn", "creds", "credentials", "secrets", "tokens", "passwords", "cookies", "passin", "passout":
+		return likely
+	}
+	for _, ending := range [...]string{"token", "secret", "password", "passwd", "passphrase", "credential", "cookie", "apikey", "authkey", "accesskey", "secretkey"} {
+		if len(word) >= len(ending) && word[len(word)-len(ending):] == ending {
+			return certain
 		}
 	}
-	for _, word := range [...]string{"key", "keys", "pass", "pwd", "pw", "pat", "auth", "jwt", "bearer", "dsn", "creds", "credentials", "secrets", "key_base", "requirepass", "masterauth", "storepass", "authkey", "accesskey", "secretkey", "privatekey"} {
-		if hasSuffixFold(name, word) && startsWord(name, len(name)-len(word)) {
-			return true
-		}
+	return none
+}
+
+func isAboutSecret(word string) bool {
+	switch word {
+	case "file", "path", "dir", "stdin", "env", "name", "type", "mode", "method", "store", "provider", "helper", "url", "host", "sock", "user", "prefix":
+		return true
 	}
 	return false
 }
 
-// startsWord reports whether a word of a snake_case, kebab-case or camelCase name starts at name[at].
-func startsWord(name string, at int) bool {
-	return at == 0 || classOf(name[at-1]) == other || classOf(name[at-1]) == lower && classOf(name[at]) == upper
-}
-
-func hasSuffixFold(text, suffix string) bool {
-	return len(text) >= len(suffix) && text[len(text)-1]|0x20 == suffix[len(suffix)-1] && strings.EqualFold(text[len(text)-len(suffix):], suffix)
+// endsInWord reports whether a snake_case, kebab-case or camelCase name ends in a word.
+func endsInWord(name, word string) bool {
+	at := len(name) - len(word)
+	return at >= 0 && strings.EqualFold(name[at:], word) && (at == 0 || !isLetter(name[at-1]) || isLower(name[at-1]) && isUpper(name[at]))
 }
 
 // isSecretParameter names what is a secret only in a URL's query.
 func isSecretParameter(name string) bool {
-	return name == "sig" || name == "code" || name == "session" || hasSuffixFold(name, "signature")
+	return name == "sig" || name == "code" || name == "session" || endsInWord(name, "signature")
 }
 
-func isHeader(name string) bool {
-	return hasSuffixFold(name, "authorization") || hasSuffixFold(name, "cookie")
-}
+// isValueName recognises the second half of {"name": "API_KEY", "value": "…"}.
+func isValueName(name string) bool { return name == "value" || name == "--value" || name == "--body" }
 
 func isScheme(word string) bool {
 	return strings.EqualFold(word, "bearer") || strings.EqualFold(word, "basic") || strings.EqualFold(word, "token")
-}
-
-func isUserFlag(flag string) bool { return flag == "-u" || flag == "--user" || flag == "--proxy-user" }
-
-// isLogin tells curl's user:password from a container's uid:gid.
-func isLogin(text string) bool {
-	return strings.Contains(text, ":") && !strings.Contains(text, "://") && skip(text, 0, digits+":") < len(text)
-}
-
-// passwordFlagOf is the one-letter flag that gives a program its password.
-func passwordFlagOf(program string) string {
-	switch program {
-	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump", "mongo", "mongosh", "mongodump", "sshpass", "cypher-shell", "login":
-		return "-p"
-	case "redis-cli", "valkey-cli":
-		return "-a"
-	case "sqlcmd", "mosquitto_sub", "mosquitto_pub", "ipmitool":
-		return "-P"
-	}
-	return ""
 }

@@ -2,95 +2,119 @@ package mask
 
 import "strings"
 
-// assigned finds the value in NAME=value, "name": "value" and Name: value, if the name is that of a secret.
-func assigned(text string, at, end int) span {
-	sign := skip(text, skip(text, end, `\"'`), " ")
-	if sign == len(text) || text[sign] != '=' && text[sign] != ':' {
-		return span{}
-	}
-	name := text[at:end]
-	inQuery := at > 0 && (text[at-1] == '?' || text[at-1] == '&')
-	if !isSecretName(name) && (!inQuery || !isSecretParameter(name)) {
-		return span{}
-	}
-	from := sign + 1
-	if text[sign] == ':' || sign > end {
-		from = skip(text, from, " ")
-	}
-	if from == len(text) || isQuote(text[from]) || text[from] == '\\' {
-		return value(text, from)
-	}
+// nextWord is the argument, shell word or element of a list that follows text[:end]. It is empty if that is a flag.
+func nextWord(text string, end int) span {
+	from := skip(text, end, " \t")
+	closed := skip(text, end, `\"'`)
 	switch {
-	case inQuery:
-		return span{from, until(text, from, " \t\n&'\"")}
-	case at > 0 && isQuote(text[at-1]) && sign == end:
-		return span{from, until(text, from, text[at-1:at])}
-	case text[sign] == ':' && isHeader(name):
-		return span{from, headerEnd(text, from)}
+	case end >= len(text):
+		return span{}
+	case text[end] == boundary[0]:
+		from = end + 1
+	case closed > end && strings.HasPrefix(text[closed:], ","):
+		from = skip(text, closed+1, " \n")
+	case closed > end && strings.HasPrefix(text[closed:], " "):
+		from = skip(text, closed, " ")
+	case from == end:
+		return span{}
 	}
-	secret := value(text, from)
-	if isScheme(text[secret.from:secret.to]) {
-		secret.to = value(text, skip(text, secret.to, " ")).to
+	next := value(text, from)
+	if text[end] == boundary[0] {
+		next = span{from, until(text, from, boundary)}
+	}
+	word := text[next.from:next.to]
+	if word == "" || strings.HasPrefix(word, "--") || word[0] == '-' && len(word) <= 2 || next.from == from && strings.IndexByte("|&<>;", word[0]) >= 0 && len(word) <= 2 {
+		return span{}
+	}
+	return withScheme(text, next)
+}
+
+// withScheme extends a value that is only "Bearer" or the like to the word after it, if there is one.
+func withScheme(text string, secret span) span {
+	if !isScheme(text[secret.from:secret.to]) || secret.to == len(text) || !isBlank(text[secret.to]) {
+		return secret
+	}
+	if next := value(text, secret.to+1); next.to > next.from && text[next.from] != '-' {
+		secret.to = next.to
 	}
 	return secret
 }
 
-// value is the shell word or JSON string that starts at from, less the quotes around it.
+// value is the shell word, or the JSON string, list or object, that starts at from, less the quotes around it.
 func value(text string, from int) span {
 	if open := skip(text, from, `\`); open < len(text) && isQuote(text[open]) {
 		// A quote inside a quoted script is written '\'' or '"'"'.
-		for _, quote := range []string{`'\''`, `'"'"'`, text[from : open+1]} {
+		for _, quote := range [...]string{`'\''`, `'"'"'`, text[from : open+1]} {
 			if strings.HasPrefix(text[from:], quote) {
 				return quoted(text, from+len(quote), quote)
 			}
 		}
 	}
 	to := from
-	for to < len(text) && text[to] != ' ' && text[to] != '\t' && text[to] != '\n' {
+	if from < len(text) && (text[from] == '[' || text[from] == '{') {
+		const toClosing = ']' - '['
+		to = until(text, from, string(rune(text[from]+toClosing))+boundary)
+		if to+1 >= len(text) || endsWord[text[to+1]] || text[to] == boundary[0] {
+			return span{from + 1, to}
+		}
+	}
+	for to < len(text) && !isBlank(text[to]) {
 		switch {
-		case text[to] == '\\':
+		case text[to] == '\\' && !strings.HasPrefix(text[to+1:], boundary):
 			to++
-		case isQuote(text[to]) && to+1 < len(text) && isWordByte(text[to+1]):
-			to += strings.IndexByte(text[to+1:], text[to]) + 1
+		case isQuote(text[to]) && to+1 < len(text) && !endsWord[text[to+1]]:
+			if closing := until(text, to+1, text[to:to+1]+boundary); closing < len(text) && text[closing] != boundary[0] {
+				to = closing
+			}
 		}
 		to++
 	}
 	to = min(to, len(text))
-	return span{from, from + len(strings.TrimRight(text[from:to], `'";`))}
+	// A sentence may end with a command in backquotes.
+	return span{from, from + len(strings.TrimRight(strings.TrimSuffix(text[from:to], "`."), `'";`))}
 }
 
 func quoted(text string, from int, quote string) span {
 	for to := from; to < len(text); to++ {
-		if strings.HasPrefix(text[to:], quote) {
+		if text[to] == boundary[0] || strings.HasPrefix(text[to:], quote) {
 			return span{from, to}
 		}
-		if text[to] == '\\' {
+		if text[to] == '\\' && !strings.HasPrefix(text[to+1:], boundary) {
 			to++
 		}
 	}
 	return span{from, len(text)}
 }
 
-// headerEnd is where an unquoted header, which may hold spaces, gives way to the next flag or line.
+// headerEnd is where an unquoted header, which may hold spaces, gives way to the next flag, line or argument.
 func headerEnd(text string, from int) int {
-	to := until(text, from, "\n")
+	to := until(text, from, "\n"+boundary)
 	if flag := strings.Index(text[from:to], " -"); flag >= 0 {
 		return from + flag
 	}
-	return to
+	return withScheme(text, span{from, to}).to
 }
 
 // userInfo is what precedes the host of a URL. People leave / and @ unescaped in passwords.
-func userInfo(text string, from int) span {
-	url := text[from:until(text, from, " \t\n")]
+func userInfo(text, scheme string, from int) span {
+	url := text[from:until(text, from, blanks)]
+	isWeb := strings.Contains(scheme, "http") || strings.HasPrefix(scheme, "ws")
 	authority := url[:until(url, 0, "/?")]
-	if _, port, ok := strings.Cut(authority, ":"); ok && !strings.ContainsAny(authority, "@[") && skip(port, 0, digits) < len(port) {
+	_, port, hasColon := strings.Cut(authority, ":")
+	// A web address such as localhost:3000/@vite/client has an @ and no password.
+	if hasColon && !strings.ContainsAny(authority, "@[") && (!isWeb || !isShortNumber(strings.TrimRight(port, `"',;)`))) {
 		authority = url
 	}
-	if at := strings.LastIndexByte(authority, '@'); at > 0 && authority[:at] != "git" {
-		return span{from, from + at}
+	at := strings.LastIndexByte(authority, '@')
+	if at <= 0 {
+		return span{}
 	}
-	return span{}
+	// On the web, a user with no password is a token.
+	user := authority[:at]
+	if name, password, found := strings.Cut(user, ":"); found && isVariable(password) && isHarmless(name) || !found && (!isWeb || isVariable(user)) {
+		return span{}
+	}
+	return span{from, from + at}
 }
 
 func privateKey(text string, from int) span {
@@ -101,33 +125,4 @@ func privateKey(text string, from int) span {
 		return span{from, from + length}
 	}
 	return span{from, len(text)}
-}
-
-const digits = "0123456789"
-
-func isQuote(b byte) bool { return b == '"' || b == '\'' }
-
-func isWordByte(b byte) bool { return classOf(b) != other || b == '_' || b == '-' || b == '.' }
-
-func wordEnd(text string, at int) int {
-	for at < len(text) && isWordByte(text[at]) {
-		at++
-	}
-	return at
-}
-
-// skip returns the first position from at on that holds none of set.
-func skip(text string, at int, set string) int {
-	for at < len(text) && strings.IndexByte(set, text[at]) >= 0 {
-		at++
-	}
-	return at
-}
-
-// until returns the first position from at on that holds one of set, or the end.
-func until(text string, at int, set string) int {
-	if length := strings.IndexAny(text[at:], set); length >= 0 {
-		return at + length
-	}
-	return len(text)
 }
