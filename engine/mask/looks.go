@@ -120,11 +120,13 @@ func (r run) isHarmless() bool {
 		return true
 	case letters <= 2: // 5173, 1920x1080, 20270104T120000Z, 0x0000700001234000
 		return r.length <= 14 || !r.isHex && r.length <= 18
+	case r.digits == 0 && !isMixed: // setxkbmap
+		return r.oddities < 5 || r.oddities*5 < r.length
 	case r.isRandom():
 		return false
 	case r.digits == 0:
 		// In random text, about half of the letters are capitals.
-		return !isMixed || r.length < 12 || r.oddities < 2 || r.upper*3 < r.length || r.lower*4 < r.length
+		return r.length < 12 || r.oddities < 2 || r.upper*3 < r.length || r.lower*4 < r.length
 	case r.innerNumbers > 1: // utf8mb4a, 1h30m15s
 		return !isMixed && r.length <= 8
 	case r.digits >= 3: // sha256sum and ed25519, but not Summer2024
@@ -174,7 +176,8 @@ func isFilePath(word string) bool {
 	}
 	extension := rest[strings.LastIndexByte(rest, '.')+1:]
 	hasExtension := len(extension) < len(rest) && len(extension) <= 5 && strings.Count(word, "/") > strings.Count(word[:1], "/")
-	return (hasExtension || first != "" && first[0] == '.' || strings.Contains(word, "/.") || strings.Contains(word, "node_modules/")) &&
+	return (hasExtension || first != "" && first[0] == '.' || strings.Contains(word, "/.") || strings.Contains(word, "node_modules/") ||
+		strings.Contains(word, "/bin/")) &&
 		isPlainName(first)
 }
 
