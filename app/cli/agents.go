@@ -14,6 +14,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
+	"agentreaper/engine/report"
 	"agentreaper/engine/version"
 	"agentreaper/engine/words"
 )
@@ -31,7 +32,7 @@ func agentsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	asJSON, all := jsonFlag(cmd), allFlag(cmd)
-	cmd.RunE = withAgents(func(out *page, _ *engine.Engine, list *engine.AgentList, _ []string) error {
+	cmd.RunE = withAgents(func(out *page, _ *engine.Engine, list *report.AgentList, _ []string) error {
 		return printAgents(out, list, *asJSON, *all)
 	})
 	cmd.AddCommand(
@@ -64,7 +65,7 @@ func allFlag(cmd *cobra.Command) *bool {
 }
 
 // withAgents runs a command on the present list of agents.
-func withAgents(run func(*page, *engine.Engine, *engine.AgentList, []string) error) runner {
+func withAgents(run func(*page, *engine.Engine, *report.AgentList, []string) error) runner {
 	return withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
 		list, err := settledAgents(e)
 		if err != nil {
@@ -76,7 +77,7 @@ func withAgents(run func(*page, *engine.Engine, *engine.AgentList, []string) err
 }
 
 // settledAgents looks twice where one look cannot tell, unless the app is running: then what it has stored stands.
-func settledAgents(e *engine.Engine) (*engine.AgentList, error) {
+func settledAgents(e *engine.Engine) (*report.AgentList, error) {
 	list, err := e.Agents()
 	if err != nil || list.Sure {
 		return list, err
@@ -89,8 +90,8 @@ func settledAgents(e *engine.Engine) (*engine.AgentList, error) {
 }
 
 // withAgent runs a command on the agent whose id is its first argument.
-func withAgent(run func(*page, *engine.Engine, *engine.AgentList, view.AgentRow, []string) error) runner {
-	return withAgents(func(out *page, e *engine.Engine, list *engine.AgentList, args []string) error {
+func withAgent(run func(*page, *engine.Engine, *report.AgentList, view.AgentRow, []string) error) runner {
+	return withAgents(func(out *page, e *engine.Engine, list *report.AgentList, args []string) error {
 		id, err := wholeNumber("an agent's id", args[0])
 		if err != nil {
 			return err
@@ -111,7 +112,7 @@ func wholeNumber(what, text string) (int, error) {
 	return number, nil
 }
 
-func printAgents(out *page, list *engine.AgentList, asJSON, all bool) error {
+func printAgents(out *page, list *report.AgentList, asJSON, all bool) error {
 	if asJSON {
 		document := agentsJSON{Format: jsonFormat, Agents: make([]agentJSON, len(list.Agents))}
 		for i := range list.Agents {

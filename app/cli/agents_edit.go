@@ -11,7 +11,9 @@ import (
 	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
+	"agentreaper/engine/config"
 	"agentreaper/engine/monitor"
+	"agentreaper/engine/report"
 	"agentreaper/engine/words"
 )
 
@@ -28,7 +30,7 @@ func agentsAddCommand() *cobra.Command {
 			return usageError{err}
 		}
 		entry := monitor.Entry{Name: args[0], Type: strings.ToLower(strings.TrimSpace(*kind)), Summary: *summary, State: state}
-		entry.Project, _ = engine.ResolveProject(".") // it has no project if this folder has gone
+		entry.Project, _ = config.ResolveProject(".") // it has no project if this folder has gone
 		var id int
 		err = e.ChangeRoster(func(r *monitor.Roster) (err error) { id, err = r.Add(entry, time.Now()); return err })
 		return out.say(err, fmt.Sprintf("Added agent %d, %s.", id, view.Name(entry.Name)))
@@ -46,7 +48,7 @@ func agentsUpdateCommand() *cobra.Command {
 	name := cmd.Flags().String("name", "", "what to call it; empty for its project's name")
 	summary := cmd.Flags().String("summary", "", "what it is doing")
 	status := cmd.Flags().StringP("status", "s", "", statesHelp)
-	cmd.RunE = withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) (err error) {
+	cmd.RunE = withAgent(func(out *page, e *engine.Engine, _ *report.AgentList, row view.AgentRow, _ []string) (err error) {
 		given, state := cmd.Flags().Changed, monitor.State("")
 		if !given("name") && !given("summary") && !given("status") {
 			return usageError{errors.New("say what to change: --name, --summary or --status")}
@@ -77,7 +79,7 @@ func agentsUpdateCommand() *cobra.Command {
 func agentsDoneCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "done ID", Short: "Mark an agent as done, and leave it running", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *report.AgentList, row view.AgentRow, _ []string) error {
 			return out.say(e.MarkDone(row.ID), row.MarkedDone())
 		}),
 	}
@@ -86,7 +88,7 @@ func agentsDoneCommand() *cobra.Command {
 func agentsRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm ID", Short: "Take an agent off the list, and leave it running", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *report.AgentList, row view.AgentRow, _ []string) error {
 			return out.say(e.RemoveAgent(row.ID), row.WasRemoved())
 		}),
 	}
@@ -105,16 +107,15 @@ func agentsClearCommand() *cobra.Command {
 func agentsKillCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "kill ID", Short: "Stop an agent and all that it started", Args: operands(cobra.ExactArgs(1)),
-		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, _ []string) error {
-			report, err := e.StopAgent(row.Agent, "reap agents kill")
-			if err != nil {
-				return err
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *report.AgentList, row view.AgentRow, _ []string) error {
+			targets, err := row.Targets()
+			if err == nil {
+				err = out.do(e, report.StopAgent, targets)
 			}
-			out.stopped(report.Stopped, report.Home)
-			if rest := row.Outlives(); rest != "" {
+			if rest := row.Outlives(); err == nil && rest != "" {
 				out.Prose(term.Yellow, rest)
 			}
-			return failIf(engine.Survivors(report.Stopped) > 0)
+			return err
 		}),
 	}
 }
@@ -122,7 +123,7 @@ func agentsKillCommand() *cobra.Command {
 func agentsTodoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "todo ID TEXT", Short: "Add a to-do to an agent", Args: operands(cobra.MinimumNArgs(2)),
-		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, text []string) error {
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *report.AgentList, row view.AgentRow, text []string) error {
 			var number int
 			err := e.ChangeAgent(row.ID, func(entry *monitor.Entry) error {
 				number = len(entry.Todos) + 1
@@ -138,7 +139,7 @@ func agentsTodoCommand() *cobra.Command {
 func agentsTodoDoneCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "todo-done ID N", Short: "Tick an agent's to-do, by the number that `show` gives it", Args: operands(cobra.ExactArgs(2)),
-		RunE: withAgent(func(out *page, e *engine.Engine, _ *engine.AgentList, row view.AgentRow, args []string) error {
+		RunE: withAgent(func(out *page, e *engine.Engine, _ *report.AgentList, row view.AgentRow, args []string) error {
 			number, err := wholeNumber("a to-do's number", args[0])
 			if err != nil {
 				return err

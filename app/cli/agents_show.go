@@ -11,6 +11,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
+	"agentreaper/engine/report"
 )
 
 type agentsJSON struct {
@@ -40,7 +41,7 @@ type agentJSON struct {
 	Todos        []monitor.Todo `json:"todos"`
 }
 
-func agentOf(list *engine.AgentList, a *monitor.Agent) agentJSON {
+func agentOf(list *report.AgentList, a *monitor.Agent) agentJSON {
 	now := list.Snapshot.Now
 	j := agentJSON{
 		ID: a.ID, Type: a.Type, Name: view.AgentName(list, a), State: a.State, PIDs: []int{}, Project: a.Project,
@@ -63,7 +64,7 @@ func agentOf(list *engine.AgentList, a *monitor.Agent) agentJSON {
 func agentsShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show one agent in full, with its notes and processes", Args: operands(cobra.ExactArgs(1))}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withAgent(func(out *page, e *engine.Engine, list *engine.AgentList, row view.AgentRow, _ []string) error {
+	cmd.RunE = withAgent(func(out *page, e *engine.Engine, list *report.AgentList, row view.AgentRow, _ []string) error {
 		if *asJSON {
 			return printJSON(out, agentsJSON{jsonFormat, []agentJSON{agentOf(list, row.Agent)}})
 		}
@@ -77,7 +78,7 @@ func agentsShowCommand() *cobra.Command {
 func agentsScanCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "scan", Short: "Show each running agent's processes, and the evidence for its state", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withAgents(func(out *page, e *engine.Engine, list *engine.AgentList, _ []string) error {
+	cmd.RunE = withAgents(func(out *page, e *engine.Engine, list *report.AgentList, _ []string) error {
 		running := *list
 		running.Agents = slices.DeleteFunc(slices.Clone(list.Agents), func(a monitor.Agent) bool { return a.Seen == nil })
 		if *asJSON || len(running.Agents) == 0 {

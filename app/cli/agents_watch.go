@@ -16,6 +16,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
@@ -48,7 +49,7 @@ func (i *interval) Set(text string) error {
 func agentsWatchCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "watch", Short: "List the agents again and again, until interrupted", Args: cobra.NoArgs}
 	every, asJSON, all := intervalFlag(cmd), jsonFlag(cmd), allFlag(cmd)
-	cmd.RunE = withAgents(func(out *page, e *engine.Engine, list *engine.AgentList, _ []string) (err error) {
+	cmd.RunE = withAgents(func(out *page, e *engine.Engine, list *report.AgentList, _ []string) (err error) {
 		for ; err == nil; list, err = e.Agents() {
 			if !*asJSON && term.Is(cmd.OutOrStdout()) {
 				fmt.Fprint(cmd.OutOrStdout(), ansi.CursorHomePosition+ansi.EraseScreenBelow) //nolint:errcheck // the list's own write reports it
@@ -127,20 +128,20 @@ func readBar(e *engine.Engine) (barJSON, error) {
 		bar.Agents, bar.Counts, bar.Problem = status.Agents, status.Counts, status.Problem
 		return bar, nil
 	}
-	report, err := e.Preview()
+	found, err := e.Preview()
 	if err != nil {
 		return bar, err
 	}
-	list := e.AgentsIn(report)
+	list := e.AgentsIn(found)
 	if !list.Sure {
 		time.Sleep(monitor.SampleTime)
 		if list, err = e.Agents(); err != nil {
 			return bar, err
 		}
 	}
-	bar.Agents, bar.Counts = monitor.Tally(list.Agents), report.Counts()
-	if report.Problem != nil {
-		bar.Problem = report.Problem.Error()
+	bar.Agents, bar.Counts = monitor.Tally(list.Agents), found.Counts()
+	if problem := found.Problems.First(); problem != nil {
+		bar.Problem = problem.Error()
 	}
 	return bar, nil
 }

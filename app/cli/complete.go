@@ -37,11 +37,11 @@ func completing(list func(*engine.Engine) ([]cobra.Completion, error)) cobra.Com
 // completeFindings offers the PID of each finding, with its name.
 func completeFindings(protectedToo bool) cobra.CompletionFunc {
 	return completing(func(e *engine.Engine) (offers []cobra.Completion, _ error) {
-		report, err := e.Preview()
+		found, err := e.Preview()
 		if err != nil {
 			return nil, err
 		}
-		for _, section := range view.Sections(report) {
+		for _, section := range view.Sections(found) {
 			for _, row := range section.Rows {
 				if protectedToo || row.Verdict != verdict.Protected {
 					offers = append(offers, cobra.CompletionWithDesc(strconv.Itoa(row.ID.PID), view.Join(row.Title(), string(row.Verdict))))

@@ -14,6 +14,7 @@ import (
 	"agentreaper/app/term"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/words"
 )
 
@@ -57,7 +58,7 @@ func printConfigPath(out *page, paths config.Paths) error {
 }
 
 func checkConfig(out *page, paths config.Paths) error {
-	settings, err := config.Load(paths)
+	loaded, err := config.Load(paths)
 	if err != nil {
 		return fmt.Errorf("%w\nNothing is reaped until this is mended.", err) //nolint:staticcheck // a sentence for the user
 	}
@@ -69,7 +70,7 @@ func checkConfig(out *page, paths config.Paths) error {
 		out.Hang(out.Paint(term.Yellow, "Warning: "), term.Plain, warning.Error())
 	}
 	out.Line(term.Plain, fmt.Sprintf("The settings are valid: %s, %d on the whitelist, %s added.",
-		words.Count(len(settings.Rules), "rule"), len(settings.Whitelist), words.Count(len(settings.Programs), "program")))
+		words.Count(len(loaded.Rules), "rule"), len(loaded.Whitelist), words.Count(len(loaded.Programs), "program")))
 	return nil
 }
 
@@ -83,7 +84,7 @@ func editConfig(out *page, paths config.Paths) error {
 			return errors.Join(err, checkConfig(out, paths))
 		}
 		err := checkConfig(out, paths)
-		problem, ok := errors.AsType[*config.Problem](err)
+		problem, ok := errors.AsType[*settings.Problem](err)
 		if !ok {
 			return err
 		}

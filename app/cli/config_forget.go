@@ -33,8 +33,8 @@ func configForgetCommand() *cobra.Command {
 }
 
 func rulePatterns(e *engine.Engine) (offers []cobra.Completion, _ error) {
-	settings, err := e.Settings()
-	for _, rule := range settings.Rules {
+	current, err := e.Settings()
+	for _, rule := range current.Rules {
 		offers = append(offers, view.Pattern(rule.Pattern.String()))
 	}
 	return offers, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"agentreaper/engine/config"
+	"agentreaper/engine/settings"
 	"agentreaper/test/stage"
 )
 
@@ -78,7 +78,7 @@ func TestConfigForgetUndoesOnlyTheMenusRulesForThatProgram(t *testing.T) {
 	w := stage.New(t)
 	w.Settings("[[rule]]\ntier = 'dedupe'\npattern = 'my-own'\n")
 	rule := func(program, project string) string {
-		return fmt.Sprintf("[[rule]]\ntier = 'always-kill'\npattern = %q\nproject = %q\n", config.PatternFor(program), project)
+		return fmt.Sprintf("[[rule]]\ntier = 'always-kill'\npattern = %q\nproject = %q\n", settings.PatternFor(program), project)
 	}
 	w.WriteFile(w.Paths().ChoicesFile(), rule("main.js", "~/shop")+rule("main.js", "~/blog")+rule("vite", "~/shop"))
 	w.Reap("whitelist", "add", "main.js")

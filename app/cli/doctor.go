@@ -75,14 +75,14 @@ func (p *page) bugReport(e *engine.Engine, checks []doctor.Check) {
 	for _, check := range checks {
 		p.Line(term.Plain, "["+string(check.Grade)+"] "+check.Name+": "+private(check.Found))
 	}
-	report, err := e.Preview()
+	found, err := e.Preview()
 	if err != nil {
 		return
 	}
 	p.Blank()
-	p.Line(term.Plain, words.Count(len(report.Snapshot.Processes), "process")+"; reap_automatically = "+string(report.Settings.Automation))
+	p.Line(term.Plain, words.Count(len(found.Snapshot.Processes), "process")+"; reap_automatically = "+string(found.Settings.Automation))
 	var rows [][]string
-	for _, f := range report.Findings {
+	for _, f := range found.Findings {
 		rows = append(rows, []string{
 			string(f.Verdict), string(f.Basis) + string(f.Protection), string(f.Kind), f.Agent, private(f.Main.Name), words.Count(len(f.Members), "process"),
 		})

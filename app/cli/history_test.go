@@ -11,24 +11,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/store"
 )
 
 var historyNoon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.Local)
 
-func reapedTree(name string, at time.Time, pids ...int) store.Record {
-	r := store.Record{
+func reapedTree(name string, at time.Time, pids ...int) report.Record {
+	r := report.Record{
 		Time: at, DecidedBy: "sweep", Name: name, Agent: "claude", Project: "/home/dev/shop", Basis: "severed",
 		Reason: "Its agent has gone.", Memory: uint64(len(pids)) * 100 << 20, Finished: true,
 	}
 	for _, pid := range pids {
-		r.Processes = append(r.Processes, store.Process{ID: proc.ID{PID: pid}, Parent: pids[0], Command: name, Memory: 100 << 20, EndedBy: "TERM"})
+		r.Processes = append(r.Processes, report.Process{ID: proc.ID{PID: pid}, Parent: pids[0], Command: name, Memory: 100 << 20, EndedBy: "TERM"})
 	}
 	return r
 }
 
 // openHistory opens the store in folder, and adds finished records to it.
-func openHistory(t *testing.T, folder string, records ...store.Record) *store.Store {
+func openHistory(t *testing.T, folder string, records ...report.Record) *store.Store {
 	t.Helper()
 	history, err := store.Open(folder)
 	if err == nil {
@@ -60,11 +61,11 @@ func TestStatsCountWholeDays(t *testing.T) {
 	stray.Agent, stray.Project = "", "/home/developer"
 	history := openHistory(t, t.TempDir(), reapedTree("old", daysAgo(30), 1), stray, reapedTree("vite", daysAgo(7), 1),
 		reapedTree("vite", daysAgo(6).Add(-11*time.Hour), 1, 2), reapedTree("jest", daysAgo(0), 1))
-	report, err := gatherStats(history, historyNoon)
+	stats, err := gatherStats(history, historyNoon)
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantHistoryPage(t, func(p *page) { p.stats(report) }, `
+	wantHistoryPage(t, func(p *page) { p.stats(stats) }, `
 Reaped
                      TREES  PROCESSES   FREED
   Today                  1          1  100 MB
@@ -100,7 +101,7 @@ Worst of the last 30 days
 func TestLogsGroupAFloodAndShowTrouble(t *testing.T) {
 	stuck, cut := reapedTree("mcp", historyNoon, 3, 4), reapedTree("vite\x1b[2J\n", historyNoon.AddDate(0, 0, 1), 5)
 	stuck.Processes[1].Survived, cut.Finished, cut.Ports = true, false, []int{5174}
-	records := []store.Record{reapedTree("mcp", historyNoon, 1), stuck, reapedTree("mcp", historyNoon, 2), cut}
+	records := []report.Record{reapedTree("mcp", historyNoon, 1), stuck, reapedTree("mcp", historyNoon, 2), cut}
 	wantHistoryPage(t, func(p *page) { _ = (&logPrinter{page: p}).print(records) }, `
 Monday 2 March 2026
   12:00:00  2× mcp · shop  2 processes · 200 MB · by sweep
@@ -162,8 +163,8 @@ func TestFollowingShowsEachStopOnceWithItsOutcome(t *testing.T) {
 	if shown := tail.start(recent); err != nil || len(shown) != 1 {
 		t.Fatalf("it began with %v (%v)", shown, err)
 	}
-	underWay := []store.Record{reapedTree("a", time.Now(), 2), reapedTree("b", time.Now(), 3)}
-	anew := slices.Repeat([]store.Record{reapedTree("anew", historyNoon.Add(time.Hour), 4)}, 5)
+	underWay := []report.Record{reapedTree("a", time.Now(), 2), reapedTree("b", time.Now(), 3)}
+	anew := slices.Repeat([]report.Record{reapedTree("anew", historyNoon.Add(time.Hour), 4)}, 5)
 	for _, step := range []struct {
 		name string
 		act  func() error
@@ -173,7 +174,7 @@ func TestFollowingShowsEachStopOnceWithItsOutcome(t *testing.T) {
 		{"a stop begins", func() error { return writer.Begin(underWay) }, ""},
 		{"it finishes", func() error { return writer.Finish(underWay) }, "a b"},
 		{"another write", func() error { return store.Put(writer, store.Key[int]("n"), 1) }, ""},
-		{"one was interrupted long ago", func() error { return writer.Begin([]store.Record{reapedTree("cut", historyNoon, 5)}) }, "cut"},
+		{"one was interrupted long ago", func() error { return writer.Begin([]report.Record{reapedTree("cut", historyNoon, 5)}) }, "cut"},
 		{"a new database overtakes the IDs", func() error { _ = os.Remove(writer.Path()); return writer.Finish(anew) }, "anew anew anew anew anew"},
 	} {
 		if err := step.act(); err != nil {

@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/term"
+	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
-	"agentreaper/engine/words"
 )
 
 func killCommand() *cobra.Command {
@@ -21,39 +24,84 @@ func killCommand() *cobra.Command {
 
 		ValidArgsFunction: completeFindings(false),
 	}
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	yes, always := yesFlag(cmd), cmd.Flags().Bool("always", false, "also reap this program in its project unasked from now on")
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
-		report, err := findTarget(e, args[0])
-		if err != nil {
-			return err
+		if *always {
+			return out.act(e, args[0], *yes, report.AlwaysReap, report.Reap)
 		}
-		f := report.Explained
-		if f.Verdict == verdict.Protected {
-			return fmt.Errorf("%s is protected. %s", strings.TrimSpace(args[0]), f.Reason)
-		}
-		out.headline(report, f)
-		out.Blank()
-		if err := out.mustConfirm(*yes, "Reap "+words.Count(len(f.Members), "process")+"?", "Nothing was reaped."); err != nil {
-			return err
-		}
-		if report, err = e.Do(engine.Action{Verb: engine.Reap, Targets: proc.IDs(f.Members)}, "reap kill"); err != nil {
-			return err
-		}
-		out.stopped(report.Stopped, report.Home)
-		return failIf(engine.Survivors(report.Stopped) > 0)
+		return out.act(e, args[0], *yes, report.Reap)
 	})
 	return cmd
 }
 
+// doCommand has a command for each action that the menu offers for a finding.
+func doCommand() *cobra.Command {
+	do := &cobra.Command{Use: "do", Short: "Do to one finding anything that the menu offers", GroupID: groupAct, Args: cobra.NoArgs}
+	do.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	for _, action := range view.Actions {
+		if action.OnRow() {
+			cmd := &cobra.Command{Use: string(action.Kind) + " PID|:PORT", Short: action.Help, Args: oneTarget, ValidArgsFunction: completeFindings(true)}
+			yes := yesFlag(cmd)
+			cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error { return out.act(e, args[0], *yes, action.Kind) })
+			do.AddCommand(cmd)
+		}
+	}
+	return do
+}
+
+func yesFlag(cmd *cobra.Command) *bool { return cmd.Flags().BoolP("yes", "y", false, "do not ask") }
+
+// act carries out actions on a target's finding, in order. It does none unless all apply, and asks once for all.
+func (p *page) act(e *engine.Engine, target string, yes bool, kinds ...report.Kind) error {
+	found, err := findTarget(e, target)
+	if err != nil {
+		return err
+	}
+	var questions []string
+	for _, kind := range kinds {
+		choice := view.ActionOf(kind).For(found, []*verdict.Finding{found.Explained})
+		if choice.Refusal != "" {
+			return errors.New(choice.Refusal)
+		}
+		if choice.Question != "" {
+			questions = append(questions, fmt.Sprintf(choice.Question, choice.Subject()))
+		}
+	}
+	if questions != nil {
+		p.headline(found, found.Explained)
+		p.Blank()
+		if err := p.mustConfirm(yes, strings.Join(questions, " "), "Nothing was reaped."); err != nil {
+			return err
+		}
+	}
+	for _, kind := range kinds {
+		if err := p.do(e, kind, proc.IDs(found.Explained.Members)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// do carries out one action, and prints its outcome.
+func (p *page) do(e *engine.Engine, kind report.Kind, targets []proc.ID) error {
+	done, err := e.Act(report.Action{Kind: kind, Targets: targets}, strings.Replace(p.cmd.CommandPath(), "wooster", "reap agents", 1))
+	if err != nil {
+		return err
+	}
+	p.Prose(term.Green, view.OutcomeOf(kind, done).Text)
+	p.stopped(done.Stopped, done.Home)
+	return failIf(report.Survivors(done.Stopped) > 0)
+}
+
 // findTarget returns a report whose Explained is the finding of a running process.
-func findTarget(e *engine.Engine, text string) (*engine.Report, error) {
+func findTarget(e *engine.Engine, text string) (*report.Report, error) {
 	wanted, err := parseTarget(text)
 	if err != nil {
 		return nil, err
 	}
-	report, err := wanted.explain(e)
-	if err == nil && report.Explained == nil {
+	found, err := wanted.explain(e)
+	if err == nil && found.Explained == nil {
 		err = fmt.Errorf("%w%s", wanted.missing(), wanted.portHint(e))
 	}
-	return report, err
+	return found, err
 }

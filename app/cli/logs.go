@@ -12,6 +12,7 @@ import (
 	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine/config"
+	"agentreaper/engine/report"
 	"agentreaper/engine/store"
 	"agentreaper/engine/words"
 )
@@ -26,8 +27,8 @@ const (
 
 // logsReport is what `reap logs --json` prints: once, or with --follow once for each batch.
 type logsReport struct {
-	Format  int            `json:"format"`
-	Records []store.Record `json:"records"` // oldest first
+	Format  int             `json:"format"`
+	Records []report.Record `json:"records"` // oldest first
 }
 
 func logsCommand() *cobra.Command {
@@ -49,8 +50,8 @@ func logsCommand() *cobra.Command {
 		}
 		show := (&logPrinter{page: out, verbose: *verbose}).print
 		if *asJSON {
-			show = func(records []store.Record) error {
-				return printJSON(out, logsReport{jsonFormat, append([]store.Record{}, records...)})
+			show = func(records []report.Record) error {
+				return printJSON(out, logsReport{jsonFormat, append([]report.Record{}, records...)})
 			}
 		}
 		// Even with -n 0, following needs to know where history ends.
@@ -99,14 +100,14 @@ type logTail struct {
 }
 
 // start begins with records, oldest first, and returns those that are ready.
-func (t *logTail) start(records []store.Record) []store.Record {
+func (t *logTail) start(records []report.Record) []report.Record {
 	if len(records) > 0 {
 		t.id = records[0].ID - 1
 	}
 	return t.advance(records)
 }
 
-func (t *logTail) advance(records []store.Record) []store.Record {
+func (t *logTail) advance(records []report.Record) []report.Record {
 	for i, r := range records {
 		t.waiting = !r.Finished && time.Since(r.Time).Abs() < followPatience
 		if t.waiting {
@@ -118,7 +119,7 @@ func (t *logTail) advance(records []store.Record) []store.Record {
 }
 
 // next returns the records that have become ready.
-func (t *logTail) next() ([]store.Record, error) {
+func (t *logTail) next() ([]report.Record, error) {
 	if !t.history.Changed() && !t.waiting {
 		return nil, nil
 	}
@@ -140,7 +141,7 @@ func (t *logTail) next() ([]store.Record, error) {
 }
 
 // follow polls, because the event for a write to the database comes before the write can be read.
-func (t *logTail) follow(ctx context.Context, show func([]store.Record) error) error {
+func (t *logTail) follow(ctx context.Context, show func([]report.Record) error) error {
 	for tick := time.Tick(followInterval); ; {
 		select {
 		case <-ctx.Done():
@@ -165,7 +166,7 @@ type logPrinter struct {
 	started bool
 }
 
-func (l *logPrinter) print(records []store.Record) error {
+func (l *logPrinter) print(records []report.Record) error {
 	if l.verbose {
 		for _, r := range records {
 			l.separate()
@@ -193,14 +194,14 @@ func (l *logPrinter) separate() {
 }
 
 // loggedAlike is equal for the records of one sweep that can share an entry. One with trouble stands alone.
-func loggedAlike(r store.Record) string {
+func loggedAlike(r report.Record) string {
 	if recordTrouble(r) != "" {
 		return fmt.Sprint(r.ID, r.Processes)
 	}
 	return fmt.Sprint(r.Time.UnixNano(), []string{recordTitle(r), r.Project, r.Reason})
 }
 
-func (l *logPrinter) entry(alike []store.Record) {
+func (l *logPrinter) entry(alike []report.Record) {
 	r, processes, memory := alike[0], 0, uint64(0)
 	for _, each := range alike {
 		processes, memory = processes+len(each.Processes), memory+each.Memory

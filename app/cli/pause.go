@@ -10,6 +10,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
+	"agentreaper/engine/report"
 )
 
 func pauseCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func pauseCommand() *cobra.Command {
 
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
-			pause := engine.Pause{On: true}
+			pause := report.Pause{On: true}
 			if len(args) > 0 {
 				var err error
 				if pause.Until, err = timeAfter(strings.Join(args, " ")); err != nil {
@@ -40,7 +41,7 @@ func resumeCommand() *cobra.Command {
 		GroupID: groupAct,
 		Args:    cobra.NoArgs,
 		RunE: withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
-			return out.say(e.SetPause(engine.Pause{}), "Not paused: leaks are reaped as your settings say.")
+			return out.say(e.SetPause(report.Pause{}), "Not paused: leaks are reaped as your settings say.")
 		}),
 	}
 }

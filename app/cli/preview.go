@@ -2,6 +2,7 @@ package cli
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -24,16 +26,16 @@ func previewCommand() *cobra.Command {
 	}
 	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
-		report, err := e.Preview()
+		found, err := e.Preview()
 		if err != nil {
 			return err
 		}
-		out.warn(report.Problem)
+		out.warn(found.Problems.All()...)
 		if *asJSON {
-			return printJSON(out, previewOf(report))
+			return printJSON(out, previewOf(found))
 		}
-		out.findings(report)
-		out.summary(report)
+		out.findings(found)
+		out.summary(found)
 		return nil
 	})
 	return cmd
@@ -51,8 +53,8 @@ func findingCells(row *view.Row) []string {
 
 // findings prints the three sections, with each row's reason under it. Each is a table of its own, so that on a narrow
 // terminal none gives up a column for another's sake.
-func (p *page) findings(report *engine.Report) {
-	for _, section := range view.GroupedSections(report) {
+func (p *page) findings(found *report.Report) {
+	for _, section := range view.GroupedSections(found) {
 		if len(section.Rows) == 0 {
 			continue
 		}
@@ -77,15 +79,11 @@ func (p *page) findings(report *engine.Report) {
 }
 
 // summary prints the counts, and what the user can do about them.
-func (p *page) summary(report *engine.Report) {
-	p.Prose(term.Plain, view.Join(view.Counts(report.Counts()), view.Paused(report.Pause, report.Snapshot.Now)))
-	waiting := 0
-	for i := range report.Findings {
-		if f := &report.Findings[i]; f.Verdict == verdict.KillReady && f.InReapAll && !f.Automatic {
-			waiting += len(f.Members)
-		}
-	}
-	if waiting > 0 {
+func (p *page) summary(found *report.Report) {
+	p.Prose(term.Plain, view.Headline(found))
+	approved := view.ActionOf(report.ReapAll).For(found, nil)
+	approved.Findings = slices.DeleteFunc(approved.Findings, func(f *verdict.Finding) bool { return f.Next != verdict.WaitsForYou })
+	if waiting := len(approved.Members()); waiting > 0 {
 		p.Prose(term.Dim, "`reap run --approve` also reaps the "+words.Count(waiting, "process")+" left by ended agents; `reap kill PID` reaps one finding.")
 	}
 }
@@ -102,6 +100,7 @@ type findingJSON struct {
 	Basis      verdict.Basis      `json:"basis"`
 	Protection verdict.Protection `json:"protection"`
 	Automatic  bool               `json:"automatic"`
+	NextStep   verdict.Next       `json:"next_step"`
 	PID        int                `json:"pid"`
 	PIDs       []int              `json:"pids"`
 	Name       string             `json:"name"`
@@ -117,27 +116,27 @@ type findingJSON struct {
 	CleanUp    []string           `json:"clean_up"`
 }
 
-func previewOf(report *engine.Report) previewJSON {
-	preview := previewJSON{Format: jsonFormat, Counts: report.Counts(), Findings: make([]findingJSON, 0, len(report.Findings))}
+func previewOf(found *report.Report) previewJSON {
+	preview := previewJSON{Format: jsonFormat, Counts: found.Counts(), Findings: make([]findingJSON, 0, len(found.Findings))}
 	for _, v := range []verdict.Verdict{verdict.KillReady, verdict.Quarantined, verdict.Protected} {
-		for i := range report.Findings {
-			if f := &report.Findings[i]; f.Verdict == v {
-				preview.Findings = append(preview.Findings, findingOf(report, f))
+		for i := range found.Findings {
+			if f := &found.Findings[i]; f.Verdict == v {
+				preview.Findings = append(preview.Findings, findingOf(found, f))
 			}
 		}
 	}
 	return preview
 }
 
-func findingOf(report *engine.Report, f *verdict.Finding) findingJSON {
+func findingOf(found *report.Report, f *verdict.Finding) findingJSON {
 	pids := make([]int, len(f.Members))
 	for i, p := range f.Members {
 		pids[i] = p.PID
 	}
 	return findingJSON{
-		Verdict: f.Verdict, Basis: f.Basis, Protection: f.Protection, Automatic: f.Automatic, PID: pids[0], PIDs: pids,
+		Verdict: f.Verdict, Basis: f.Basis, Protection: f.Protection, Automatic: f.Automatic, NextStep: f.Next, PID: pids[0], PIDs: pids,
 		Name: f.Name, Kind: string(f.Kind), Agent: f.Agent, Project: f.Project, Ports: append([]int{}, f.Ports...),
 		AgeSeconds: int(f.Age.Seconds()), Memory: f.Memory, CPUPercent: math.Round(10*f.CPUPercent) / 10,
-		ReadyIn: int(math.Ceil(f.ReadyIn.Seconds())), Reason: f.Reason, CleanUp: view.Leftovers(report, f),
+		ReadyIn: int(math.Ceil(f.ReadyIn.Seconds())), Reason: f.Reason, CleanUp: append([]string{}, found.Leftovers[f.Root().ID]...),
 	}
 }

@@ -15,12 +15,12 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine/agents"
 	"agentreaper/engine/proc"
-	"agentreaper/engine/store"
+	"agentreaper/engine/report"
 	"agentreaper/engine/words"
 )
 
 // record prints the history of one stopped tree. Verbose adds the evidence and each process.
-func (p *page) record(r store.Record, verbose bool) {
+func (p *page) record(r report.Record, verbose bool) {
 	p.Line(term.Bold, recordTitle(r))
 	p.recordField("When", term.Plain, r.Time.Local().Format("Monday 2 January 2006, 15:04:05"))
 	p.recordField("Why", term.Plain, r.Reason)
@@ -64,15 +64,15 @@ func (p *page) recordField(label string, s term.Style, lines ...string) {
 }
 
 // recordTree prints each process below its parent.
-func (p *page) recordTree(r store.Record) {
+func (p *page) recordTree(r report.Record) {
 	const deepest = 8
-	members, byPID := make([]*proc.Process, len(r.Processes)), map[int]store.Process{}
+	members, byPID := make([]*proc.Process, len(r.Processes)), map[int]report.Process{}
 	for i, member := range r.Processes {
 		members[i], byPID[member.PID] = &proc.Process{ID: member.ID, Parent: member.Parent}, member
 	}
 	label := "Processes"
 	for _, b := range view.Tree(members) {
-		member, parent, indent := byPID[b.Process.PID], store.Process{Folder: r.Project}, strings.Repeat("  ", min(b.Depth, deepest))
+		member, parent, indent := byPID[b.Process.PID], report.Process{Folder: r.Project}, strings.Repeat("  ", min(b.Depth, deepest))
 		if b.Depth > 0 {
 			parent = byPID[member.Parent]
 		}
@@ -85,7 +85,7 @@ func (p *page) recordTree(r store.Record) {
 }
 
 // memberDetails leaves out the folder and variables that a process has in common with its parent.
-func memberDetails(r store.Record, member, parent store.Process) []string {
+func memberDetails(r report.Record, member, parent report.Process) []string {
 	var facts []string
 	if !member.Started.IsZero() {
 		cpu := time.Duration(member.CPUSeconds * float64(time.Second))
@@ -109,7 +109,7 @@ func memberDetails(r store.Record, member, parent store.Process) []string {
 	return append(details, member.Connections...)
 }
 
-func memberEnding(member store.Process) string {
+func memberEnding(member report.Process) string {
 	switch {
 	case member.Survived:
 		return "survived"
@@ -121,7 +121,7 @@ func memberEnding(member store.Process) string {
 }
 
 // recordEndings is "ended by TERM", or "2 ended by TERM, 1 ended by KILL".
-func recordEndings(r store.Record) string {
+func recordEndings(r report.Record) string {
 	counts := map[string]int{}
 	for _, member := range r.Processes {
 		counts[memberEnding(member)]++
@@ -136,7 +136,7 @@ func recordEndings(r store.Record) string {
 }
 
 // recordTrouble says what went wrong with a stop, if anything did.
-func recordTrouble(r store.Record) string {
+func recordTrouble(r report.Record) string {
 	if !r.Finished {
 		return "Unfinished: the stop was interrupted, or is still under way."
 	}
@@ -147,7 +147,7 @@ func recordTrouble(r store.Record) string {
 }
 
 // recordTitle is "vite · shop · :5174".
-func recordTitle(r store.Record) string {
+func recordTitle(r report.Record) string {
 	home, _ := os.UserHomeDir() // without one, no folder is shortened
 	return view.Join(view.Name(r.Name), view.Project(r.Project, home), view.Ports(r.Ports))
 }

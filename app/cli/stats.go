@@ -12,6 +12,7 @@ import (
 
 	"agentreaper/app/term"
 	"agentreaper/engine/agents"
+	"agentreaper/engine/report"
 	"agentreaper/engine/store"
 	"agentreaper/engine/words"
 )
@@ -25,12 +26,12 @@ const (
 
 // statsReport is what `reap stats` shows. All but AllTime and Since cover the last 30 days at most.
 type statsReport struct {
-	Format  int         `json:"format"`
-	Today   store.Tally `json:"today"`
-	Week    store.Tally `json:"week"`
-	Month   store.Tally `json:"month"`
-	AllTime store.Tally `json:"all_time"`
-	Since   string      `json:"since"`
+	Format  int          `json:"format"`
+	Today   report.Tally `json:"today"`
+	Week    report.Tally `json:"week"`
+	Month   report.Tally `json:"month"`
+	AllTime report.Tally `json:"all_time"`
+	Since   string       `json:"since"`
 
 	BusiestDay *store.Share  `json:"busiest_day"`
 	Days       []store.Share `json:"days"` // every day, oldest first
@@ -70,7 +71,7 @@ func gatherStats(history *store.Store, now time.Time) (statsReport, error) {
 		return statsReport{}, err
 	}
 	lifetime, err := history.Lifetime()
-	report := statsReport{
+	stats := statsReport{
 		Format: jsonFormat, Month: month.Tally, AllTime: lifetime.Tally, Since: lifetime.Name,
 		Programs: month.Programs, Agents: month.Agents, Projects: month.Projects,
 	}
@@ -78,16 +79,16 @@ func gatherStats(history *store.Store, now time.Time) (statsReport, error) {
 		day := store.Share{Name: first.AddDate(0, 0, i).Format(time.DateOnly)}
 		if at := slices.IndexFunc(month.Days, func(s store.Share) bool { return s.Name == day.Name }); at >= 0 {
 			day = month.Days[at]
-			if report.BusiestDay == nil || day.Processes >= report.BusiestDay.Processes {
-				report.BusiestDay = &day
+			if stats.BusiestDay == nil || day.Processes >= stats.BusiestDay.Processes {
+				stats.BusiestDay = &day
 			}
 		}
 		if i >= monthDays-weekDays {
-			report.Week.Add(day.Tally)
+			stats.Week.Add(day.Tally)
 		}
-		report.Days, report.Today = append(report.Days, day), day.Tally
+		stats.Days, stats.Today = append(stats.Days, day), day.Tally
 	}
-	return report, err
+	return stats, err
 }
 
 func (p *page) stats(r statsReport) {
@@ -95,7 +96,7 @@ func (p *page) stats(r statsReport) {
 		p.Line(term.Plain, nothingReaped)
 		return
 	}
-	period := func(name string, t store.Tally) []string {
+	period := func(name string, t report.Tally) []string {
 		return []string{name, strconv.Itoa(t.Trees), strconv.Itoa(t.Processes), freedCell(t)}
 	}
 	p.Line(term.Bold, "Reaped")
@@ -150,7 +151,7 @@ func chartBar(amount, most int) string {
 	return strings.Repeat("█", eighths/8) + [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }
 
-func freedCell(t store.Tally) string {
+func freedCell(t report.Tally) string {
 	if t.Processes == 0 {
 		return ""
 	}

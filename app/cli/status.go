@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/mask"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/version"
 	"agentreaper/engine/words"
@@ -21,15 +23,15 @@ import (
 func asStatus(cmd *cobra.Command) *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
-		report, err := e.Preview()
+		found, err := e.Preview()
 		if err != nil {
 			return err
 		}
-		status := statusOf(e, report)
+		status := statusOf(e, found)
 		if *asJSON {
 			return printJSON(out, status)
 		}
-		out.status(status, report)
+		out.status(status, found)
 		return nil
 	})
 	return cmd
@@ -50,10 +52,10 @@ type statusJSON struct {
 	App        *control.Status    `json:"app"` // null if it is not running
 	Counts     verdict.Counts     `json:"counts"`
 	Automation verdict.Automation `json:"reap_automatically"`
-	Pause      engine.Pause       `json:"pause"`
+	Pause      report.Pause       `json:"pause"`
 	Problems   []string           `json:"problems"`
 	Rules      []ruleJSON         `json:"rules"`
-	Sweeps     []engine.PastSweep `json:"sweeps"`
+	Sweeps     []report.PastSweep `json:"sweeps"`
 	Machine    machine            `json:"machine"`
 }
 
@@ -63,19 +65,19 @@ type ruleJSON struct {
 	Project string       `json:"project"`
 }
 
-func statusOf(e *engine.Engine, report *engine.Report) statusJSON {
+func statusOf(e *engine.Engine, found *report.Report) statusJSON {
 	status := statusJSON{
-		Format: jsonFormat, Version: version.String(), Counts: report.Counts(), Automation: report.Settings.Automation,
-		Pause: report.Pause, Problems: []string{}, Rules: []ruleJSON{}, Sweeps: append([]engine.PastSweep{}, report.Sweeps...),
+		Format: jsonFormat, Version: version.String(), Counts: found.Counts(), Automation: found.Settings.Automation,
+		Pause: found.Pause, Problems: []string{}, Rules: []ruleJSON{}, Sweeps: append([]report.PastSweep{}, found.Sweeps...),
 		Machine: readMachine(),
 	}
-	if report.Problem != nil {
-		status.Problems = append(status.Problems, report.Problem.Error())
+	for _, problem := range found.Problems.All() {
+		status.Problems = append(status.Problems, problem.Error())
 	}
 	switch app, err := control.Send(e.Paths.Socket(), control.Ask); {
 	case err == nil:
 		status.App = &app
-		if app.Problem != "" {
+		if app.Problem != "" && !slices.Contains(status.Problems, app.Problem) {
 			status.Problems = append(status.Problems, app.Problem)
 		}
 	case !errors.Is(err, control.ErrNotRunning):
@@ -86,14 +88,14 @@ func statusOf(e *engine.Engine, report *engine.Report) statusJSON {
 			status.Problems = append(status.Problems, "a damaged database was set aside as "+file)
 		}
 	}
-	for _, rule := range report.Settings.Rules {
+	for _, rule := range found.Settings.Rules {
 		status.Rules = append(status.Rules, ruleJSON{rule.Tier, mask.Text(rule.Pattern.String()), rule.Project})
 	}
 	return status
 }
 
-func (p *page) status(status statusJSON, report *engine.Report) {
-	now := report.Snapshot.Now
+func (p *page) status(status statusJSON, found *report.Report) {
+	now := found.Snapshot.Now
 	if app := status.App; app == nil {
 		p.Hang(p.Paint(term.Yellow, "Agent Reaper is not running.")+" ", term.Dim, "`reap install` starts it; `reap run` sweeps once.")
 	} else {
@@ -106,12 +108,12 @@ func (p *page) status(status statusJSON, report *engine.Report) {
 	for _, problem := range status.Problems {
 		p.Prose(term.Red, "Problem: "+problem)
 	}
-	p.summary(report)
+	p.summary(found)
 	p.Blank()
 	p.ProseTable([]term.Column{{Style: term.Dim}, {}}, [][]string{
 		{"Reaps unasked", automationInWords(status.Automation)},
-		{"Quarantine", words.Span(report.Settings.Quarantine) + "; " + words.Span(report.Settings.QuarantineSevered) + " for a severed server"},
-		{"Whitelist", fmt.Sprintf("%d listed, and %d kept until they exit", len(report.Settings.Whitelist), len(keptFindings(report)))},
+		{"Quarantine", words.Span(found.Settings.Quarantine) + "; " + words.Span(found.Settings.QuarantineSevered) + " for a severed server"},
+		{"Whitelist", fmt.Sprintf("%d listed, and %d kept until they exit", len(found.Settings.Whitelist), len(keptFindings(found)))},
 		{"Machine", status.Machine.String()},
 	})
 

@@ -14,6 +14,7 @@ import (
 	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -32,7 +33,7 @@ func stopAllCommand() *cobra.Command {
 		return agents.Types(), cobra.ShellCompDirectiveNoFileComp
 	}) // fails only for a flag that does not exist
 	project := projectFlag(cmd)
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	yes := yesFlag(cmd)
 
 	cmd.RunE = withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
 		types, err := e.AgentTypes()
@@ -47,32 +48,32 @@ func stopAllCommand() *cobra.Command {
 			types = types[i : i+1]
 		}
 		intent := verdict.Intent{Purpose: verdict.StopAgents, Types: types}
-		report, err := e.Consider(intent)
+		found, err := e.Consider(intent)
 		if err != nil {
 			return err
 		}
-		if len(report.Covered()) == 0 {
-			return out.agentsStopped(report)
+		if len(found.ToStop) == 0 {
+			return out.agentsStopped(found)
 		}
-		intent.Targets = out.toBeStopped(report)
+		intent.Targets = out.toBeStopped(found)
 		question := "Stop " + words.Count(len(intent.Targets), "process") + "? Unsaved work in them is lost."
 		if err := out.mustConfirm(*yes, question, "Nothing was stopped."); err != nil {
 			return err
 		}
-		if report, err = e.Stop(intent, "reap stop-all"); err != nil {
+		if found, err = e.Stop(intent, "reap stop-all"); err != nil {
 			return err
 		}
-		out.warn(report.Problem)
-		return out.agentsStopped(report)
+		out.warn(append(found.Problems.All(), found.NotFrozen, found.Unrecorded)...)
+		return out.agentsStopped(found)
 	})
 	return cmd
 }
 
 // toBeStopped prints what a stop of agents would end, and returns those processes.
-func (p *page) toBeStopped(report *engine.Report) (shown []proc.ID) {
+func (p *page) toBeStopped(found *report.Report) (shown []proc.ID) {
 	var rows [][]string
-	for _, f := range report.Covered() {
-		row, role := view.RowOf(report, &f), "started by "+f.AgentTitle
+	for _, f := range found.ToStop {
+		row, role := view.RowOf(found, &f), "started by "+f.AgentTitle
 		switch {
 		case f.Main.Program.Kind == catalog.Supervisor:
 			role = "supervisor"
@@ -91,26 +92,26 @@ func (p *page) toBeStopped(report *engine.Report) (shown []proc.ID) {
 }
 
 // agentsStopped prints the outcome of a stop of agents, and returns its exit status.
-func (p *page) agentsStopped(report *engine.Report) error {
+func (p *page) agentsStopped(found *report.Report) error {
 	list := func(s term.Style, heading string, findings []verdict.Finding) {
 		var rows [][]string
 		for _, f := range findings {
-			rows = append(rows, []string{strconv.Itoa(f.Root().PID), view.Name(f.Name), view.Project(f.Project, report.Home), f.Reason})
+			rows = append(rows, []string{strconv.Itoa(f.Root().PID), view.Name(f.Name), view.Project(f.Project, found.Home), f.Reason})
 		}
 		if rows != nil {
 			p.Line(s, heading)
 			p.Table([]term.Column{{Right: true, Style: term.Dim}, {Style: term.Bold}, {}, {Style: term.Dim}}, rows)
 		}
 	}
-	if len(report.Stopped) > 0 {
-		p.Line(term.Green, view.Reaped(report.Stopped))
+	if len(found.Stopped) > 0 {
+		p.Line(term.Green, view.Reaped(found.Stopped))
 	}
-	list(term.Bold, "Spared", report.Spared)
-	list(term.Yellow, "Still running", report.Left)
+	list(term.Bold, "Spared", found.Spared)
+	list(term.Yellow, "Still running", found.Left)
 	switch {
-	case len(report.Left) > 0:
+	case len(found.Left) > 0:
 		return exitStatus(1)
-	case len(report.Stopped) > 0:
+	case len(found.Stopped) > 0:
 		p.Line(term.Plain, "None is left.")
 	default:
 		p.Line(term.Plain, "Found no agent to stop.")

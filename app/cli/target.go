@@ -11,6 +11,7 @@ import (
 
 	"agentreaper/engine"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 )
 
 // target is a process as the user names it: by its PID, or by a TCP port that it listens on.
@@ -51,32 +52,32 @@ func (t target) portHint(e *engine.Engine) string {
 	if t.pid == 0 {
 		return ""
 	}
-	if report, err := (target{port: t.pid}).explain(e); err != nil || report.Explained == nil {
+	if found, err := (target{port: t.pid}).explain(e); err != nil || found.Explained == nil {
 		return ""
 	}
 	return fmt.Sprintf(". For the port, write :%d", t.pid)
 }
 
 // explain returns a report whose Explained is the target's finding, or nil if it is not running.
-func (t target) explain(e *engine.Engine) (*engine.Report, error) {
-	return e.Explain(func(report *engine.Report) *proc.Process {
+func (t target) explain(e *engine.Engine) (*report.Report, error) {
+	return e.Explain(func(found *report.Report) *proc.Process {
 		if t.port != 0 {
-			return t.listener(e, report)
+			return t.listener(e, found)
 		}
-		return report.Snapshot.ByPID(t.pid)
+		return found.Snapshot.ByPID(t.pid)
 	})
 }
 
 // listener looks at the likely programs first, because reading every descriptor of every process is slow.
-func (t target) listener(e *engine.Engine, report *engine.Report) *proc.Process {
+func (t target) listener(e *engine.Engine, found *report.Report) *proc.Process {
 	listens := func(p *proc.Process) bool {
 		return slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool {
 			return file.Kind == proc.TCP && file.Link == proc.Listening && int(file.Local.Port()) == t.port
 		})
 	}
-	likely := slices.DeleteFunc(report.Snapshot.Own(), func(p *proc.Process) bool { return !report.Catalog.Notable(p.Name) })
-	for _, processes := range [][]*proc.Process{likely, report.Snapshot.Own()} {
-		e.Read(report, proc.Descriptors, processes...)
+	likely := slices.DeleteFunc(found.Snapshot.Own(), func(p *proc.Process) bool { return !found.Catalog.Notable(p.Name) })
+	for _, processes := range [][]*proc.Process{likely, found.Snapshot.Own()} {
+		e.Read(found, proc.Descriptors, processes...)
 		if i := slices.IndexFunc(processes, listens); i >= 0 {
 			return processes[i]
 		}

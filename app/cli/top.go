@@ -13,6 +13,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -29,19 +30,19 @@ func topCommand() *cobra.Command {
 		if *limit < 1 {
 			return usageError{errors.New("--number must be at least 1")}
 		}
-		report, err := e.Preview()
+		found, err := e.Preview()
 		if err != nil {
 			return err
 		}
-		out.warn(report.Problem)
-		top := topJSON{Format: jsonFormat, Machine: readMachine(), Processes: heaviest(e, report, *limit)}
+		out.warn(found.Problems.All()...)
+		top := topJSON{Format: jsonFormat, Machine: readMachine(), Processes: heaviest(e, found, *limit)}
 		if *asJSON {
 			return printJSON(out, top)
 		}
 		var rows [][]string
 		for _, p := range top.Processes {
 			rows = append(rows, []string{
-				strconv.Itoa(p.PID), words.Bytes(p.Memory), view.Name(p.Name), view.Project(p.Project, report.Home), p.agentTitle, p.age, string(p.Verdict),
+				strconv.Itoa(p.PID), words.Bytes(p.Memory), view.Name(p.Name), view.Project(p.Project, found.Home), p.agentTitle, p.age, string(p.Verdict),
 			})
 		}
 		out.Prose(term.Plain, top.Machine.String())
@@ -73,24 +74,24 @@ type heavyProcess struct {
 	agentTitle, age string
 }
 
-func heaviest(e *engine.Engine, report *engine.Report, limit int) []heavyProcess {
-	own := slices.DeleteFunc(report.Snapshot.Own(), func(p *proc.Process) bool { return p.PID == os.Getpid() })
-	e.Read(report, proc.Usage, own...)
+func heaviest(e *engine.Engine, found *report.Report, limit int) []heavyProcess {
+	own := slices.DeleteFunc(found.Snapshot.Own(), func(p *proc.Process) bool { return p.PID == os.Getpid() })
+	e.Read(found, proc.Usage, own...)
 	slices.SortStableFunc(own, func(a, b *proc.Process) int { return cmp.Compare(b.Memory, a.Memory) })
 	own = own[:min(limit, len(own))]
-	e.Read(report, proc.Command|proc.Folder, own...)
+	e.Read(found, proc.Command|proc.Folder, own...)
 
 	findingOf := map[*proc.Process]*verdict.Finding{}
-	for i := range report.Findings {
-		for _, p := range report.Findings[i].Members {
-			findingOf[p] = &report.Findings[i]
+	for i := range found.Findings {
+		for _, p := range found.Findings[i].Members {
+			findingOf[p] = &found.Findings[i]
 		}
 	}
 	listed := make([]heavyProcess, len(own))
 	for i, p := range own {
 		listed[i] = heavyProcess{
 			PID: p.PID, Name: cmp.Or(p.Program.Name, p.Name), Command: view.Command(p), Project: p.Cwd, Memory: p.Memory,
-			age: words.Span(report.Snapshot.Now.Sub(p.Started)),
+			age: words.Span(found.Snapshot.Now.Sub(p.Started)),
 		}
 		if f := findingOf[p]; f != nil {
 			listed[i].Agent, listed[i].agentTitle, listed[i].Verdict = f.Agent, f.AgentTitle, f.Verdict

@@ -20,6 +20,8 @@ import (
 	"agentreaper/engine/config"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -45,8 +47,8 @@ func whitelistAddCommand() *cobra.Command {
 	}
 	project, duration := projectFlag(cmd), cmd.Flags().String("for", "", "only for this `DURATION`")
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
-		entry, report, err := entryFrom(e, args, *project)
-		if err == nil && report == nil {
+		entry, found, err := entryFrom(e, args, *project)
+		if err == nil && found == nil {
 			err = checkTyped(entry)
 		}
 		if err == nil && cmd.Flags().Changed("for") {
@@ -55,9 +57,8 @@ func whitelistAddCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if report != nil && entry.Pattern == "" {
-			err := e.Remember(engine.Keep, report, []verdict.Finding{*report.Explained})
-			return out.say(err, "Nothing names "+report.Explained.Name+" narrowly enough for an entry, so this one is kept until it exits.")
+		if found != nil && entry.Pattern == "" {
+			return out.do(e, report.Whitelist, proc.IDs(found.Explained.Members))
 		}
 		if err := config.Whitelist(e.Paths, entry); err != nil {
 			return err
@@ -72,7 +73,7 @@ func whitelistAddCommand() *cobra.Command {
 }
 
 // checkTyped refuses a pattern that would store a secret, or that would switch off all reaping by a slip.
-func checkTyped(entry config.Entry) error {
+func checkTyped(entry settings.Entry) error {
 	if masked := mask.Text(entry.Pattern); masked != entry.Pattern {
 		return usageError{fmt.Errorf("`%s` seems to hold a secret, which would be stored: end the pattern before it", masked)}
 	}
@@ -86,7 +87,7 @@ func checkTyped(entry config.Entry) error {
 }
 
 // entryFrom is the entry that arguments name. If they name a running process, the report explains it.
-func entryFrom(e *engine.Engine, args []string, project string) (entry config.Entry, report *engine.Report, err error) {
+func entryFrom(e *engine.Engine, args []string, project string) (entry settings.Entry, found *report.Report, err error) {
 	switch {
 	case len(args) == 0 && project == "":
 		return entry, nil, usageError{errors.New("name a PID, a :PORT or a pattern, or give --project")}
@@ -96,18 +97,18 @@ func entryFrom(e *engine.Engine, args []string, project string) (entry config.En
 	case strings.Trim(strings.TrimPrefix(args[0], ":"), "0123456789") != "":
 		entry.Pattern = args[0]
 	default:
-		if report, err = findTarget(e, args[0]); err != nil {
+		if found, err = findTarget(e, args[0]); err != nil {
 			return entry, nil, err
 		}
-		entry = engine.EntryFor(report.Explained)
+		entry = report.EntryFor(found.Explained)
 	}
 	if project != "" {
-		entry.Project, err = engine.ResolveProject(project)
+		entry.Project, err = config.ResolveProject(project)
 	}
-	return entry, report, err
+	return entry, found, err
 }
 
-func describeEntry(entry config.Entry) string {
+func describeEntry(entry settings.Entry) string {
 	text := "everything"
 	if entry.Pattern != "" {
 		text = "`" + view.Pattern(entry.Pattern) + "`"
@@ -134,7 +135,7 @@ func whitelistRemoveCommand() *cobra.Command {
 	}
 	project := projectFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
-		named, report, err := entryFrom(e, args, *project)
+		named, found, err := entryFrom(e, args, *project)
 		if err != nil {
 			return err
 		}
@@ -142,48 +143,35 @@ func whitelistRemoveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var removed []string
-		if report != nil && isKept(report, report.Explained) {
-			removed = append(removed, report.Explained.Name+" is no longer kept.")
-			err = e.Release(proc.IDs(report.Explained.Members))
+		matched := found != nil && view.IsKept(found, found.Explained)
+		if matched {
+			err = out.do(e, report.Release, proc.IDs(found.Explained.Members))
 		}
 		for _, entry := range entries {
-			if !isNamedBy(entry, named, report) {
-				continue
-			}
-			if failure := config.Unwhitelist(e.Paths, entry); failure != nil {
-				err = errors.Join(err, failure)
-			} else {
-				removed = append(removed, "Removed "+describeEntry(entry)+".")
+			if isNamedBy(entry, named, found) {
+				matched, err = true, errors.Join(err, out.say(config.Unwhitelist(e.Paths, entry), "Removed "+describeEntry(entry)+"."))
 			}
 		}
-		if removed == nil && err == nil {
+		if !matched {
 			return errors.New("no entry of the whitelist matches that; `reap whitelist list` shows them")
-		}
-		for _, line := range removed {
-			out.Prose(term.Plain, line)
 		}
 		return err
 	})
 	return cmd
 }
 
-func isNamedBy(entry, named config.Entry, report *engine.Report) bool {
-	if report != nil {
+func isNamedBy(entry, named settings.Entry, found *report.Report) bool {
+	if found != nil {
 		// An entry that spares a whole project is not removed for the sake of one process in it.
 		pattern, err := regexp.Compile(entry.Pattern)
-		return entry.Pattern != "" && err == nil && verdict.Exemption{Pattern: pattern, Project: entry.Project}.Covers(report.Explained.Members)
+		return entry.Pattern != "" && err == nil && verdict.Exemption{Pattern: pattern, Project: entry.Project}.Covers(found.Explained.Members)
 	}
 	samePattern := entry.Pattern == named.Pattern || named.Pattern != "" && view.Pattern(entry.Pattern) == named.Pattern
 	return samePattern && (named.Project == "" || entry.Project == named.Project)
 }
 
-func isKept(report *engine.Report, f *verdict.Finding) bool {
-	return slices.ContainsFunc(f.Members, func(p *proc.Process) bool { return slices.Contains(report.Kept, p.ID) })
-}
-
-func keptFindings(report *engine.Report) []verdict.Finding {
-	return slices.DeleteFunc(slices.Clone(report.Findings), func(f verdict.Finding) bool { return !isKept(report, &f) })
+func keptFindings(found *report.Report) []verdict.Finding {
+	return slices.DeleteFunc(slices.Clone(found.Findings), func(f verdict.Finding) bool { return !view.IsKept(found, &f) })
 }
 
 type whitelistJSON struct {
@@ -202,7 +190,7 @@ type entryJSON struct {
 func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
-		report, err := e.Preview()
+		found, err := e.Preview()
 		if err != nil {
 			return err
 		}
@@ -215,7 +203,7 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 		for _, entry := range entries {
 			until := ""
 			if !entry.Until.IsZero() {
-				if entry.Until.Before(report.Snapshot.Now) {
+				if entry.Until.Before(found.Snapshot.Now) {
 					continue
 				}
 				until = entry.Until.Local().Format(untilLayout)
@@ -224,8 +212,8 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 			source := fmt.Sprintf("%s:%d", filepath.Base(entry.File), entry.Line)
 			rows = append(rows, []string{cmp.Or(view.Pattern(entry.Pattern), "(everything)"), withTilde(entry.Project), until, source})
 		}
-		for _, f := range keptFindings(report) {
-			list.Kept = append(list.Kept, findingOf(report, &f))
+		for _, f := range keptFindings(found) {
+			list.Kept = append(list.Kept, findingOf(found, &f))
 			rows = append(rows, []string{view.Name(f.Name) + " (PID " + strconv.Itoa(f.Root().PID) + ")", withTilde(f.Project), "it exits", ""})
 		}
 		if *asJSON {

@@ -10,7 +10,7 @@ import (
 	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/store"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -31,34 +31,34 @@ func whyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := wanted.explain(e)
+		found, err := wanted.explain(e)
 		if err != nil {
 			return err
 		}
-		out.warn(report.Problem)
+		out.warn(found.Problems.All()...)
 		answer := whyJSON{Format: jsonFormat}
 		answer.Reaped, err = wanted.lastRecord(e)
-		if report.Explained == nil && answer.Reaped == nil {
+		if found.Explained == nil && answer.Reaped == nil {
 			return cmp.Or(err, fmt.Errorf("%w, and none was reaped%s", wanted.missing(), wanted.portHint(e)))
 		}
-		if f := report.Explained; f != nil {
-			answer.Finding = &explainedJSON{findingOf(report, f), append([]string{}, f.Evidence...), view.Outlook(report, f)}
+		if f := found.Explained; f != nil {
+			answer.Finding = &explainedJSON{findingOf(found, f), append([]string{}, f.Evidence...), view.Outlook(f)}
 		}
 		if *asJSON {
 			return printJSON(out, answer)
 		}
 		switch {
-		case report.Explained == nil:
-			out.Line(term.Plain, strings.TrimSpace(args[0])+" was reaped "+words.Span(report.Snapshot.Now.Sub(answer.Reaped.Time))+" ago.")
+		case found.Explained == nil:
+			out.Line(term.Plain, strings.TrimSpace(args[0])+" was reaped "+words.Span(found.Snapshot.Now.Sub(answer.Reaped.Time))+" ago.")
 			out.Blank()
 			out.record(*answer.Reaped, true)
 		case answer.Reaped != nil:
-			out.explanation(report)
+			out.explanation(found)
 			out.Blank()
 			out.Prose(term.Dim, "An earlier "+strings.TrimSpace(args[0])+", "+answer.Reaped.Name+", was reaped "+
-				words.Span(report.Snapshot.Now.Sub(answer.Reaped.Time))+" ago: see `reap logs`.")
+				words.Span(found.Snapshot.Now.Sub(answer.Reaped.Time))+" ago: see `reap logs`.")
 		default:
-			out.explanation(report)
+			out.explanation(found)
 		}
 		return nil
 	})
@@ -68,7 +68,7 @@ func whyCommand() *cobra.Command {
 type whyJSON struct {
 	Format  int            `json:"format"`
 	Finding *explainedJSON `json:"finding"` // null if it is not running
-	Reaped  *store.Record  `json:"reaped"`  // the latest record with this PID or port, or null
+	Reaped  *report.Record `json:"reaped"`  // the latest record with this PID or port, or null
 }
 
 type explainedJSON struct {
@@ -77,7 +77,7 @@ type explainedJSON struct {
 	Next     string   `json:"next"`
 }
 
-func (t target) lastRecord(e *engine.Engine) (*store.Record, error) {
+func (t target) lastRecord(e *engine.Engine) (*report.Record, error) {
 	s, err := e.Store()
 	if err != nil {
 		return nil, err
@@ -94,9 +94,9 @@ func (t target) lastRecord(e *engine.Engine) (*store.Record, error) {
 }
 
 // explanation prints the report's explained finding in full.
-func (p *page) explanation(report *engine.Report) {
-	f := report.Explained
-	p.headline(report, f)
+func (p *page) explanation(found *report.Report) {
+	f := found.Explained
+	p.headline(found, f)
 	if len(f.Evidence) > 0 {
 		p.Heading("Evidence")
 	}
@@ -104,13 +104,13 @@ func (p *page) explanation(report *engine.Report) {
 		p.Hang("  - ", term.Plain, fact)
 	}
 	p.Heading("Next")
-	p.Prose(term.Plain, "  "+view.Outlook(report, f))
+	p.Prose(term.Plain, "  "+view.Outlook(f))
 }
 
 // headline prints a finding's verdict, reason and processes.
-func (p *page) headline(report *engine.Report, f *verdict.Finding) {
+func (p *page) headline(found *report.Report, f *verdict.Finding) {
 	const shown = 25
-	row := view.RowOf(report, f)
+	row := view.RowOf(found, f)
 	p.Add(p.Paint(term.Bold, view.Join(row.Title(), row.Ports)) + "  " + p.Paint(term.OfVerdict(f.Verdict), string(f.Verdict)) +
 		p.Paint(term.Dim, " ("+cmp.Or(string(f.Basis), string(f.Protection))+")"))
 	p.Prose(term.Plain, row.Reason)

@@ -15,6 +15,7 @@ import (
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
 )
 
@@ -34,7 +35,7 @@ func Bring(id proc.ID, pane monitor.Pane) error {
 	}
 	shown := snapshot.Find(id)
 	if shown == nil {
-		return engine.ErrEnded
+		return report.ErrEnded
 	}
 	if pane.ID != "" {
 		client, err := selectPane(pane)
@@ -43,13 +44,13 @@ func Bring(id proc.ID, pane monitor.Pane) error {
 		}
 		shown = snapshot.ByPID(client)
 	}
-	var line []*proc.Process
-	for p := shown; p != nil && p.PID != 1 && !slices.Contains(line, p); p = snapshot.ParentOf(p) {
-		line = append(line, p)
+	var ancestry []*proc.Process
+	for p := shown; p != nil && p.PID != 1 && !slices.Contains(ancestry, p); p = snapshot.ParentOf(p) {
+		ancestry = append(ancestry, p)
 	}
-	scanner.ReadAll(snapshot, proc.Command|proc.Environment, line)
+	scanner.ReadAll(snapshot, proc.Command|proc.Environment, ancestry)
 	// The pane may be shown over ssh, or in a window that is in front already.
-	if err := raise(line); err != nil && pane.ID == "" {
+	if err := raise(ancestry); err != nil && pane.ID == "" {
 		return fmt.Errorf("no terminal could be brought to the front: %w", err)
 	}
 	return nil
@@ -100,15 +101,15 @@ func chooseClient(list, session string) (chosen client, found bool) {
 	return slices.MaxFunc(clients, func(a, b client) int { return cmp.Compare(a.activity, b.activity) }), true
 }
 
-// openArguments are those with which macOS's `open` activates the app that line, a process and its ancestors, runs in.
+// openArguments are those with which macOS's `open` activates the app that a process runs in, given it and its ancestors.
 // Its variable comes first, because iTerm2's shells descend from a server that outlives the app.
-func openArguments(line []*proc.Process) ([]string, error) {
-	for _, p := range line {
+func openArguments(ancestry []*proc.Process) ([]string, error) {
+	for _, p := range ancestry {
 		if bundle := p.Env["__CFBundleIdentifier"]; bundle != "" {
 			return []string{"-b", bundle}, nil
 		}
 	}
-	for _, p := range slices.Backward(line) {
+	for _, p := range slices.Backward(ancestry) {
 		if app, _, inside := strings.Cut(p.Exe, ".app/Contents/"); inside {
 			return []string{"-a", app + ".app"}, nil
 		}

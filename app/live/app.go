@@ -88,7 +88,7 @@ func New() (*App, error) {
 
 func newApp(paths config.Paths, survey func(errand) survey) *App {
 	a := &App{
-		Paths: paths, survey: survey, state: view.State{Paths: paths}, looked: make(chan struct{}), agents: map[proc.ID]context.CancelFunc{},
+		Paths: paths, survey: survey, state: view.State{Home: paths.Home, ConfigFile: paths.ConfigFile()}, looked: make(chan struct{}), agents: map[proc.ID]context.CancelFunc{},
 		loop: newLane(), sweeps: newLane(), stops: newLane(), choices: newLane(), notices: newLane(),
 	}
 	a.life, a.quit = context.WithCancel(context.Background())

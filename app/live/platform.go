@@ -5,7 +5,7 @@ import (
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
 	"agentreaper/bundle/login"
-	"agentreaper/engine"
+	"agentreaper/engine/report"
 )
 
 // Platform is what an operating system gives the app. Nothing in it is called on the main thread. What the user does
@@ -61,4 +61,4 @@ const (
 )
 
 // Act carries out an action that was chosen in the preview.
-func (a *App) Act(action engine.Action) { a.Do(view.Act(action), ByPreview) }
+func (a *App) Act(action report.Action) { a.Do(view.Act(action), ByPreview) }

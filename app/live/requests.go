@@ -15,6 +15,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
@@ -31,7 +32,7 @@ func (a *App) begin(request view.Request, by string) {
 		return
 	}
 	start := a.choices.add
-	a.state.Failure = nil
+	a.state.Failure, a.state.Outcome = nil, view.Outcome{}
 	switch c := request.(type) {
 	case view.Quit:
 		a.quit()
@@ -44,7 +45,7 @@ func (a *App) begin(request view.Request, by string) {
 			return
 		}
 		a.state.Pending = append(slices.Clip(a.state.Pending), c)
-		if c.Verb == engine.StopAll {
+		if c.Kind == report.StopAll {
 			start = a.aside.Go // an emergency stop queues behind nothing
 		} else if c.Stops() {
 			start = a.stops.add
@@ -86,21 +87,31 @@ func (a *App) carryOut(request view.Request, by string) (*survey, error) {
 		return nil, err
 	}
 	defer e.Close() //nolint:errcheck // every write has been committed
-	err = change(e, request, by)
+	var outcome view.Outcome
+	if action, isAction := request.(view.Act); isAction {
+		outcome, err = act(e, action, by)
+	} else {
+		err = change(e, request)
+	}
 	found := (&surveyor{engine: e}).survey(look | exact)
+	found.outcome = outcome
 	return &found, err
 }
 
-func change(e *engine.Engine, request view.Request, by string) error {
+func act(e *engine.Engine, action view.Act, by string) (view.Outcome, error) {
+	done, err := e.Act(report.Action(action), by)
+	if err != nil {
+		return view.Outcome{}, err
+	}
+	outcome := view.OutcomeOf(action.Kind, done)
+	if report.Survivors(done.Stopped) > 0 {
+		return view.Outcome{}, errors.New(outcome.Text)
+	}
+	return outcome, nil
+}
+
+func change(e *engine.Engine, request view.Request) error {
 	switch c := request.(type) {
-	case view.Act:
-		report, err := e.Do(engine.Action(c), by)
-		if err == nil && engine.Survivors(report.Stopped) > 0 {
-			return errors.New(view.Reaped(report.Stopped))
-		}
-		return err
-	case view.Release:
-		return e.Release(c)
 	case view.Pause:
 		return e.SetPause(c.From(time.Now()))
 	case view.SetAutomation:
@@ -124,6 +135,10 @@ func (a *App) finish(request view.Request, by string, found *survey, err error) 
 		}
 	}
 	if found != nil {
+		a.state.Outcome = found.outcome
+		if by == ByNotification && found.outcome.Text != "" {
+			a.notices.add(func() { _ = a.announcer.Post(found.outcome.Notice()) }) // the menu says it too
+		}
 		a.adopt(*found)
 		a.want(look)                     // for the notices, which follow the sweeps' own engine
 		a.sweeps.add(debug.FreeOSMemory) // that of the request's engine

@@ -1,10 +1,10 @@
 package live
 
 import (
-	"slices"
 	"sync"
 	"time"
 
+	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/store"
@@ -28,25 +28,24 @@ type survey struct {
 	// skipped says that a peek found nothing new.
 	skipped bool
 
-	report    *engine.Report
-	roll      *engine.AgentList
-	err       error
-	store     *store.Store
-	week      store.Tally
-	whitelist []config.Entry
-	setAside  []string
+	report   *engine.Report
+	roll     *engine.AgentList
+	err      error
+	store    *store.Store
+	week     store.Tally
+	setAside []string
+	outcome  view.Outcome // of the request that it follows
 }
 
-// surveyor runs errands on one engine. It reads the whitelist again only when it may have changed.
+// surveyor runs errands on one engine.
 type surveyor struct {
 	mu     sync.Mutex // the agents' pulses are felt from another goroutine
 	engine *engine.Engine
 	// monitors says that it lists the agents too, which takes an engine that lasts.
 	monitors bool
 
-	whitelist []config.Entry
-	stamp     config.Version
-	troubled  bool
+	stamp    config.Version
+	troubled bool
 }
 
 func (s *surveyor) survey(todo errand) survey {
@@ -78,15 +77,6 @@ func (s *surveyor) survey(todo errand) survey {
 		totals, _ := opened.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
 		found.store, found.setAside, found.week = opened, opened.SetAside(), totals.Tally
 	}
-	found.whitelist, s.troubled = s.readWhitelist(stamp, found.began), found.problem() != nil
+	s.stamp, s.troubled = stamp, found.problem() != nil
 	return found
-}
-
-func (s *surveyor) readWhitelist(stamp config.Version, now time.Time) []config.Entry {
-	expired := func(entry config.Entry) bool { return !entry.Until.IsZero() && entry.Until.Before(now) }
-	if stamp != s.stamp || slices.ContainsFunc(s.whitelist, expired) {
-		s.whitelist, _ = config.Entries(s.engine.Paths) // the engine has reported any fault in the files
-		s.stamp = stamp
-	}
-	return s.whitelist
 }

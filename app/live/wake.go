@@ -106,7 +106,7 @@ func (a *App) adopt(found survey) {
 		log.Print(problem)
 	}
 	a.asOf, a.state.Report, a.state.Problem = found.began, nil, problem
-	a.state.Week, a.state.Whitelist, a.state.SetAside = found.week, found.whitelist, found.setAside
+	a.state.Week, a.state.SetAside = found.week, found.setAside
 	if found.report != nil {
 		report := *found.report
 		report.Problem, a.state.Report = problem, &report

@@ -3,6 +3,7 @@
 package mac
 
 import (
+	"strings"
 	"unicode/utf16"
 	"unsafe"
 
@@ -15,19 +16,18 @@ import (
 
 // The window's own actions. The one for Esc has AppKit's name, so that it is found however the key is routed.
 const (
-	filterAction    = "filterChanged:"
-	findAction      = "findInPreview:"
-	escapeAction    = "cancelOperation:"
-	reapAction      = "reapSelection:"
-	whitelistAction = "whitelistSelection:"
+	filterAction = "filterChanged:"
+	findAction   = "findInPreview:"
+	escapeAction = "cancelOperation:"
+	buttonAction = "actOnSelection:"
 )
 
 // The layout, in points, at the window's first size. The origin is at the bottom left.
 const (
 	width, height       = 1060, 600
-	topBar, bottomBar   = 44, 48
+	topBar, bottomBar   = 44, 68
 	detailHeight        = 150
-	margin, buttonWidth = 14, 120
+	margin, buttonWidth = 14, 148
 	filterWidth         = 240
 	fontSize            = 12
 
@@ -52,7 +52,7 @@ type controls struct {
 	text    appkit.TextView
 
 	summary, status, emptyTitle, emptyAdvice appkit.TextField
-	reap, whitelist                          appkit.Button
+	buttons                                  map[*view.Action]appkit.Button
 }
 
 func rect(x, y, w, h float64) foundation.Rect {
@@ -106,9 +106,13 @@ func (c *controls) buildBars(owner objc.Object) {
 	c.filter.SetAction(objc.Sel(filterAction))
 	c.add(c.filter, atRight|atTop)
 
-	c.status = c.addLabel(rect(margin, bottomBar/2-8, width-2*buttonWidth-3*margin, 17), stretches|atBottom, appkit.Font_SystemFontOfSize(fontSize))
-	c.whitelist = c.addButton(1, "Whitelist", "l", "Never reap this program in its project (⌘L)", owner, whitelistAction)
-	c.reap = c.addButton(0, "Reap Now", "k", "Stop the selected processes (⌘K)", owner, reapAction)
+	c.status = c.addLabel(rect(margin, bottomBar-24, width-2*margin, 17), stretches|atBottom, appkit.Font_SystemFontOfSize(fontSize))
+	c.buttons = map[*view.Action]appkit.Button{}
+	for i := range view.Actions {
+		if action := &view.Actions[i]; action.Shortcut != "" {
+			c.buttons[action] = c.addButton(float64(len(c.buttons)), action, owner)
+		}
+	}
 }
 
 func (c *controls) addLabel(frame foundation.Rect, resizing appkit.AutoresizingMaskOptions, font appkit.Font) appkit.TextField {
@@ -124,17 +128,17 @@ func (c *controls) addLabel(frame foundation.Rect, resizing appkit.AutoresizingM
 	return label
 }
 
-// addButton adds the button in a place counted from the right. Neither is the default, so Return reaps nothing.
-func (c *controls) addButton(place float64, title, key, tip string, owner objc.Object, action string) appkit.Button {
+// addButton adds the button in a place counted from the right. None is the default, so Return reaps nothing.
+func (c *controls) addButton(place float64, action *view.Action, owner objc.Object) appkit.Button {
 	const gap = 4
-	button := appkit.NewButtonWithFrame(rect(width-margin+gap-(place+1)*(buttonWidth+gap), bottomBar/2-17, buttonWidth, 32))
+	button := appkit.NewButtonWithFrame(rect(width-margin+gap-(place+1)*(buttonWidth+gap), 8, buttonWidth, 32))
 	button.SetBezelStyle(appkit.BezelStyleRounded)
-	button.SetTitle(title)
-	button.SetToolTip(tip)
-	button.SetKeyEquivalent(key)
+	button.SetTitle(action.Label)
+	button.SetToolTip(action.Help + " (⌘" + strings.ToUpper(action.Shortcut) + ")")
+	button.SetKeyEquivalent(action.Shortcut)
 	button.SetKeyEquivalentModifierMask(appkit.EventModifierFlagCommand)
 	button.SetTarget(owner)
-	button.SetAction(objc.Sel(action))
+	button.SetAction(objc.Sel(buttonAction))
 	c.add(button, atRight|atBottom)
 	return button
 }

@@ -105,7 +105,8 @@ func (n *notifier) Post(notice view.Notice) (err error) {
 	switch n.Permission() {
 	case notify.Granted:
 	case notify.Undecided:
-		if n.askPermission(); n.refused.Load() {
+		n.askPermission()
+		if n.refused.Load() {
 			return n.fallback.Post(notice)
 		}
 		return errNotAllowed

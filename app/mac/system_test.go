@@ -12,7 +12,7 @@ import (
 	"agentreaper/app/control"
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
-	"agentreaper/engine"
+	"agentreaper/engine/report"
 )
 
 // The values of UNAuthorizationStatus.
@@ -20,7 +20,7 @@ const notDetermined, denied, authorized = 0, 1, 2
 
 var approval = view.Notice{
 	ID: "approval-1", Title: "Reap vite · shop?", Body: "Left running.\n3 processes",
-	Buttons: []view.Button{{Label: "Reap Now", Request: view.Act{Verb: engine.Reap}}, {Label: "Whitelist", Request: view.Act{Verb: engine.Whitelist}}},
+	Buttons: []view.Button{{Label: "Reap Now", Request: view.Act{Kind: report.Reap}}, {Label: "Whitelist", Request: view.Act{Kind: report.Whitelist}}},
 }
 
 // plain stands in for the fallback, and counts what it is given.

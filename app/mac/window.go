@@ -13,12 +13,12 @@ import (
 
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
-	"agentreaper/engine"
+	"agentreaper/engine/report"
 )
 
 // Window is the preview window. Its exported methods may be called from any goroutine, and do not block.
 type Window struct {
-	act     func(engine.Action)
+	act     func(report.Action)
 	refresh func()
 	usable  bool
 
@@ -35,7 +35,7 @@ type Window struct {
 }
 
 // NewWindow returns a closed window. act is given the user's actions, and refresh is called when it opens.
-func NewWindow(act func(engine.Action), refresh func()) *Window {
+func NewWindow(act func(report.Action), refresh func()) *Window {
 	w := &Window{act: act, refresh: refresh, usable: preview.available()}
 	w.latest.Store(&view.State{})
 	return w
@@ -43,9 +43,11 @@ func NewWindow(act func(engine.Action), refresh func()) *Window {
 
 // Update replaces what is shown. While the window is closed, it only keeps the state.
 func (w *Window) Update(state view.State) {
-	if w.latest.Store(&state); w.open.Load() && !w.stale.Swap(true) {
+	w.latest.Store(&state)
+	if w.open.Load() && !w.stale.Swap(true) {
 		onMainThread(func() {
-			if w.stale.Store(false); w.open.Load() {
+			w.stale.Store(false)
+			if w.open.Load() {
 				w.catchUp()
 			}
 		})
@@ -120,11 +122,10 @@ func (w *Window) methods() methods {
 		"control:textView:doCommandBySelector:": func(_, _, _ objc.Object, command objc.Selector) bool {
 			return w.filterCommand(command.Name())
 		},
-		filterAction:    func(_, _ objc.Object) { w.filtered() },
-		findAction:      func(_, _ objc.Object) { w.focus(w.filter) },
-		escapeAction:    func(_, _ objc.Object) { w.escape() },
-		reapAction:      func(_, _ objc.Object) { w.do(engine.Reap) },
-		whitelistAction: func(_, _ objc.Object) { w.do(engine.Whitelist) },
+		filterAction: func(_, _ objc.Object) { w.filtered() },
+		findAction:   func(_, _ objc.Object) { w.focus(w.filter) },
+		escapeAction: func(_, _ objc.Object) { w.escape() },
+		buttonAction: func(_, button objc.Object) { w.do(button) },
 	}
 }
 
@@ -140,10 +141,12 @@ func (w *Window) cell(column appkit.TableColumn, row int) string {
 }
 
 // do acts on what is on screen, whatever newer state is waiting to be drawn.
-func (w *Window) do(verb engine.Verb) {
+func (w *Window) do(clicked objc.Object) {
 	w.readSelection()
-	if action := w.model.Action(verb); len(action.Targets) > 0 {
-		w.act(action)
+	for action, button := range w.buttons {
+		if act := w.model.Choice(action).Act(); button.Ptr() == clicked.Ptr() && len(act.Targets) > 0 {
+			w.act(report.Action(act))
+		}
 	}
 }
 
@@ -215,9 +218,9 @@ func (w *Window) readSelection() {
 }
 
 func (w *Window) drawSelection() {
-	actionable := len(w.model.Action(engine.Reap).Targets) > 0
-	w.reap.SetEnabled(actionable)
-	w.whitelist.SetEnabled(actionable)
+	for action, button := range w.buttons {
+		button.SetEnabled(len(w.model.Choice(action).Findings) > 0)
+	}
 	// Setting the same text again would lose what the user has selected in it.
 	if detail := w.model.Detail(); detail != w.detail {
 		w.drawDetail(detail, detail.Title != w.detail.Title)

@@ -16,8 +16,8 @@ import (
 	"github.com/progrium/darwinkit/objc"
 
 	"agentreaper/app/view"
-	"agentreaper/engine"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
@@ -48,23 +48,26 @@ func five() []verdict.Finding {
 		finding(8560, verdict.Protected, "claude", "shop", "It runs in a live terminal.", "claude"),
 	}
 	findings[0].Ports, findings[2].Ports, findings[3].Ports = []int{5174}, []int{3000}, []int{5432}
+	findings[0].Basis, findings[0].Subject, findings[0].InReapAll = verdict.Suspected, "vite", true
 	return findings
 }
 
 func stateOf(findings ...verdict.Finding) view.State {
-	return view.State{Report: &engine.Report{Snapshot: &proc.Snapshot{}, Findings: findings}}
+	found := &report.Report{Snapshot: &proc.Snapshot{}, Findings: findings}
+	found.Settle()
+	return view.State{Report: found}
 }
 
 // user works a window with the X server's pointer and keyboard.
 type user struct {
 	*Window
 	t       *testing.T
-	actions chan engine.Action
+	actions chan report.Action
 }
 
 func closedWindow(t *testing.T) user {
-	u := user{t: t, actions: make(chan engine.Action, 100)}
-	u.Window = NewWindow(func(action engine.Action) { u.actions <- action }, func() {})
+	u := user{t: t, actions: make(chan report.Action, 100)}
+	u.Window = NewWindow(func(action report.Action) { u.actions <- action }, func() {})
 	t.Cleanup(func() {
 		inAppKit(t, func() {
 			if !u.window.IsNil() {
@@ -118,6 +121,8 @@ func (u user) clickIn(control appkit.View, part func() foundation.Rect, holding 
 	run(u.t, "xdotool", append(at, click...)...)
 }
 
+func (u user) button(kind report.Kind) appkit.Button { return u.buttons[view.ActionOf(kind)] }
+
 func (u user) click(control appkit.View) { u.clickIn(control, control.Bounds, "") }
 
 func (u user) clickRow(row int, holding string) {
@@ -153,7 +158,9 @@ func (u user) expectSelected(want ...string) {
 
 func (u user) expectButtons(enabled bool) {
 	u.t.Helper()
-	expect(u.t, "the buttons are enabled", [2]bool{enabled, enabled}, func() [2]bool { return [2]bool{yes(u.reap, "isEnabled"), yes(u.whitelist, "isEnabled")} })
+	expect(u.t, "the buttons are enabled", [2]bool{enabled, enabled}, func() [2]bool {
+		return [2]bool{yes(u.button(report.Reap), "isEnabled"), yes(u.button(report.Whitelist), "isEnabled")}
+	})
 }
 
 func (u user) expectDetail(part string) {
@@ -161,9 +168,9 @@ func (u user) expectDetail(part string) {
 	expect(u.t, "the detail has "+part, true, func() bool { return strings.Contains(u.text.String(), part) })
 }
 
-func (u user) expectAction(verb engine.Verb, findings ...verdict.Finding) {
+func (u user) expectAction(kind report.Kind, findings ...verdict.Finding) {
 	u.t.Helper()
-	want := engine.Action{Verb: verb}
+	want := report.Action{Kind: kind}
 	for _, f := range findings {
 		want.Targets = append(want.Targets, proc.IDs(f.Members)...)
 	}
@@ -173,7 +180,7 @@ func (u user) expectAction(verb engine.Verb, findings ...verdict.Finding) {
 }
 
 // nextAction keeps waking the main thread, because GNUstep can fall asleep on an event that it has already read.
-func (u user) nextAction() engine.Action {
+func (u user) nextAction() report.Action {
 	u.t.Helper()
 	expect(u.t, "an action has come", true, func() bool { return len(u.actions) > 0 })
 	return <-u.actions
@@ -189,18 +196,22 @@ func TestClicksActOnTheSelectedProcesses(t *testing.T) {
 	u.expectDetail("   └─ esbuild --service")
 	u.expectButtons(true)
 	screenshot(t, "5")
-	u.click(u.reap.View)
-	u.expectAction(engine.Reap, findings[0])
+	u.click(u.button(report.Reap).View)
+	u.expectAction(report.Reap, findings[0])
+	u.click(u.button(report.AlwaysReap).View)
+	u.expectAction(report.AlwaysReap, findings[0])
+	u.press(command + "p")
+	u.expectAction(report.Keep, findings[0])
 
 	u.clickRow(4, "")
 	u.expectSelected("next dev")
-	u.click(u.whitelist.View)
-	u.expectAction(engine.Whitelist, findings[2])
+	u.click(u.button(report.Whitelist).View)
+	u.expectAction(report.Whitelist, findings[2])
 
 	u.clickRow(6, "")
 	u.expectSelected("postgres")
 	u.expectButtons(false)
-	u.click(u.reap.View)
+	u.click(u.button(report.Reap).View)
 	u.press(command+"k", command+"l")
 
 	u.clickRow(1, "shift") // which GNUstep takes as adding one row
@@ -209,8 +220,8 @@ func TestClicksActOnTheSelectedProcesses(t *testing.T) {
 	u.expectSelected("playwright-mcp", "next dev", "postgres")
 	u.expectDetail("It leaves 1 protected row alone.")
 	screenshot(t, "several")
-	u.click(u.reap.View)
-	u.expectAction(engine.Reap, findings[1], findings[2])
+	u.click(u.button(report.Reap).View)
+	u.expectAction(report.Reap, findings[1], findings[2])
 }
 
 func TestTheSelectionFollowsItsFinding(t *testing.T) {
@@ -246,7 +257,7 @@ func TestKeysFilterSelectActAndClose(t *testing.T) {
 	u.press("Down")
 	u.expectSelected("playwright-mcp")
 	u.press("Return", command+"l")
-	u.expectAction(engine.Whitelist, findings[1])
+	u.expectAction(report.Whitelist, findings[1])
 
 	u.press("Escape")
 	expect(t, "the rows after Esc", 8, u.table.NumberOfRows)
@@ -257,7 +268,7 @@ func TestKeysFilterSelectActAndClose(t *testing.T) {
 	u.press("Down")
 	u.expectSelected("vite")
 	u.press(command + "k")
-	u.expectAction(engine.Reap, findings[0])
+	u.expectAction(report.Reap, findings[0])
 	u.press("Escape")
 	u.expectOpen(false)
 

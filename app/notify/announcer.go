@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"agentreaper/app/view"
-	"agentreaper/engine"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
@@ -18,14 +18,14 @@ const (
 	gap = 5 * time.Minute
 	// retry is the least time between two tries to deliver one.
 	retry = 10 * time.Second
-	// mostUntold is the most trees that wait for the end of a flood.
-	mostUntold = 500
+	// mostPending is the most trees that wait for the end of a flood.
+	mostPending = 500
 
-	ledgerKey store.Key[ledger] = "notices"
+	toldKey store.Key[told] = "notices"
 )
 
-// ledger is what the user has been told, kept across restarts.
-type ledger struct {
+// told is what the user has been told, kept across restarts.
+type told struct {
 	Welcomed bool   `json:"welcomed"`
 	Boot     string `json:"boot"`
 	// Asked are the roots of the findings that have been asked about, and AskedAt is the awake time of the last question.
@@ -37,17 +37,17 @@ type ledger struct {
 type Announcer struct {
 	notifier Notifier
 	store    *store.Store
-	ledger   ledger
+	told     told
 	// posted are the notices whose buttons still work, by ID.
 	posted map[string]view.Notice
 	// questions are the roots that each open approval is about.
 	questions map[string][]proc.ID
 
-	untold           []store.Record
-	toldAt, failedAt time.Duration // awake times, or zero
-	introduced       bool
+	pending                []report.Record
+	summarizedAt, failedAt time.Duration // awake times, or zero
+	introduced             bool
 
-	teller monitor.Tracker
+	tracker monitor.Tracker
 }
 
 // NewAnnouncer returns an announcer that posts through notifier.
@@ -56,97 +56,98 @@ func NewAnnouncer(notifier Notifier) *Announcer {
 }
 
 // Consider posts and withdraws what a report calls for. unasked is what a sweep has just reaped.
-func (a *Announcer) Consider(s *store.Store, report *engine.Report, unasked []store.Record) {
+func (a *Announcer) Consider(s *store.Store, found *report.Report, unasked []report.Record) {
 	if a.store == nil {
-		stored, err := store.Get(s, ledgerKey)
+		stored, err := store.Get(s, toldKey)
 		if err != nil {
 			return // the menu says what is wrong with the store
 		}
-		if a.store, a.ledger = s, stored; stored.Boot != report.Snapshot.Boot {
-			a.ledger = ledger{Welcomed: stored.Welcomed, Boot: report.Snapshot.Boot}
+		a.store, a.told = s, stored
+		if stored.Boot != found.Snapshot.Boot {
+			a.told = told{Welcomed: stored.Welcomed, Boot: found.Snapshot.Boot}
 		}
 	}
-	a.welcome(report)
-	a.ask(report)
-	a.sumUp(report, unasked)
+	a.welcome(found)
+	a.ask(found)
+	a.summarize(found, unasked)
 }
 
-func (a *Announcer) welcome(report *engine.Report) {
-	if a.ledger.Welcomed {
+func (a *Announcer) welcome(found *report.Report) {
+	if a.told.Welcomed {
 		return
 	}
-	notice := view.Welcome(report)
+	notice := view.Welcome(found)
 	if !a.introduced {
 		log.Print(notice.Body)
 		a.introduced = true
 	}
-	if a.try(notice, report) {
-		a.ledger.Welcomed = true
+	if a.try(notice, found) {
+		a.told.Welcomed = true
 		a.save()
 	}
 }
 
-func (a *Announcer) ask(report *engine.Report) {
-	waiting := slices.DeleteFunc(slices.Clone(report.Findings), func(f verdict.Finding) bool {
-		return f.Verdict != verdict.KillReady || f.Automatic || !report.Settings.NotifyApprovals
+func (a *Announcer) ask(found *report.Report) {
+	waiting := slices.DeleteFunc(slices.Clone(found.Findings), func(f verdict.Finding) bool {
+		return f.Next != verdict.WaitsForYou || !found.Settings.NotifyApprovals
 	})
 	for id, roots := range a.questions {
 		if !slices.ContainsFunc(waiting, func(f verdict.Finding) bool { return slices.Contains(roots, f.Root().ID) }) {
 			a.Withdraw(id)
 		}
 	}
-	if report.Pause.On || within(gap, a.ledger.AskedAt, report) {
+	if found.Pause.On || within(gap, a.told.AskedAt, found) {
 		return
 	}
-	waiting = slices.DeleteFunc(waiting, func(f verdict.Finding) bool { return slices.Contains(a.ledger.Asked, f.Root().ID) })
+	waiting = slices.DeleteFunc(waiting, func(f verdict.Finding) bool { return slices.Contains(a.told.Asked, f.Root().ID) })
 	if len(waiting) == 0 {
 		return
 	}
-	notice, covered := view.Approval(report, waiting)
-	if !a.try(notice, report) {
+	notice, covered := view.Approval(found, waiting)
+	if !a.try(notice, found) {
 		return
 	}
 	for i := range covered {
 		a.questions[notice.ID] = append(a.questions[notice.ID], covered[i].Root().ID)
 	}
-	living := slices.DeleteFunc(a.ledger.Asked, func(id proc.ID) bool { return report.Snapshot.Find(id) == nil })
-	a.ledger.Asked, a.ledger.AskedAt = append(living, a.questions[notice.ID]...), report.Snapshot.Awake
+	living := slices.DeleteFunc(a.told.Asked, func(id proc.ID) bool { return found.Snapshot.Find(id) == nil })
+	a.told.Asked, a.told.AskedAt = append(living, a.questions[notice.ID]...), found.Snapshot.Awake
 	a.save()
 }
 
-func (a *Announcer) sumUp(report *engine.Report, unasked []store.Record) {
-	if !report.Settings.NotifyReaped {
-		a.untold = nil
+func (a *Announcer) summarize(found *report.Report, unasked []report.Record) {
+	if !found.Settings.NotifyReaped {
+		a.pending = nil
 		return
 	}
-	a.untold = append(a.untold, unasked...)
+	a.pending = append(a.pending, unasked...)
 	// A flood takes several sweeps, and gets one summary.
-	flood := slices.ContainsFunc(report.Findings, func(f verdict.Finding) bool { return f.Verdict == verdict.KillReady && f.Automatic })
-	if len(a.untold) == 0 || flood && len(a.untold) < mostUntold || within(gap, a.toldAt, report) {
+	flood := len(view.Due(found, verdict.ReapedNextSweep).Findings) > 0
+	if len(a.pending) == 0 || flood && len(a.pending) < mostPending || within(gap, a.summarizedAt, found) {
 		return
 	}
 	// A summary that cannot be delivered is dropped: it would be stale, and the history has it all.
-	a.try(view.Summary(a.untold, report.Home), report)
-	a.untold, a.toldAt = nil, report.Snapshot.Awake
+	a.try(view.Summary(a.pending, found.Home), found)
+	a.pending, a.summarizedAt = nil, found.Snapshot.Awake
 }
 
-func within(span, since time.Duration, report *engine.Report) bool {
-	return since != 0 && report.Snapshot.Awake-since < span
+func within(span, since time.Duration, found *report.Report) bool {
+	return since != 0 && found.Snapshot.Awake-since < span
 }
 
-func (a *Announcer) try(notice view.Notice, report *engine.Report) (delivered bool) {
-	if within(retry, a.failedAt, report) {
+func (a *Announcer) try(notice view.Notice, found *report.Report) (delivered bool) {
+	if within(retry, a.failedAt, found) {
 		return false
 	}
 	if a.Post(notice) != nil {
-		a.failedAt = report.Snapshot.Awake
+		a.failedAt = found.Snapshot.Awake
 		return false
 	}
 	return true
 }
 
 func (a *Announcer) save() {
-	if err := store.Put(a.store, ledgerKey, a.ledger); err != nil {
+	if err := store.Put(a.store, toldKey, a.told); err != nil {
 		log.Printf("a notification may be repeated after a restart: %v", err)
 	}
 }
@@ -178,7 +179,8 @@ func (a *Announcer) WithdrawAll() {
 // preview, as a click on the notice itself does, unless the notice is an agent's.
 func (a *Announcer) Request(answer Answer) view.Request {
 	for _, button := range a.posted[answer.Notice].Buttons {
-		if _, shows := button.Request.(view.ShowAgent); button.Label == answer.Button || shows {
+		_, shows := button.Request.(view.ShowAgent)
+		if button.Label == answer.Button || shows {
 			return button.Request
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"agentreaper/app/view"
-	"agentreaper/engine"
-	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
@@ -27,7 +27,7 @@ type user struct {
 	*Announcer
 	t      *testing.T
 	db     *store.Store
-	report engine.Report
+	report report.Report
 	boot   string
 	away   bool
 
@@ -53,7 +53,7 @@ func newUser(t *testing.T) *user {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
-	u := &user{t: t, db: db, report: engine.Report{Settings: config.Defaults()}}
+	u := &user{t: t, db: db, report: report.Report{Settings: settings.Defaults()}}
 	u.restart()
 	u.at(0, "Agent Reaper is running")
 	return u
@@ -77,11 +77,12 @@ func (u *user) at(minute int, title string, reaped ...string) view.Notice {
 	}
 	awake := time.Hour + time.Duration(minute)*time.Minute
 	u.report.Snapshot = proc.NewSnapshot(proc.Moment{Boot: u.boot, Now: time.Unix(0, 0).Add(awake), Awake: awake}, 1, 1, table)
-	var records []store.Record
+	var records []report.Record
 	for _, name := range reaped {
-		records = append(records, store.Record{Name: name, Finished: true, Processes: []store.Process{{EndedBy: "TERM"}}})
+		records = append(records, report.Record{Name: name, Finished: true, Processes: []report.Process{{EndedBy: "TERM"}}})
 	}
 	u.seen = nil
+	u.report.Settle()
 	u.Consider(u.db, &u.report, records)
 	if title == "" && len(u.seen) == 0 {
 		return view.Notice{}
@@ -117,10 +118,10 @@ func TestAStoreOfDataIsAskedAboutAlone(t *testing.T) {
 	u.leak("vite", true)
 	for i, want := range []struct {
 		title string
-		verb  engine.Verb
-	}{{"Reap vite?", engine.ReapAll}, {"Reap postgres?", engine.Reap}, {"Reap redis?", engine.Reap}} {
+		kind  report.Kind
+	}{{"Reap vite?", report.ReapAll}, {"Reap postgres?", report.Reap}, {"Reap redis?", report.Reap}} {
 		act := u.Request(Answer{u.at(5*i, want.title).ID, "Reap Now"}).(view.Act)
-		if act.Verb != want.verb || len(act.Targets) != 1 {
+		if act.Kind != want.kind || len(act.Targets) != 1 {
 			t.Errorf("%s does %+v", want.title, act)
 		}
 	}

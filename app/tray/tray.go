@@ -137,7 +137,8 @@ func (e *entry) restyle(item view.Item) {
 func (t *Tray) add(parent *systray.MenuItem, items []view.Item) (entries []*entry) {
 	for _, item := range items {
 		e := &entry{item: item, widget: newWidget(parent, item)}
-		if entries = append(entries, e); item.Divider {
+		entries = append(entries, e)
+		if item.Divider {
 			continue
 		}
 		if !item.Enabled() {
@@ -156,7 +157,8 @@ func (t *Tray) add(parent *systray.MenuItem, items []view.Item) (entries []*entr
 }
 
 func newWidget(parent *systray.MenuItem, item view.Item) *systray.MenuItem {
-	switch label := literal(item.Label); {
+	label := literal(item.Label)
+	switch {
 	case item.Divider && parent == nil:
 		systray.AddSeparator()
 	case item.Divider:

@@ -12,8 +12,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
-	"agentreaper/engine/verdict"
-	"agentreaper/engine/words"
+	"agentreaper/engine/report"
 )
 
 // cursor is the selected row of a tab. It stays on its row when the order changes.
@@ -69,7 +68,7 @@ func (m *model) press(key string) tea.Cmd {
 	case onYes != nil && strings.EqualFold(key, "y"):
 		return onYes()
 	case onYes != nil:
-		m.message = "Nothing was stopped."
+		m.message = "Nothing was stopped or changed."
 		return nil
 	}
 	const page, all = 10, 1 << 20
@@ -107,41 +106,39 @@ func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
 	case key == "enter":
 		return m.act("Going there…", func(*engine.Engine) (string, error) { return "", front.Bring(row.Seen.Head().ID, row.Seen.Pane) })
 	case key == "k":
-		question := fmt.Sprintf("Stop agent %d, %s, and all that it started?", row.ID, row.Heading())
-		m.ask(question, "Stopping "+row.Heading()+"…", func(e *engine.Engine) (string, error) {
-			message, err := reaped(e.StopAgent(row.Agent, by))
-			return strings.TrimSpace(message + " " + row.Outlives()), err
-		})
+		return m.request(view.Act{Kind: report.StopAgent, Targets: row.Seen.Targets}, fmt.Sprintf("agent %d, %s", row.ID, row.Heading()), row.Outlives())
 	}
 	return nil
 }
 
 func (m *model) pressOnFinding(key string, row view.Row) tea.Cmd {
-	askToReap := func(what string, reap engine.Action) {
-		m.ask("Reap "+what+" ("+words.Count(len(reap.Targets), "process")+")?", "Reaping "+what+"…", func(e *engine.Engine) (string, error) { return reaped(e.Do(reap, by)) })
+	i := slices.IndexFunc(view.Actions, func(a view.Action) bool { return slices.Contains(a.Keys, key) })
+	if i < 0 {
+		return nil
 	}
-	switch all := view.ReapAll(m.found.report).Action; {
-	case key == "a" && len(all.Targets) == 0:
-		m.message = "Nothing waits to be reaped all at once."
-	case key == "a":
-		askToReap("all that is kill-ready", all)
-	case key != "k" && key != "r" && key != "w":
-	case row.Verdict == verdict.Protected:
-		m.message = row.Title() + " is protected."
-	case key == "w":
-		return m.act("Whitelisting it…", func(e *engine.Engine) (string, error) {
-			_, err := e.Do(engine.Action{Verb: engine.Whitelist, Targets: row.Targets()}, by)
-			return "Whitelisted " + row.Title() + ".", err
-		})
-	default:
-		askToReap(row.Title(), engine.Action{Verb: engine.Reap, Targets: row.Targets()})
+	choice := view.Actions[i].For(m.found.report, row.Findings)
+	if choice.Refusal != "" {
+		m.message = choice.Refusal
+		return nil
 	}
-	return nil
+	return m.request(choice.Act(), choice.Subject(), "")
 }
 
-func reaped(report *engine.Report, err error) (string, error) {
-	if err != nil {
-		return "", err
+// request carries out an action on subject, after its question if it has one. remark is added to the outcome.
+func (m *model) request(act view.Act, subject, remark string) tea.Cmd {
+	action := view.ActionOf(act.Kind)
+	start := func() tea.Cmd {
+		return m.act(fmt.Sprintf(action.Doing, subject), func(e *engine.Engine) (string, error) {
+			done, err := e.Act(report.Action(act), by)
+			if err != nil {
+				return "", err
+			}
+			return strings.TrimSpace(view.OutcomeOf(act.Kind, done).Text + " " + remark), nil
+		})
 	}
-	return view.Reaped(report.Stopped), nil
+	if action.Question == "" {
+		return start()
+	}
+	m.message, m.style, m.onYes = fmt.Sprintf(action.Question, subject)+" [y/N]", term.Yellow, start
+	return nil
 }

@@ -20,6 +20,7 @@ import (
 // pane is what a tab shows: a list, and the details of its selected row.
 type pane struct {
 	tabs, summary, empty, help string
+	keys                       []string // of the actions that apply to the selected row
 	heading                    string
 	rows                       []string
 	styles                     []term.Style
@@ -41,6 +42,9 @@ func (m *model) View() tea.View {
 		p.empty = "Looking…"
 	}
 	bottom.Prose(m.style, " "+m.message)
+	if p.keys != nil {
+		bottom.Prose(term.Dim, " "+strings.Join(p.keys, "  "))
+	}
 	bottom.Line(term.Dim, " "+p.help)
 
 	above := max(m.height-len(bottom.Lines), len(out.Lines))
@@ -128,10 +132,10 @@ func (m *model) agentsPane(out *term.Page) pane {
 func (m *model) findingsPane(out *term.Page) pane {
 	p := pane{
 		tabs: " Agents " + out.Paint(term.Selected, "[Findings]"), empty: "Nothing has been left running.",
-		help: "j ↑ move  r reap  a reap all  w whitelist  tab agents  q quit",
+		help: "j ↑ move  tab agents  q quit",
 	}
 	if m.found.report != nil {
-		p.summary = view.Join(view.Counts(m.found.report.Counts()), view.Paused(m.found.report.Pause, m.found.report.Snapshot.Now))
+		p.summary = view.Headline(m.found.report)
 	}
 	var cells [][]string
 	for i, r := range m.found.findings {
@@ -142,6 +146,7 @@ func (m *model) findingsPane(out *term.Page) pane {
 		}
 		if i == m.cursors[findingsTab].index {
 			p.title, p.about, p.members = r.Title(), []string{r.Reason, r.Leftovers()}, r.Members()
+			p.keys = m.keysFor(r)
 		}
 	}
 	p.heading, p.rows = out.Layout([]term.Column{
@@ -149,4 +154,16 @@ func (m *model) findingsPane(out *term.Page) pane {
 		{Title: "MEMORY", Right: true, Drop: 2}, {Title: "NEXT"},
 	}, cells)
 	return p
+}
+
+func (m *model) keysFor(row view.Row) (keys []string) {
+	for _, action := range view.Actions {
+		if action.Keys == nil {
+			continue
+		}
+		if choice := action.For(m.found.report, row.Findings); choice.Refusal == "" {
+			keys = append(keys, action.Keys[0]+" "+strings.ToLower(choice.Label))
+		}
+	}
+	return keys
 }

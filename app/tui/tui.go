@@ -5,6 +5,7 @@
 package tui
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/monitor"
+	"agentreaper/engine/report"
 )
 
 // by is who acts, in the history.
@@ -63,15 +65,12 @@ type model struct {
 
 // look is what one scan found. Nothing changes it afterwards.
 type look struct {
-	list     *engine.AgentList
-	report   *engine.Report
+	list     *report.AgentList
+	report   *report.Report
 	agents   []view.AgentRow
 	findings []view.Row
 	err      error
 }
-
-// action does something, and says what.
-type action func(*engine.Engine) (string, error)
 
 type (
 	tick    int
@@ -122,14 +121,14 @@ func (m *model) refresh() tea.Cmd {
 	}
 	m.looking = true
 	return m.inBackground(func() tea.Msg {
-		report, err := m.engine.Preview()
+		r, err := m.engine.Preview()
 		if err != nil {
 			return look{err: err}
 		}
-		found := look{report: report, list: m.engine.AgentsIn(report)}
+		found := look{report: r, list: m.engine.AgentsIn(r)}
 		m.engine.ReadCommands(found.list)
-		found.agents, found.err = view.AgentRows(found.list), found.list.Problem
-		for _, section := range view.GroupedSections(report) {
+		found.agents, found.err = view.AgentRows(found.list), cmp.Or(r.Problems.First(), found.list.Problem)
+		for _, section := range view.GroupedSections(r) {
 			found.findings = append(found.findings, section.Rows...)
 		}
 		return found
@@ -151,13 +150,8 @@ func (m *model) adopt(found look) tea.Cmd {
 	return tea.Tick(wait, func(time.Time) tea.Msg { return due })
 }
 
-// ask starts an action if the next key is y.
-func (m *model) ask(question, doing string, do action) {
-	m.message, m.style, m.onYes = question+" [y/N]", term.Yellow, func() tea.Cmd { return m.act(doing, do) }
-}
-
 // act starts an action, and shows doing until it has ended.
-func (m *model) act(doing string, do action) tea.Cmd {
+func (m *model) act(doing string, do func(*engine.Engine) (string, error)) tea.Cmd {
 	m.message = doing
 	return m.inBackground(func() tea.Msg {
 		e, err := engine.Open("")

@@ -1,103 +1,176 @@
 package view
 
 import (
-	"fmt"
-	"time"
+	"cmp"
+	"slices"
 
-	"agentreaper/engine"
-	"agentreaper/engine/store"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
 
-// Choice is an action under the words that offer it.
-type Choice struct {
-	Label  string
-	Action engine.Action
+// Action is how one kind of action is offered on every surface, and how its outcome is worded.
+type Action struct {
+	Kind report.Kind
+	// Label is its name in menus and on buttons. Plural, if it is set, is the name for a row of several.
+	Label, Plural string
+	Help          string
+	// Question is asked first in a terminal, if it is set. Doing is shown while it is under way. Both take the subject.
+	Question, Doing string
+
+	Keys     []string // in the full-screen view, which names the first
+	Shortcut string   // with ⌘ in the window, which has a button for each action that has one
+	OnNotice bool     // whether a notification that asks for approval has a button for it
+	// ForAll says that it acts on all the findings that it applies to, and not on a chosen row.
+	ForAll bool
+
+	// whyNot completes a sentence that begins with a finding's name, or is empty if the action applies to the finding.
+	// An action without it is offered for agents, and not for findings.
+	whyNot func(*report.Report, *verdict.Finding) string
+	done   func(*report.Report) string
 }
 
-// Choices are what can be done with a row, in the order in which they are offered.
-func (r *Row) Choices() []Choice {
-	first := r.Findings[0]
-	if r.Verdict == verdict.Protected {
-		return nil
-	}
-	keep := "Keep This One"
-	if len(r.Findings) > 1 {
-		keep = "Keep These"
-	}
-	choices := []Choice{
-		{"Reap Now", engine.Action{Verb: engine.Reap, Targets: r.Targets()}},
-		{keep, engine.Action{Verb: engine.Keep, Targets: r.Targets()}},
-		{"Whitelist", engine.Action{Verb: engine.Whitelist, Targets: r.Targets()}},
-	}
-	// A rule would change nothing for what is reaped anyway, for a store of data, or under a living agent.
-	if first.Basis == verdict.Suspected && first.InReapAll && first.Subject != "" && first.Project != "" {
-		choices = append(choices, Choice{"Always Reap These", engine.Action{Verb: engine.AlwaysReap, Targets: r.Targets()}})
-	}
-	return choices
+// Actions are all the actions, in the order in which they are offered. The engine has a handler for each.
+var Actions = []Action{
+	{
+		Kind: report.Reap, Label: "Reap Now", Help: "Stop it, without waiting for its quarantine",
+		Question: "Reap %s?", Doing: "Reaping %s…", Keys: []string{"r", "k"}, Shortcut: "k", OnNotice: true,
+		whyNot: ifProtected, done: reaped,
+	},
+	{
+		Kind: report.Keep, Label: "Keep This One", Plural: "Keep These", Help: "Leave it running until it exits",
+		Doing: "Keeping %s…", Keys: []string{"p"}, Shortcut: "p",
+		whyNot: ifProtected, done: func(r *report.Report) string { return about(r, r.NowKept, "Keeping %s until it exits.") },
+	},
+	{
+		Kind: report.Release, Label: "Stop Keeping", Help: "Judge it like any other again",
+		Doing: "Releasing %s…", Keys: []string{"u"}, Shortcut: "u",
+		whyNot: unlessKept, done: func(r *report.Report) string { return about(r, r.Released, "No longer keeping %s.") },
+	},
+	{
+		Kind: report.Whitelist, Label: "Whitelist", Help: "Never reap this program in its project",
+		Doing: "Whitelisting %s…", Keys: []string{"w"}, Shortcut: "l", OnNotice: true,
+		whyNot: ifProtected, done: whitelisted,
+	},
+	{
+		Kind: report.AlwaysReap, Label: "Always Reap These", Help: "From now on, reap this program in its project unasked",
+		Question: "From now on, reap %s unasked whenever it is left running?", Doing: "Adding a rule for %s…", Keys: []string{"A"}, Shortcut: "r",
+		whyNot: ifNoRuleHelps,
+		done: func(r *report.Report) string {
+			return about(r, r.RuleAdded, "From now on, %s is reaped unasked after its quarantine. `reap config forget` undoes that.")
+		},
+	},
+	{
+		Kind: report.ReapAll, Label: "Reap All", ForAll: true, Question: "Reap %s?", Doing: "Reaping %s…", Keys: []string{"a"},
+		whyNot: unlessInReapAll, done: reaped,
+	},
+	{Kind: report.StopAgent, Question: "Stop %s, and all that it started?", Doing: "Stopping %s…", done: reaped},
+	{Kind: report.StopAll, Label: "Stop All Agents…", done: reaped},
 }
 
-// ReapAll is the choice at the top of every surface. It has no targets if there is nothing to approve.
-func ReapAll(report *engine.Report) Choice {
-	all := Row{}
-	for i := range report.Findings {
-		if f := &report.Findings[i]; f.Verdict == verdict.KillReady && f.InReapAll {
-			all.Findings = append(all.Findings, f)
-		}
+func ifProtected(_ *report.Report, f *verdict.Finding) string {
+	if f.Verdict == verdict.Protected {
+		return "is protected. " + f.Reason
 	}
-	choice := Choice{"Reap Now", engine.Action{Verb: engine.ReapAll, Targets: all.Targets()}}
-	if count := len(choice.Action.Targets); count > 0 {
-		choice.Label += " (" + Join(words.Count(count, "process"), words.Bytes(all.Bytes())) + ")"
-	}
-	return choice
+	return ""
 }
 
-// Counts is the three counts in words: "9 kill-ready · 3 quarantined · 21 protected".
-func Counts(c verdict.Counts) string {
-	return Join(fmt.Sprint(c.KillReady, " kill-ready"), fmt.Sprint(c.Quarantined, " quarantined"), fmt.Sprint(c.Protected, " protected"))
-}
-
-// Paused says how long a pause lasts, or is empty.
-func Paused(pause engine.Pause, now time.Time) string {
-	switch until := pause.Until.In(now.Location()); {
-	case !pause.On:
+func unlessKept(r *report.Report, f *verdict.Finding) string {
+	if IsKept(r, f) {
 		return ""
-	case until.IsZero():
-		return "Paused until resumed"
-	case until.Format(time.DateOnly) == now.Format(time.DateOnly):
-		return "Paused until " + until.Format("15:04")
-	default:
-		return "Paused until " + until.Format("Mon 2 Jan 15:04")
 	}
+	return "is not being kept."
 }
 
-// Reaped sums up what was stopped: "Reaped 9 processes and freed 1.4 GB."
-func Reaped(records []store.Record) string {
-	freed, survivors := engine.Freed(records), engine.Survivors(records)
-	summary := "Reaped " + words.Count(freed.Processes, "process") + " and freed " + words.Bytes(freed.Memory) + "."
-	if survivors > 0 {
-		summary += " " + words.Count(survivors, "process") + " could not be stopped."
+func unlessInReapAll(_ *report.Report, f *verdict.Finding) string {
+	if f.Verdict == verdict.KillReady && f.InReapAll {
+		return ""
 	}
-	return summary
+	return "must be reaped by itself."
 }
 
-// Outlook says in full what happens to a finding next, and when.
-func Outlook(report *engine.Report, f *verdict.Finding) string {
-	kill := fmt.Sprintf("`reap kill %d`", f.Root().PID)
-	wait := words.Span(roundUp(f.ReadyIn))
+func ifNoRuleHelps(r *report.Report, f *verdict.Finding) string {
 	switch {
 	case f.Verdict == verdict.Protected:
-		return "Nothing: it is not reaped while this holds."
-	case f.Automatic && (report.Pause.On || report.Problem != nil):
-		return "It would be reaped unasked, but that is paused or held. " + kill + " reaps it now."
-	case f.Automatic && f.Verdict == verdict.KillReady:
-		return "The next sweep reaps it."
-	case f.Automatic:
-		return "If sweeps find it unchanged, it is reaped in " + wait + ". " + kill + " reaps it now."
-	case f.Verdict == verdict.KillReady:
-		return fmt.Sprintf("It waits for you: %s reaps it, and `reap whitelist add %d` spares it.", kill, f.Root().PID)
+		return ifProtected(r, f)
+	case f.Basis != verdict.Suspected:
+		return "needs no rule: it is a proven leak, or has one already."
+	case !f.InReapAll:
+		return "is never reaped unasked."
+	case f.Subject == "" || f.Project == "":
+		return "is too general for a rule, which names a program and its project. `reap config` takes a rule of your own."
 	default:
-		return "If sweeps find it unchanged, you are asked about it in " + wait + ". " + kill + " reaps it now."
+		return ""
 	}
+}
+
+// IsKept reports whether the user has chosen to leave a finding running until it exits.
+func IsKept(r *report.Report, f *verdict.Finding) bool {
+	return slices.ContainsFunc(f.Members, func(p *proc.Process) bool { return slices.Contains(r.Kept, p.ID) })
+}
+
+// ActionOf returns the action of a kind. It panics if the table has none.
+func ActionOf(kind report.Kind) *Action {
+	return &Actions[slices.IndexFunc(Actions, func(a Action) bool { return a.Kind == kind })]
+}
+
+// OnRow reports whether the action is offered for a chosen row.
+func (a *Action) OnRow() bool { return a.whyNot != nil && !a.ForAll }
+
+// Choice is an action, bound to the findings that it applies to. If there are none, Refusal says why.
+type Choice struct {
+	*Action
+	Row
+	Label, Refusal string
+}
+
+// For binds the action to those of findings that it applies to.
+func (a *Action) For(r *report.Report, findings []*verdict.Finding) Choice {
+	c := Choice{Action: a, Label: a.Label}
+	if a.ForAll {
+		findings, c.Refusal = where(r, func(f *verdict.Finding) bool { return a.whyNot(r, f) == "" }), "Nothing is kill-ready that can be reaped with the rest."
+	}
+	for _, f := range findings {
+		if why := a.whyNot(r, f); why == "" {
+			c.Findings = append(c.Findings, f)
+		} else {
+			c.Refusal = words.Clean(title(f.Name, f.Project, r.Home) + " " + why)
+		}
+	}
+	if len(c.Findings) > 0 {
+		c.Row, c.Refusal = RowOf(r, c.Findings...), ""
+	}
+	if len(c.Findings) > 1 {
+		c.Label = cmp.Or(a.Plural, a.Label)
+	}
+	return c
+}
+
+// Act is the request that carries the choice out.
+func (c Choice) Act() Act { return Act{Kind: c.Kind, Targets: c.Targets()} }
+
+// Subject is what the choice acts on, for its Question and Doing: "vite · shop (3 processes)".
+func (c Choice) Subject() string {
+	subject := c.Title()
+	if c.ForAll {
+		subject = "all that is kill-ready"
+	}
+	if c.Kind.Stops() {
+		subject += " (" + words.Count(len(c.Targets()), "process") + ")"
+	}
+	return subject
+}
+
+// Choices are what can be done with findings that a person has picked.
+func Choices(r *report.Report, findings []*verdict.Finding) (choices []Choice) {
+	for i := range Actions {
+		if !Actions[i].OnRow() {
+			continue
+		}
+		if choice := Actions[i].For(r, findings); choice.Refusal == "" {
+			choices = append(choices, choice)
+		}
+	}
+	return choices
 }

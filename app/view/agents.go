@@ -3,13 +3,15 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"agentreaper/engine"
 	"agentreaper/engine/agents"
 	"agentreaper/engine/monitor"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/words"
 )
 
@@ -29,26 +31,27 @@ type AgentRow struct {
 	Note, Explained string
 }
 
-// AgentRows returns a row for each agent of a roll, in its order.
-func AgentRows(roll *engine.AgentList) []AgentRow {
-	rows := make([]AgentRow, len(roll.Agents))
+// AgentRows returns a row for each agent of a list, in its order.
+func AgentRows(list *report.AgentList) []AgentRow {
+	rows := make([]AgentRow, len(list.Agents))
 	for i := range rows {
-		rows[i] = AgentRowOf(roll, &roll.Agents[i])
+		rows[i] = AgentRowOf(list, &list.Agents[i])
 	}
 	return rows
 }
 
 // AgentRowOf is the row of one agent.
-func AgentRowOf(roll *engine.AgentList, a *monitor.Agent) AgentRow {
-	now := roll.Snapshot.Now
+func AgentRowOf(list *report.AgentList, a *monitor.Agent) AgentRow {
+	now := list.Snapshot.Now
 	row := AgentRow{
-		Agent: a, Title: Name(agents.Title(a.Type)), Called: Name(AgentName(roll, a)), Folder: WithTilde(words.Clean(a.Project), roll.Home),
+		Agent: a, Title: Name(agents.Title(a.Type)), Called: Name(AgentName(list, a)), Folder: WithTilde(words.Clean(a.Project), list.Home),
 		Status: stateMark(a.State) + " " + stateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
 		Note: note(a), Explained: explain(a),
 	}
 	if seen := a.Seen; seen != nil {
 		row.PID, row.CPU, row.Memory = strconv.Itoa(seen.Head().PID), Percent(seen.CPUPercent), words.Bytes(seen.Memory)
-		if row.Where = strings.TrimPrefix(seen.Terminal, "/dev/"); seen.Pane.ID != "" {
+		row.Where = strings.TrimPrefix(seen.Terminal, "/dev/")
+		if seen.Pane.ID != "" {
 			row.Where = "tmux " + seen.Pane.ID
 		} else if seen.Supervised {
 			row.Where = "background" // its terminal is the supervisor's, which nobody sees
@@ -59,8 +62,8 @@ func AgentRowOf(roll *engine.AgentList, a *monitor.Agent) AgentRow {
 
 // AgentName is the user's name for an agent, or else its project's. A session's own name is never used, as a model
 // may have made it from the conversation.
-func AgentName(roll *engine.AgentList, a *monitor.Agent) string {
-	return cmp.Or(a.Name, Project(a.Project, roll.Home), a.Type)
+func AgentName(list *report.AgentList, a *monitor.Agent) string {
+	return cmp.Or(a.Name, Project(a.Project, list.Home), a.Type)
 }
 
 // Heading is the agent as it is named in a sentence: "Claude Code · shop".
@@ -87,13 +90,9 @@ func note(a *monitor.Agent) string {
 	if a.Seen != nil && a.State == monitor.NeedsYou {
 		waiting = a.Seen.WaitingFor
 	}
-	if done := 0; len(a.Todos) > 0 {
-		for _, todo := range a.Todos {
-			if todo.Done {
-				done++
-			}
-		}
-		todos = fmt.Sprintf("to-do %d/%d", done, len(a.Todos))
+	if len(a.Todos) > 0 {
+		done := slices.DeleteFunc(slices.Clone(a.Todos), func(todo monitor.Todo) bool { return !todo.Done })
+		todos = fmt.Sprintf("to-do %d/%d", len(done), len(a.Todos))
 	}
 	return words.Clean(words.Clip(Join(waiting, todos, a.Summary), 60))
 }
@@ -155,6 +154,14 @@ func Bar(c monitor.Count, killReady int, problem bool) string {
 	return Join(cmp.Or(AgentCounts(c), "no agents"), ifAny(killReady, "kill-ready"), trouble)
 }
 
+// Targets are the processes that stopping the agent is asked to end.
+func (r *AgentRow) Targets() ([]proc.ID, error) {
+	if r.Seen == nil {
+		return nil, fmt.Errorf("agent %d has no running process", r.ID)
+	}
+	return r.Seen.Targets, nil
+}
+
 // MarkedDone says that the agent has been marked as done.
 func (r *AgentRow) MarkedDone() string {
 	return fmt.Sprintf("Marked agent %d, %s, as done.", r.ID, r.Heading())
@@ -170,8 +177,8 @@ func (r *AgentRow) WasRemoved() string {
 
 // Outlives says what of the agent goes on after a kill, and how to end that too. It is empty if nothing does.
 func (r *AgentRow) Outlives() string {
-	stopAll := "`reap stop-all --agent " + r.Type + "`"
-	switch seen := r.Seen; {
+	seen, stopAll := r.Seen, "`reap stop-all --agent "+r.Type+"`"
+	switch {
 	case seen == nil:
 		return ""
 	case seen.Supervised && r.Type == "claude":

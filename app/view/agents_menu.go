@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"agentreaper/engine"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/words"
 )
 
@@ -50,8 +50,8 @@ func showAgent(a *monitor.Agent) Request {
 func AgentNoticeID(a *monitor.Agent) string { return fmt.Sprint("agent-", a.ID) }
 
 // AgentNotice tells that an agent needs the user, has finished or has died.
-func AgentNotice(roll *engine.AgentList, news monitor.News) Notice {
-	row := AgentRowOf(roll, &news.Agent)
+func AgentNotice(list *report.AgentList, news monitor.News) Notice {
+	row := AgentRowOf(list, &news.Agent)
 	notice := Notice{ID: AgentNoticeID(row.Agent)}
 	var what string
 	switch news.Event {

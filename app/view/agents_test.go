@@ -4,17 +4,17 @@ import (
 	"strings"
 	"testing"
 
-	"agentreaper/engine"
 	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 )
 
 func TestTheIconIsMarkedOnlyWhileAnAgentNeedsYou(t *testing.T) {
 	for _, state := range monitor.States() {
 		s := menuState()
-		s.AgentList = &engine.AgentList{Snapshot: s.Report.Snapshot, Catalog: new(catalog.Catalog)}
+		s.AgentList = &report.AgentList{Snapshot: s.Report.Snapshot, Catalog: new(catalog.Catalog)}
 		unmarked := MenuOf(s)
 		s.AgentList.Agents = []monitor.Agent{{Entry: monitor.Entry{ID: 1, Type: "claude", State: state}}}
 		if got := MenuOf(s).Icon.NeedsYou; unmarked.Icon.NeedsYou || got != (state == monitor.NeedsYou) {
@@ -24,10 +24,10 @@ func TestTheIconIsMarkedOnlyWhileAnAgentNeedsYou(t *testing.T) {
 }
 
 func TestABackgroundSessionNamesNoTerminal(t *testing.T) {
-	roll := &engine.AgentList{Snapshot: proc.NewSnapshot(proc.Moment{}, 1, 1, nil), Catalog: new(catalog.Catalog)}
+	list := &report.AgentList{Snapshot: proc.NewSnapshot(proc.Moment{}, 1, 1, nil), Catalog: new(catalog.Catalog)}
 	for supervised, want := range map[bool]string{false: "pts/1", true: "background"} {
 		seen := &monitor.Running{Own: []*proc.Process{{}}, Terminal: "/dev/pts/1", Supervised: supervised}
-		if got := AgentRowOf(roll, &monitor.Agent{Seen: seen}).Where; got != want {
+		if got := AgentRowOf(list, &monitor.Agent{Seen: seen}).Where; got != want {
 			t.Errorf("it is in %q, want %q", got, want)
 		}
 	}

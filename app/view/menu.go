@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
-	"agentreaper/engine"
-	"agentreaper/engine/config"
-	"agentreaper/engine/proc"
-	"agentreaper/engine/store"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -22,19 +20,27 @@ const rowsInMenu, rowsInSubmenu = 8, 25
 // State is all that the menu shows.
 type State struct {
 	// Report is nil before the first look, and while Problem keeps the app from looking.
-	Report    *engine.Report
-	AgentList *engine.AgentList // of the agents; nil when Report is
+	Report    *report.Report
+	AgentList *report.AgentList // nil when Report is
 	// Problem is why nothing is reaped unasked.
-	Problem   error
-	Week      store.Tally
-	Whitelist []config.Entry
-	SetAside  []string // damaged databases
-	Paths     config.Paths
+	Problem  error
+	Week     report.Tally
+	SetAside []string // damaged databases
 
+	Home, ConfigFile            string
 	AtLogin, LoginNeedsApproval bool
-	// Pending are the actions under way, and Failure is why the last request failed.
+	// Pending are the actions under way. Outcome is what the last one did, and Failure is why the last request failed.
 	Pending []Act
+	Outcome Outcome
 	Failure error
+}
+
+// outcome is what the last action did, for as long as that is news.
+func (s State) outcome() string {
+	if s.Report == nil || s.Report.Snapshot.Now.Sub(s.Outcome.At) > 2*time.Minute {
+		return ""
+	}
+	return s.Outcome.Text
 }
 
 // Icon is what the icon says.
@@ -68,7 +74,7 @@ func MenuOf(s State) Menu {
 		}
 		findings, week, pause = s.findingItems(), []Item{s.agentsItem(), weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
 	}
-	menu.Items = divided(s.topItems(), s.troubleItems(), findings, week,
+	menu.Items = divided(s.topItems(), s.troubleItems(), findings, paragraph("", s.outcome(), false), week,
 		append(pause, s.settingsItem(), Item{Label: "Quit", Request: Quit{}}))
 	return menu
 }
@@ -93,10 +99,10 @@ func (s State) topItems() []Item {
 	if s.Report == nil {
 		return items
 	}
-	all, reapAll := ReapAll(s.Report), Item{Label: "Reap Now"}
-	if len(all.Action.Targets) > 0 {
-		reapAll = Item{Key: "reap-all", Label: all.Label, Drifts: true, Request: Act(all.Action)}
-		reapAll.Busy = slices.ContainsFunc(s.Pending, func(a Act) bool { return a.Verb == engine.ReapAll })
+	reapAll := Item{Label: "Reap Now"}
+	if all := ActionOf(report.ReapAll).For(s.Report, nil); all.Refusal == "" {
+		reapAll = Item{Key: "reap-all", Label: "Reap Now (" + all.Size() + ")", Drifts: true, Request: all.Act()}
+		reapAll.Busy = slices.ContainsFunc(s.Pending, func(a Act) bool { return a.Kind == report.ReapAll })
 	}
 	return append(items, reapAll, Item{Label: "Preview…", Request: ShowPreview{}})
 }
@@ -110,14 +116,14 @@ func (s State) troubleItems() (items []Item) {
 		if fault := settingsFault(s.Problem); fault != "" {
 			title, remedies = fault, []Item{editConfigItem()}
 		}
-		trouble(title, Sentence(s.Problem, s.Paths.Home), remedies...)
+		trouble(title, Sentence(s.Problem, s.Home), remedies...)
 	}
 	if s.Failure != nil {
-		trouble("The last action failed", Sentence(s.Failure, s.Paths.Home), Item{Label: "Dismiss", Request: Dismiss{}})
+		trouble("The last action failed", Sentence(s.Failure, s.Home), Item{Label: "Dismiss", Request: Dismiss{}})
 	}
 	if len(s.SetAside) > 0 {
 		trouble("A damaged database was set aside", "A new history has begun. To clear this message, delete "+
-			homely(s.SetAside[0], s.Paths.Home))
+			tildeIn(s.SetAside[0], s.Home))
 	}
 	return items
 }
@@ -143,7 +149,7 @@ func (s State) findingItems() (items []Item) {
 }
 
 func (s State) rowItem(row *Row) Item {
-	first, targets := row.Findings[0], row.Targets()
+	first := row.Findings[0]
 	item := Item{Key: fmt.Sprint(row.ID, row.Verdict, row.Title(), row.Ports), Label: row.Label(), Drifts: row.Verdict == verdict.KillReady}
 	for _, pending := range s.Pending {
 		if pending.Stops() && slices.Contains(pending.Targets, row.ID) {
@@ -151,36 +157,31 @@ func (s State) rowItem(row *Row) Item {
 		}
 	}
 	var choices []Item
-	for _, choice := range row.Choices() {
-		choices = append(choices, Item{Label: choice.Label, Request: Act(choice.Action)})
+	for _, choice := range Choices(s.Report, row.Findings) {
+		choices = append(choices, Item{Label: choice.Label, Request: choice.Act()})
 	}
-	kept := slices.DeleteFunc(slices.Clone(s.Report.Kept), func(id proc.ID) bool { return !slices.Contains(targets, id) })
-	if len(kept) > 0 {
-		choices = append(choices, Item{Label: "Stop Keeping", Request: Release(kept)})
-	}
-	about := paragraph(fmt.Sprint("reason ", first.Basis, first.Protection), row.Reason, true)
-	size := Join(words.Count(len(targets), "process"), row.Memory)
+	details := paragraph(fmt.Sprint("reason ", first.Basis, first.Protection), row.Reason, true)
 	switch row.Verdict {
 	case verdict.KillReady:
-		about = append(about, Item{Key: row.Next, Label: Join(size, row.Next), Drifts: true})
+		details = append(details, Item{Key: "size " + row.Next, Label: Join(row.Size(), row.Next), Drifts: true})
 	case verdict.Quarantined:
-		about = append(about, Item{Key: "size", Label: size, Drifts: true})
+		details = append(details, Item{Key: "size", Label: row.Size(), Drifts: true})
 	}
-	item.Items = divided(about, choices)
+	item.Items = divided(details, choices)
 	return item
 }
 
-func weekItem(week store.Tally) Item {
+func weekItem(week report.Tally) Item {
 	if week.Processes == 0 {
 		return Item{Key: "week", Label: "This week: nothing reaped"}
 	}
 	return Item{Key: "week", Label: Join(fmt.Sprint("This week: ", week.Processes, " reaped"), words.Bytes(week.Memory)+" freed")}
 }
 
-func pauseItem(report *engine.Report) Item {
+func pauseItem(found *report.Report) Item {
 	item, pauses := Item{Key: "pause", Label: "Pause"}, []Pause{ForAnHour, UntilTomorrow, UntilResumed}
-	if report.Pause.On {
-		item.Label, pauses = Paused(report.Pause, report.Snapshot.Now), slices.Insert(pauses, 0, Resume)
+	if found.Pause.On {
+		item.Label, pauses = Paused(found.Pause, found.Snapshot.Now), slices.Insert(pauses, 0, Resume)
 	}
 	for _, pause := range pauses {
 		item.Items = append(item.Items, Item{Label: string(pause), Request: pause})

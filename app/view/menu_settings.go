@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentreaper/engine/config"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -20,9 +20,9 @@ func (s State) settingsItem() Item {
 	if s.Report == nil {
 		return Item{Label: "Settings", Items: []Item{login, editConfigItem()}}
 	}
-	settings := s.Report.Settings
+	chosen := s.Report.Settings
 	automation := func(label string, which verdict.Automation) Item {
-		return Item{Label: label, Checkable: true, Checked: settings.Automation == which, Request: SetAutomation(which)}
+		return Item{Label: label, Checkable: true, Checked: chosen.Automation == which, Request: SetAutomation(which)}
 	}
 	return Item{Label: "Settings", Items: []Item{
 		{Label: "Reap Automatically", Items: []Item{
@@ -31,37 +31,37 @@ func (s State) settingsItem() Item {
 			automation("Suspected Leaks Too", verdict.ReapAll),
 		}},
 		{Label: "Notifications", Items: []Item{
-			switchItem("Ask for Approval", config.NotifyApprovals, settings.NotifyApprovals),
-			switchItem("Say What Was Reaped", config.NotifyReaped, settings.NotifyReaped),
-			switchItem("Say When an Agent Needs You", config.NotifyAgents, settings.NotifyAgents),
+			switchItem("Ask for Approval", settings.NotifyApprovals, chosen.NotifyApprovals),
+			switchItem("Say What Was Reaped", settings.NotifyReaped, chosen.NotifyReaped),
+			switchItem("Say When an Agent Needs You", settings.NotifyAgents, chosen.NotifyAgents),
 		}},
-		switchItem("Icon Only", config.IconOnly, settings.IconOnly),
+		switchItem("Icon Only", settings.IconOnly, chosen.IconOnly),
 		login,
 		s.whitelistItem(),
 		editConfigItem(),
 	}}
 }
 
-func switchItem(label string, which config.Switch, on bool) Item {
+func switchItem(label string, which settings.Switch, on bool) Item {
 	return Item{Label: label, Checkable: true, Checked: on, Request: SetSwitch{which, !on}}
 }
 
 func editConfigItem() Item { return Item{Label: "Edit Config…", Request: EditConfig{}} }
 
 func (s State) whitelistItem() Item {
-	if len(s.Whitelist) == 0 {
+	if len(s.Report.Whitelist) == 0 {
 		return Item{Label: "Whitelist", Items: []Item{{Label: "Nothing is whitelisted"}}}
 	}
-	return Item{Label: "Whitelist", Items: capped(s.Whitelist, rowsInSubmenu, nil, func(entry *config.Entry) Item {
-		item := Item{Label: Join(patternName(entry.Pattern), Project(entry.Project, s.Paths.Home))}
+	return Item{Label: "Whitelist", Items: capped(s.Report.Whitelist, rowsInSubmenu, nil, func(entry *settings.Entry) Item {
+		item := Item{Label: Join(patternName(entry.Pattern), Project(entry.Project, s.Home))}
 		if entry.Project != "" {
-			item.Items = paragraph("", "In "+homely(entry.Project, s.Paths.Home), false)
+			item.Items = paragraph("", "In "+tildeIn(entry.Project, s.Home), false)
 		}
 		if !entry.Until.IsZero() {
 			item.Items = append(item.Items, Item{Label: "Until " + entry.Until.In(s.Report.Snapshot.Now.Location()).Format("Mon 2 Jan 15:04")})
 		}
 		// The program never rewrites the user's own file.
-		if entry.File == s.Paths.ConfigFile() {
+		if entry.File == s.ConfigFile {
 			item.Items = append(item.Items, Item{Label: place(entry.File, entry.Line)}, editConfigItem())
 		} else {
 			item.Items = append(item.Items, Item{Label: "Remove", Request: Unwhitelist{entry.Pattern, entry.Project}})
@@ -75,7 +75,7 @@ func patternName(pattern string) string {
 		return "Everything"
 	}
 	// A path is known by its end.
-	if name := Pattern(pattern); config.SubjectOf(pattern) != pattern && path.IsAbs(name) {
+	if name := Pattern(pattern); settings.SubjectOf(pattern) != pattern && path.IsAbs(name) {
 		return Name(path.Base(name))
 	}
 	return Name(Pattern(pattern))
@@ -90,7 +90,7 @@ func place(file string, line int) string {
 
 // settingsFault says where the settings are wrong, if that is the problem.
 func settingsFault(problem error) string {
-	if fault, is := errors.AsType[*config.Problem](problem); is {
+	if fault, is := errors.AsType[*settings.Problem](problem); is {
 		return "Not reaping: fix " + place(fault.Path, fault.Line)
 	}
 	return ""
@@ -98,7 +98,7 @@ func settingsFault(problem error) string {
 
 // Sentence is an error as a person reads it. Most begin with the name of a program or a file, which keeps its case.
 func Sentence(err error, home string) string {
-	text := words.Clean(homely(err.Error(), home))
+	text := words.Clean(tildeIn(err.Error(), home))
 	if first, _, _ := strings.Cut(text, " "); slices.Contains([]string{"a", "it", "its", "no", "nothing", "the"}, first) {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
@@ -108,8 +108,8 @@ func Sentence(err error, home string) string {
 	return text + "."
 }
 
-// homely writes the home folder as ~ wherever text names something in it.
-func homely(text, home string) string {
+// tildeIn writes the home folder as ~ wherever text names something in it.
+func tildeIn(text, home string) string {
 	if len(home) < 2 {
 		return text
 	}

@@ -3,10 +3,10 @@ package view
 import (
 	"slices"
 
-	"agentreaper/engine"
 	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -14,8 +14,8 @@ import (
 // stopAllItem is the emergency stop. Its submenu is the confirmation: it names the agents, and its one choice acts on
 // those.
 func (s State) stopAllItem() Item {
-	item := Item{Label: "Stop All Agents…"}
-	item.Busy = slices.ContainsFunc(s.Pending, func(a Act) bool { return a.Verb == engine.StopAll })
+	item := Item{Label: ActionOf(report.StopAll).Label}
+	item.Busy = slices.ContainsFunc(s.Pending, func(a Act) bool { return a.Kind == report.StopAll })
 	var names []string
 	var targets []proc.ID
 	for i := range s.Report.Findings {
@@ -32,7 +32,7 @@ func (s State) stopAllItem() Item {
 	if len(targets) == 0 {
 		return item
 	}
-	confirm := Item{Label: "Stop " + words.Count(len(names), "Agent"), Request: Act{Verb: engine.StopAll, Targets: targets}}
+	confirm := Item{Label: "Stop " + words.Count(len(names), "Agent"), Request: Act{Kind: report.StopAll, Targets: targets}}
 	item.Items = divided(
 		capped(names, rowsInSubmenu, nil, func(name *string) Item { return Item{Label: *name} }),
 		paragraph("", "What they started goes too. Unsaved work is lost.", false),

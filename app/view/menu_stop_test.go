@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"testing"
 
-	"agentreaper/engine"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
@@ -14,7 +14,7 @@ func TestStopAllAgentsActsOnTheAgentsThatItNames(t *testing.T) {
 	process := func(pid int, kind catalog.Kind, agent string) *proc.Process {
 		return &proc.Process{ID: proc.ID{PID: pid}, Program: catalog.Program{Kind: kind, Agent: agent}}
 	}
-	s := State{Report: &engine.Report{Catalog: new(catalog.Catalog), Findings: []verdict.Finding{
+	s := State{Report: &report.Report{Catalog: new(catalog.Catalog), Findings: []verdict.Finding{
 		{Members: []*proc.Process{process(1, catalog.DevServer, "")}},
 	}}}
 	if s.stopAllItem().Enabled() {
@@ -27,7 +27,7 @@ func TestStopAllAgentsActsOnTheAgentsThatItNames(t *testing.T) {
 	item := s.stopAllItem()
 	confirm := item.Items[len(item.Items)-1]
 	if item.Request != nil || item.Items[0].Label != "Claude Code · shop" || item.Items[1].Label != "Codex · supervisor" ||
-		confirm.Label != "Stop 2 Agents" || !reflect.DeepEqual(confirm.Request, Act{Verb: engine.StopAll, Targets: []proc.ID{{PID: 2}, {PID: 4}}}) {
+		confirm.Label != "Stop 2 Agents" || !reflect.DeepEqual(confirm.Request, Act{Kind: report.StopAll, Targets: []proc.ID{{PID: 2}, {PID: 4}}}) {
 		t.Errorf("%+v", item)
 	}
 }

@@ -11,23 +11,24 @@ import (
 
 	"pgregory.net/rapid"
 
-	"agentreaper/engine"
-	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
 // menuState has a kill-ready job of each name.
 func menuState(names ...string) State {
-	report := &engine.Report{Snapshot: proc.NewSnapshot(proc.Moment{}, 1, 1, nil), Settings: config.Defaults()}
+	found := &report.Report{Snapshot: proc.NewSnapshot(proc.Moment{}, 1, 1, nil), Settings: settings.Defaults()}
 	for i, name := range names {
 		p := &proc.Process{ID: proc.ID{PID: 100 + i}}
-		report.Findings = append(report.Findings, verdict.Finding{
+		found.Findings = append(found.Findings, verdict.Finding{
 			Verdict: verdict.KillReady, InReapAll: true, Name: name, Project: "/code/shop", Reason: "It ended 3 h ago.",
 			Main: p, Members: []*proc.Process{p}, Age: 3 * time.Hour, Memory: 310 << 20,
 		})
 	}
-	return State{Report: report}
+	found.Settle()
+	return State{Report: found}
 }
 
 func everyLabel(items []Item) (labels []string) {
@@ -49,9 +50,11 @@ func TestOnlyDriftLeavesAMenuAlike(t *testing.T) {
 		"a port":      {func(_ *State, f *verdict.Finding) { f.Ports = []int{80} }, false},
 		"the basis":   {func(_ *State, f *verdict.Finding) { f.Basis = verdict.Severed }, false},
 		"the process": {func(_ *State, f *verdict.Finding) { f.Main.Start++ }, false},
-		"automatic":   {func(_ *State, f *verdict.Finding) { f.Automatic = true }, false},
+		"automatic":   {func(_ *State, f *verdict.Finding) { f.Next = verdict.ReapedNextSweep }, false},
 		"a switch":    {func(s *State, _ *verdict.Finding) { s.AtLogin = true }, false},
-		"a click":     {func(s *State, _ *verdict.Finding) { s.Pending = []Act{Act(ReapAll(s.Report).Action)} }, false},
+		"a click": {func(s *State, _ *verdict.Finding) {
+			s.Pending = []Act{ActionOf(report.ReapAll).For(s.Report, nil).Act()}
+		}, false},
 	} {
 		changed := menuState("vite")
 		test.change(&changed, &changed.Report.Findings[0])
@@ -85,10 +88,10 @@ func TestIconOnlyHidesTheCounts(t *testing.T) {
 
 func TestTheWhitelistShowsProgramsAndLeavesTheUsersFileAlone(t *testing.T) {
 	state := menuState()
-	state.Paths = config.Paths{Home: "/home/dev", Settings: "/settings"}
-	state.Whitelist = []config.Entry{
-		{Pattern: config.PatternFor("/home/dev/shop/dist/main.js"), Project: "/home/dev/shop", File: state.Paths.ChoicesFile()},
-		{Pattern: "vite|next", File: state.Paths.ConfigFile(), Line: 4},
+	state.Home, state.ConfigFile = "/home/dev", "/settings/config.toml"
+	state.Report.Whitelist = []settings.Entry{
+		{Pattern: settings.PatternFor("/home/dev/shop/dist/main.js"), Project: "/home/dev/shop", File: "/settings/choices.toml"},
+		{Pattern: "vite|next", File: state.ConfigFile, Line: 4},
 	}
 	got := strings.Join(everyLabel(state.whitelistItem().Items), ";")
 	if want := "main.js · shop;In ~/shop;Remove;vite|next;config.toml, line 4;Edit Config…"; got != want {
@@ -101,7 +104,7 @@ func TestAnyTextMakesShortCleanLabelsAndNotices(t *testing.T) {
 		text := strings.Repeat(rapid.String().Draw(t, "text")+"\x1b\n\xff", rapid.IntRange(1, 200).Draw(t, "copies"))
 		state := menuState(text)
 		state.Report.Findings[0].Project, state.Report.Findings[0].Reason, state.Failure = text, text, errors.New(text)
-		state.Whitelist = []config.Entry{{Pattern: text, Project: text}}
+		state.Report.Whitelist = []settings.Entry{{Pattern: text, Project: text}}
 		approval, _ := Approval(state.Report, state.Report.Findings)
 		for _, label := range append(everyLabel(MenuOf(state).Items), approval.Title) {
 			if !utf8.ValidString(label) || strings.ContainsFunc(label, unicode.IsControl) || utf8.RuneCountInString(label) > 100 {
@@ -113,7 +116,7 @@ func TestAnyTextMakesShortCleanLabelsAndNotices(t *testing.T) {
 
 func TestUntilTomorrowOutlastsMidnight(t *testing.T) {
 	late := time.Date(2026, 12, 31, 23, 55, 0, 0, time.UTC)
-	if got := UntilTomorrow.From(late); got != (engine.Pause{On: true, Until: time.Date(2027, 1, 1, 6, 0, 0, 0, time.UTC)}) {
+	if got := UntilTomorrow.From(late); got != (report.Pause{On: true, Until: time.Date(2027, 1, 1, 6, 0, 0, 0, time.UTC)}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -5,10 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"agentreaper/engine"
-	"agentreaper/engine/store"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
-	"agentreaper/engine/words"
 )
 
 // rowsInNotice is what a notification shows without being cut short.
@@ -34,39 +32,34 @@ type Button struct {
 }
 
 // Welcome is the first launch's notice: what has been found, and what will be done unasked.
-func Welcome(report *engine.Report) Notice {
-	var unasked Row
-	for i := range report.Findings {
-		if f := &report.Findings[i]; f.Verdict != verdict.Protected && f.Automatic {
-			unasked.Findings = append(unasked.Findings, f)
-		}
-	}
+func Welcome(found *report.Report) Notice {
+	unasked := Due(found, verdict.ReapedNextSweep, verdict.ReapedLater)
 	plan := "It will reap proven leaks unasked, and ask you about the rest."
-	switch report.Settings.Automation {
+	switch found.Settings.Automation {
 	case verdict.ReapNothing:
 		plan = "It will reap nothing without asking you."
 	case verdict.ReapAll:
 		plan = "It will reap proven and suspected leaks unasked."
 	}
-	if count := len(unasked.Targets()); count > 0 {
-		plan += " Due to go: " + Join(words.Count(count, "process"), words.Bytes(unasked.Bytes())) + "."
+	if len(unasked.Findings) > 0 {
+		plan += " Due to go: " + unasked.Size() + "."
 	}
 	return Notice{
-		ID: WelcomeID, Title: AppName + " is running", Body: "Found " + Counts(report.Counts()) + ".\n" + plan,
+		ID: WelcomeID, Title: AppName + " is running", Body: "Found " + Counts(found.Counts()) + ".\n" + plan,
 		Buttons: []Button{{"Preview", ShowPreview{}}, {"Pause for 1 Hour", ForAnHour}},
 	}
 }
 
 // Approval asks about findings that wait for the user. Its buttons reach only those that it lists. It returns the
 // findings that it lists or counts: the others must be approved one at a time, in notices of their own.
-func Approval(report *engine.Report, waiting []verdict.Finding) (notice Notice, covered []verdict.Finding) {
-	verb, narrowed := engine.ReapAll, *report
+func Approval(found *report.Report, waiting []verdict.Finding) (notice Notice, covered []verdict.Finding) {
+	kind, narrowed := report.ReapAll, *found
 	narrowed.Findings = slices.DeleteFunc(slices.Clone(waiting), func(f verdict.Finding) bool { return !f.InReapAll })
 	if len(narrowed.Findings) == 0 {
-		verb, narrowed.Findings = engine.Reap, waiting
+		kind, narrowed.Findings = report.Reap, waiting
 	}
 	rows := GroupedSections(&narrowed)[0].Rows
-	if verb == engine.Reap {
+	if kind == report.Reap {
 		rows = rows[:1]
 	}
 	var listed Row
@@ -80,11 +73,16 @@ func Approval(report *engine.Report, waiting []verdict.Finding) (notice Notice, 
 			lines = append(lines, Join(row.Title(), row.Ports, row.Agent))
 		}
 	}
-	targets := listed.Targets()
-	size := Join(words.Count(len(targets), "process"), words.Bytes(listed.Bytes()))
-	notice = Notice{
-		ID:      fmt.Sprint("approval-", report.Snapshot.Now.UnixNano()),
-		Buttons: []Button{{"Reap Now", Act{Verb: verb, Targets: targets}}, {"Whitelist", Act{Verb: engine.Whitelist, Targets: targets}}},
+	size := listed.Size()
+	notice.ID = fmt.Sprint("approval-", found.Snapshot.Now.UnixNano())
+	for _, choice := range Choices(found, listed.Findings) {
+		act := choice.Act()
+		if act.Kind == report.Reap {
+			act.Kind = kind // a batch must not stop what has since become a single offer
+		}
+		if choice.OnNotice {
+			notice.Buttons = append(notice.Buttons, Button{choice.Label, act})
+		}
 	}
 	if len(rows) == 1 {
 		notice.Title, notice.Body = "Reap "+rows[0].Title()+"?", rows[0].Reason+"\n"+Join(size, rows[0].Ports, "running for "+rows[0].Age)
@@ -94,7 +92,8 @@ func Approval(report *engine.Report, waiting []verdict.Finding) (notice Notice, 
 	if !slices.ContainsFunc(listed.Findings, func(f *verdict.Finding) bool { return f.Reason != rows[0].Findings[0].Reason }) {
 		why = rows[0].Reason
 	}
-	if lines = append(lines, why); len(rows) > rowsInNotice {
+	lines = append(lines, why)
+	if len(rows) > rowsInNotice {
 		lines = append(lines, fmt.Sprintf("The menu has %d more.", len(rows)-rowsInNotice))
 	}
 	notice.Title, notice.Body = "Reap "+size+"?", strings.Join(lines, "\n")
@@ -102,13 +101,9 @@ func Approval(report *engine.Report, waiting []verdict.Finding) (notice Notice, 
 }
 
 // Summary tells quietly what was reaped unasked.
-func Summary(records []store.Record, home string) Notice {
-	title := func(r store.Record) string { return Join(Name(r.Name), Project(r.Project, home)) }
-	var lines []string
-	for _, alike := range Group(records, title) {
-		lines = append(lines, Times(len(alike), title(alike[0])))
-	}
-	return Notice{ID: "reaped", Title: strings.TrimSuffix(Reaped(records), "."), Body: strings.Join(firstFew(lines, rowsInNotice), "\n"), Quiet: true}
+func Summary(records []report.Record, home string) Notice {
+	lines := counted(records, func(r report.Record) string { return title(r.Name, r.Project, home) })
+	return Notice{ID: "reaped", Title: strings.TrimSuffix(Reaped(records), "."), Body: strings.Join(lines, "\n"), Quiet: true}
 }
 
 // Failed answers a click on a notice that could not be carried out.

@@ -3,9 +3,8 @@ package view
 import (
 	"time"
 
-	"agentreaper/engine"
-	"agentreaper/engine/config"
-	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -15,16 +14,14 @@ type Request interface{ request() }
 // The requests.
 type (
 	// Act does something to findings.
-	Act engine.Action
-	// Release ends the keeping of processes.
-	Release []proc.ID
+	Act report.Action
 	// Pause suspends what is automatic, or resumes it.
 	Pause string
 	// SetAutomation chooses what is reaped unasked.
 	SetAutomation verdict.Automation
 	// SetSwitch turns a setting on or off.
 	SetSwitch struct {
-		Switch config.Switch
+		Switch settings.Switch
 		On     bool
 	}
 	// SetLogin turns Open at Login on or off.
@@ -42,7 +39,6 @@ type (
 )
 
 func (Act) request()           {}
-func (Release) request()       {}
 func (Pause) request()         {}
 func (SetAutomation) request() {}
 func (SetSwitch) request()     {}
@@ -54,9 +50,7 @@ func (Dismiss) request()       {}
 func (Quit) request()          {}
 
 // Stops reports whether the action signals processes.
-func (a Act) Stops() bool {
-	return a.Verb == engine.Reap || a.Verb == engine.ReapAll || a.Verb == engine.StopAll
-}
+func (a Act) Stops() bool { return a.Kind.Stops() }
 
 // The pauses, under the words that offer them.
 const (
@@ -70,13 +64,13 @@ const (
 const morning = 6
 
 // From is the pause that begins at now.
-func (p Pause) From(now time.Time) engine.Pause {
+func (p Pause) From(now time.Time) report.Pause {
 	switch p {
 	case ForAnHour:
-		return engine.Pause{On: true, Until: now.Add(time.Hour)}
+		return report.Pause{On: true, Until: now.Add(time.Hour)}
 	case UntilTomorrow:
-		return engine.Pause{On: true, Until: time.Date(now.Year(), now.Month(), now.Day()+1, morning, 0, 0, 0, now.Location())}
+		return report.Pause{On: true, Until: time.Date(now.Year(), now.Month(), now.Day()+1, morning, 0, 0, 0, now.Location())}
 	default:
-		return engine.Pause{On: p == UntilResumed}
+		return report.Pause{On: p == UntilResumed}
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"agentreaper/engine"
-	"agentreaper/engine/config"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -44,18 +44,18 @@ type Row struct {
 	// Next says what will happen to it, and when: "ready in 12 min". It is empty for a protected row.
 	Next string
 
-	report *engine.Report
+	leftovers map[proc.ID][]string
 }
 
 // Sections returns the three sections, each with a row per finding.
-func Sections(report *engine.Report) [3]Section {
-	return arrange(report, func(f *verdict.Finding) likeness { return likeness{root: f.Root().ID} })
+func Sections(found *report.Report) [3]Section {
+	return arrange(found, func(f *verdict.Finding) likeness { return likeness{root: f.Root().ID} })
 }
 
 // GroupedSections returns the three sections, with findings that are alike in one row. Agents are never grouped.
-func GroupedSections(report *engine.Report) [3]Section {
-	return arrange(report, func(f *verdict.Finding) likeness {
-		like := likeness{name: f.Name, project: f.Project, agent: f.Agent, reason: f.Reason, automatic: f.Automatic}
+func GroupedSections(found *report.Report) [3]Section {
+	return arrange(found, func(f *verdict.Finding) likeness {
+		like := likeness{name: f.Name, project: f.Project, agent: f.Agent, reason: f.Reason, next: f.Next}
 		if f.Main.IsAgent() {
 			like.root = f.Root().ID
 		}
@@ -67,10 +67,10 @@ func GroupedSections(report *engine.Report) [3]Section {
 type likeness struct {
 	root                         proc.ID
 	name, project, agent, reason string
-	automatic                    bool
+	next                         verdict.Next
 }
 
-func arrange(report *engine.Report, likenessOf func(*verdict.Finding) likeness) [3]Section {
+func arrange(found *report.Report, likenessOf func(*verdict.Finding) likeness) [3]Section {
 	sections := [3]Section{
 		{Verdict: verdict.KillReady, Title: "Kill-ready"},
 		{Verdict: verdict.Quarantined, Title: "Quarantined"},
@@ -78,8 +78,8 @@ func arrange(report *engine.Report, likenessOf func(*verdict.Finding) likeness) 
 	}
 	for i := range sections {
 		section := &sections[i]
-		for _, alike := range Group(where(report, func(f *verdict.Finding) bool { return f.Verdict == section.Verdict }), likenessOf) {
-			row := RowOf(report, alike...)
+		for _, alike := range Group(where(found, func(f *verdict.Finding) bool { return f.Verdict == section.Verdict }), likenessOf) {
+			row := RowOf(found, alike...)
 			section.Rows, section.Processes = append(section.Rows, row), section.Processes+len(row.Targets())
 		}
 		// The order rests on nothing that changes, such as memory or CPU, so rows stay where they are.
@@ -89,9 +89,9 @@ func arrange(report *engine.Report, likenessOf func(*verdict.Finding) likeness) 
 }
 
 // where returns the report's findings that pass a test.
-func where(report *engine.Report, test func(*verdict.Finding) bool) (findings []*verdict.Finding) {
-	for i := range report.Findings {
-		if f := &report.Findings[i]; test(f) {
+func where(found *report.Report, test func(*verdict.Finding) bool) (findings []*verdict.Finding) {
+	for i := range found.Findings {
+		if f := &found.Findings[i]; test(f) {
 			findings = append(findings, f)
 		}
 	}
@@ -120,37 +120,18 @@ func Times(count int, name string) string {
 }
 
 // RowOf is the row of one finding, or of several that are alike.
-func RowOf(report *engine.Report, findings ...*verdict.Finding) Row {
+func RowOf(found *report.Report, findings ...*verdict.Finding) Row {
 	r := Row{ID: findings[0].Root().ID, Verdict: findings[0].Verdict, Findings: findings}
 	first, ports, readyIn := r.Findings[0], []int(nil), time.Duration(0)
 	for _, f := range r.Findings {
 		ports, readyIn = append(ports, f.Ports...), max(readyIn, f.ReadyIn)
 	}
 	r.Name = Times(len(findings), Name(first.Name))
-	r.Project, r.Agent, r.Ports = Project(first.Project, report.Home), words.Clean(first.AgentTitle), Ports(ports)
+	r.Project, r.Agent, r.Ports = Project(first.Project, found.Home), words.Clean(first.AgentTitle), Ports(ports)
 	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent())
-	r.Reason, r.report = words.Clean(first.Reason), report
-
-	automatic := first.Automatic && !report.Pause.On && report.Problem == nil
-	switch wait := words.Span(roundUp(readyIn)); {
-	case r.Verdict == verdict.KillReady && automatic:
-		r.Next = "reaped at the next sweep"
-	case r.Verdict == verdict.KillReady:
-		r.Next = "waits for you"
-	case r.Verdict == verdict.Quarantined && automatic:
-		r.Next = "reaped in " + wait
-	case r.Verdict == verdict.Quarantined:
-		r.Next = "ready in " + wait
-	}
+	r.Reason, r.leftovers = words.Clean(first.Reason), found.Leftovers
+	r.Next = strings.Replace(nextWords[first.Next].brief, "WAIT", countdown(readyIn), 1)
 	return r
-}
-
-// roundUp keeps a countdown from promising less than is left.
-func roundUp(d time.Duration) time.Duration {
-	if d > time.Minute {
-		return (d + time.Minute - 1).Truncate(time.Minute)
-	}
-	return (d + time.Second - 1).Truncate(time.Second)
 }
 
 // Bytes is the memory of all the row's processes.
@@ -178,6 +159,11 @@ func (r *Row) Members() (members []*proc.Process) {
 
 // Targets are the identities of its members.
 func (r *Row) Targets() []proc.ID { return proc.IDs(r.Members()) }
+
+// Size is how much the row holds: "3 processes · 310 MB".
+func (r *Row) Size() string {
+	return Join(words.Count(len(r.Members()), "process"), words.Bytes(r.Bytes()))
+}
 
 // Title is the row as it is named in a sentence or a heading: "vite · shop".
 func (r *Row) Title() string { return Join(r.Name, r.Project) }
@@ -240,26 +226,17 @@ func Ports(ports []int) string {
 // Percent is a share of one core.
 func Percent(percent float64) string { return fmt.Sprintf("%.0f%%", percent) }
 
-// Leftovers lists what would be cleaned up with a finding.
-func Leftovers(report *engine.Report, f *verdict.Finding) []string {
-	phrases := []string{}
-	for _, phrase := range report.Leftovers[f.Root().ID] {
-		phrases = append(phrases, words.Clean(phrase))
-	}
-	return phrases
-}
-
 // Leftovers says what would be cleaned up with the row, or is empty.
 func (r *Row) Leftovers() string {
 	const shown = 3
 	var phrases []string
 	for _, f := range r.Findings {
-		phrases = append(phrases, Leftovers(r.report, f)...)
+		phrases = append(phrases, r.leftovers[f.Root().ID]...)
 	}
 	if len(phrases) == 0 {
 		return ""
 	}
-	return "Would also remove: " + strings.Join(firstFew(phrases, shown), ", ") + "."
+	return "Would also remove: " + words.Clean(strings.Join(firstFew(phrases, shown), ", ")) + "."
 }
 
 // firstFew cuts a list to limit, and counts the rest in a last element.
@@ -271,4 +248,4 @@ func firstFew(list []string, limit int) []string {
 }
 
 // Pattern is a rule's or a whitelist entry's pattern. One that a click made is shown as the program that it names.
-func Pattern(pattern string) string { return words.Clean(mask.Text(config.SubjectOf(pattern))) }
+func Pattern(pattern string) string { return words.Clean(mask.Text(settings.SubjectOf(pattern))) }

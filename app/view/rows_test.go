@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"agentreaper/engine"
-	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -19,15 +19,16 @@ func TestLikeFindingsShareARowThatStandsForThemAll(t *testing.T) {
 			Age: 3 * time.Hour, Memory: 310 << 20, ReadyIn: 11*time.Minute + time.Second,
 		}
 	}
-	report := &engine.Report{Findings: []verdict.Finding{
+	found := &report.Report{Findings: []verdict.Finding{
 		finding(1, "vite\x1b", verdict.KillReady), finding(2, "yes", verdict.KillReady), finding(3, "yes", verdict.KillReady),
 		finding(4, "next dev", verdict.Quarantined),
 	}}
-	report.Findings[0].Ports, report.Findings[0].InReapAll = []int{5174}, false
-	report.Findings[1].CPUPercent, report.Findings[2].CPUPercent = 99, 98
+	found.Findings[0].Ports, found.Findings[0].InReapAll = []int{5174}, false
+	found.Findings[1].CPUPercent, found.Findings[2].CPUPercent = 99, 98
 
+	found.Settle()
 	var labels []string
-	sections := GroupedSections(report)
+	sections := GroupedSections(found)
 	for _, row := range slices.Concat(sections[0].Rows, sections[1].Rows) {
 		labels = append(labels, row.Label())
 	}
@@ -36,16 +37,16 @@ func TestLikeFindingsShareARowThatStandsForThemAll(t *testing.T) {
 		t.Errorf("got %q, want %q", labels, want)
 	}
 	both := []proc.ID{{PID: 2}, {PID: 3}}
-	if all := ReapAll(report); all.Label != "Reap Now (2 processes · 620 MB)" || !slices.Equal(all.Action.Targets, both) {
+	if all := ActionOf(report.ReapAll).For(found, nil); all.Size() != "2 processes · 620 MB" || !slices.Equal(all.Targets(), both) {
 		t.Errorf("%+v", all)
 	}
-	if got := sections[0].Rows[1].Choices()[0].Action; got.Verb != engine.Reap || !slices.Equal(got.Targets, both) {
+	if got := Choices(found, sections[0].Rows[1].Findings)[0].Act(); got.Kind != report.Reap || !slices.Equal(got.Targets, both) {
 		t.Errorf("%+v", got)
 	}
 }
 
 func TestAPatternFromAClickIsShownAsItsProgram(t *testing.T) {
-	for pattern, want := range map[string]string{config.PatternFor("/a.b/vite"): "/a.b/vite", `vi\.te`: `vi\.te`, "a|b": "a|b"} {
+	for pattern, want := range map[string]string{settings.PatternFor("/a.b/vite"): "/a.b/vite", `vi\.te`: `vi\.te`, "a|b": "a|b"} {
 		if got := Pattern(pattern); got != want {
 			t.Errorf("%s is shown as %s", pattern, got)
 		}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"agentreaper/engine"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -56,7 +56,8 @@ type Window struct {
 
 // SetState replaces what is shown.
 func (w *Window) SetState(state State) {
-	if w.state, w.sections = state, [3]Section{}; state.Report != nil {
+	w.state, w.sections = state, [3]Section{}
+	if state.Report != nil {
 		w.sections = Sections(state.Report)
 	}
 	w.list()
@@ -140,42 +141,35 @@ func (w *Window) Selection() (positions []int) {
 	return positions
 }
 
-// chosen gathers the selected findings that can be acted on, and counts those that cannot.
-func (w *Window) chosen() (open Row, protected int) {
+// Choice binds an action to the selected findings that it applies to, which may be none.
+func (w *Window) Choice(action *Action) Choice {
+	var selected []*verdict.Finding
 	for _, position := range w.Selection() {
-		if row := w.lines[position].Row; row.Verdict == verdict.Protected {
-			protected++
-		} else {
-			open.Findings = append(open.Findings, row.Findings...)
-		}
+		selected = append(selected, w.lines[position].Row.Findings...)
 	}
-	return open, protected
-}
-
-// Action is verb, done to the processes shown for the selection. Protected findings are left out, so it may have no targets.
-func (w *Window) Action(verb engine.Verb) engine.Action {
-	open, _ := w.chosen()
-	return engine.Action{Verb: verb, Targets: open.Targets()}
+	return action.For(w.state.Report, selected)
 }
 
 // Summary is the line above the table.
 func (w *Window) Summary() string {
-	report := w.state.Report
-	if report == nil {
+	if w.state.Report == nil {
 		return ""
 	}
-	return Join(Counts(report.Counts()), Paused(report.Pause, report.Snapshot.Now))
+	return Headline(w.state.Report)
 }
 
-// Status is the line beside the buttons: what is under way, or else what is wrong.
+// Status is the line above the buttons: what is under way, what was done, or else what is wrong.
 func (w *Window) Status() (text string, wrong bool) {
-	switch state := w.state; {
+	state := w.state
+	switch {
 	case slices.ContainsFunc(state.Pending, Act.Stops):
 		return reaping, false
 	case state.Failure != nil:
-		return Sentence(state.Failure, state.Paths.Home), true
+		return Sentence(state.Failure, state.Home), true
+	case state.outcome() != "":
+		return state.outcome(), false
 	case state.Problem != nil:
-		return "Nothing is reaped unasked. " + Sentence(state.Problem, state.Paths.Home), true
+		return "Nothing is reaped unasked. " + Sentence(state.Problem, state.Home), true
 	default:
 		return "", false
 	}
@@ -188,7 +182,7 @@ func (w *Window) Empty() (title, advice string) {
 	case len(w.lines) > 0:
 		return "", ""
 	case w.state.Report == nil && w.state.Problem != nil:
-		return "Nothing can be listed", Sentence(w.state.Problem, w.state.Paths.Home)
+		return "Nothing can be listed", Sentence(w.state.Problem, w.state.Home)
 	case w.state.Report == nil:
 		return "Looking…", ""
 	case len(w.state.Report.Findings) > 0:
@@ -210,11 +204,12 @@ func (w *Window) Detail() Detail {
 	case len(w.lines) == 0:
 		return Detail{}
 	case len(selection) == 0:
-		return Detail{Text: "Select a row to see its processes. ⌘K reaps it, ⌘L whitelists it, and ⌘F filters."}
+		return Detail{Text: "Select a row to see its processes. The buttons act on it, and ⌘F filters."}
 	case len(selection) == 1:
 		return detailOf(w.lines[selection[0]].Row)
 	}
-	open, protected := w.chosen()
+	open := w.Choice(ActionOf(report.Reap))
+	protected := len(selection) - len(open.Findings)
 	if len(open.Findings) == 0 {
 		return Detail{Title: fmt.Sprint(protected, " selected"), Text: "All of them are protected."}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"agentreaper/engine"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
@@ -21,7 +21,9 @@ func windowFinding(pid int, v verdict.Verdict, name, project string, ports ...in
 }
 
 func windowState(findings ...verdict.Finding) State {
-	return State{Report: &engine.Report{Snapshot: &proc.Snapshot{}, Findings: findings}}
+	found := &report.Report{Snapshot: &proc.Snapshot{}, Findings: findings}
+	found.Settle()
+	return State{Report: found}
 }
 
 func threeInAWindow() (w Window) {
@@ -125,7 +127,7 @@ func TestAWindowActsOnlyOnWhatIsSelectedShownAndUnprotected(t *testing.T) {
 					}
 				}
 				picked = stillShown
-				if got := w.Action(engine.Reap).Targets; !slices.Equal(got, want) {
+				if got := w.Choice(ActionOf(report.Reap)).Act().Targets; !slices.Equal(got, want) {
 					t.Fatalf("got %v, want %v", got, want)
 				}
 			},

@@ -28,10 +28,10 @@ func Clean(text string) string {
 func Clip(text string, limit int) string {
 	count, last := 0, 0
 	for offset := range text {
-		if count++; count > limit {
+		if count >= limit {
 			return text[:last] + "…"
 		}
-		last = offset
+		count, last = count+1, offset
 	}
 	return text
 }

@@ -1,0 +1,68 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agentreaper/engine/report"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+// Counts is the three counts in words: "9 kill-ready · 3 quarantined · 21 protected".
+func Counts(c verdict.Counts) string {
+	return Join(fmt.Sprint(c.KillReady, " kill-ready"), fmt.Sprint(c.Quarantined, " quarantined"), fmt.Sprint(c.Protected, " protected"))
+}
+
+// Headline is a report in one line: its counts, and any pause.
+func Headline(r *report.Report) string {
+	return Join(Counts(r.Counts()), Paused(r.Pause, r.Snapshot.Now))
+}
+
+// Paused says how long a pause lasts, or is empty.
+func Paused(pause report.Pause, now time.Time) string {
+	until := pause.Until.In(now.Location())
+	switch {
+	case !pause.On:
+		return ""
+	case until.IsZero():
+		return "Paused until resumed"
+	case until.Format(time.DateOnly) == now.Format(time.DateOnly):
+		return "Paused until " + until.Format("15:04")
+	default:
+		return "Paused until " + until.Format("Mon 2 Jan 15:04")
+	}
+}
+
+// nextWords says what happens to a finding next: briefly for a row, and in full. WAIT and PID are filled in.
+var nextWords = map[verdict.Next]struct{ brief, full string }{
+	verdict.LeftAlone:       {"", "Nothing: it is not reaped while this holds."},
+	verdict.ReapedNextSweep: {"reaped at the next sweep", "The next sweep reaps it."},
+	verdict.ReapedLater:     {"reaped in WAIT", "If sweeps find it unchanged, it is reaped in WAIT. `reap kill PID` reaps it now."},
+	verdict.Paused:          {"held by the pause", "It would be reaped unasked, but that is paused. `reap kill PID` reaps it now."},
+	verdict.Held:            {"held by a problem", "It would be reaped unasked, but that is held by a problem, which `reap doctor` explains."},
+	verdict.WaitsForYou:     {"waits for you", "It waits for you: `reap kill PID` reaps it, and `reap whitelist add PID` spares it."},
+	verdict.OfferedLater:    {"ready in WAIT", "If sweeps find it unchanged, you are asked about it in WAIT. `reap kill PID` reaps it now."},
+}
+
+// Outlook says in full what happens to a finding next, and when.
+func Outlook(f *verdict.Finding) string {
+	return strings.NewReplacer("WAIT", countdown(f.ReadyIn), "PID", strconv.Itoa(f.Root().PID)).Replace(nextWords[f.Next].full)
+}
+
+// countdown rounds up, so that it never promises less than is left.
+func countdown(d time.Duration) string {
+	unit := time.Second
+	if d > time.Minute {
+		unit = time.Minute
+	}
+	return words.Span((d + unit - 1).Truncate(unit))
+}
+
+// Due is the findings to which one of these happens next, as one row with no words.
+func Due(r *report.Report, next ...verdict.Next) *Row {
+	return &Row{Findings: where(r, func(f *verdict.Finding) bool { return slices.Contains(next, f.Next) })}
+}

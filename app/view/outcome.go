@@ -1,0 +1,64 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"agentreaper/engine/report"
+	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
+)
+
+// Outcome says what an action really did, which can differ from what was asked.
+type Outcome struct {
+	Text string
+	At   time.Time
+}
+
+// OutcomeOf words the outcome in the report that an action returned.
+func OutcomeOf(kind report.Kind, r *report.Report) Outcome {
+	return Outcome{Text: ActionOf(kind).done(r), At: r.Snapshot.Now}
+}
+
+// Notice answers a click on a notification.
+func (o Outcome) Notice() Notice {
+	return Notice{ID: "outcome", Title: "Done", Body: o.Text, Quiet: true}
+}
+
+// Reaped sums up what was stopped: "Reaped 9 processes and freed 1.4 GB."
+func Reaped(records []report.Record) string {
+	freed, survivors := report.Freed(records), report.Survivors(records)
+	summary := "Reaped " + words.Count(freed.Processes, "process") + " and freed " + words.Bytes(freed.Memory) + "."
+	if survivors > 0 {
+		summary += " " + words.Count(survivors, "process") + " could not be stopped."
+	}
+	return summary
+}
+
+func reaped(r *report.Report) string {
+	return strings.TrimSpace(Reaped(r.Stopped) + " " + about(r, r.Left, "Still running: %s."))
+}
+
+func whitelisted(r *report.Report) string {
+	return strings.TrimSpace(about(r, r.Whitelisted, "Whitelisted %s.") + " " +
+		about(r, r.NowKept, "Nothing names %s narrowly enough for the whitelist, so it is only kept until it exits."))
+}
+
+// about puts the names of findings into a sentence. It is empty if there are none.
+func about(r *report.Report, findings []verdict.Finding, sentence string) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(sentence, strings.Join(counted(findings, func(f verdict.Finding) string { return title(f.Name, f.Project, r.Home) }), ", "))
+}
+
+// counted names the first few groups of elements that have the same name: "3× vite".
+func counted[T any](list []T, nameOf func(T) string) (names []string) {
+	for _, alike := range Group(list, nameOf) {
+		names = append(names, Times(len(alike), nameOf(alike[0])))
+	}
+	return firstFew(names, rowsInNotice)
+}
+
+func title(name, project, home string) string { return Join(Name(name), Project(project, home)) }
