@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
@@ -60,9 +61,9 @@ func (l *loader) addExemption(b block, path string) *settings.Problem {
 		switch f.key {
 		case "pattern":
 			entry.Pattern = f.value
-			exemption.Pattern, err = f.pattern()
+			exemption.Pattern, err = f.protectingPattern()
 		case "project":
-			exemption.Project, err = f.folder(l.home)
+			exemption.Project, err = f.protectedFolder(l.home, path)
 		case "until":
 			exemption.Until, err = f.moment()
 		}
@@ -71,6 +72,20 @@ func (l *loader) addExemption(b block, path string) *settings.Problem {
 	entry.Project, entry.Until = exemption.Project, exemption.Until
 	l.settings.Whitelist, l.entries = append(l.settings.Whitelist, exemption), append(l.entries, entry)
 	return cmp.Or(problem, b.require("pattern", "project"))
+}
+
+// protectedFolder refuses a path with a slip that it cannot mend, but only in the file that people write. In choices.toml
+// it is the true name of a folder that has been deleted since.
+func (f field) protectedFolder(home, path string) (string, error) {
+	folder, err := f.folder(home)
+	if err != nil {
+		return "", err
+	}
+	folder, err = intended(folder)
+	if filepath.Base(path) == choicesName {
+		return folder, nil
+	}
+	return folder, err
 }
 
 func (l *loader) addProgram(b block) *settings.Problem {
@@ -83,7 +98,7 @@ func (l *loader) addProgram(b block) *settings.Problem {
 	case serverBlock:
 		addition.Kind = catalog.MCPServer
 	default:
-		addition.Kind, compile = catalog.SharedDaemon, field.pattern // it only protects, so it may be broad
+		addition.Kind, compile = catalog.SharedDaemon, field.protectingPattern // it only protects, so it may be broad
 	}
 	problem := b.each(func(f field) (err error) {
 		switch f.key {
@@ -91,9 +106,19 @@ func (l *loader) addProgram(b block) *settings.Problem {
 			addition.Name, err = f.name()
 		case "program":
 			addition.Program, err = f.name()
+			if strings.ContainsAny(addition.Program, dashes) {
+				return errDash
+			}
+			err = cmp.Or(CheckTyping(addition.Program), err)
 		case "pattern":
-			addition.Pattern = f.value
-			_, err = compile(f)
+			pattern, err := compile(f)
+			if err != nil {
+				return err
+			}
+			if pattern.MatchString("") { // the catalogue's own refusal would quote it
+				return errors.New("it matches every command line")
+			}
+			addition.Pattern = pattern.String()
 		case "kind":
 			addition.Kind, err = oneOf(f, catalog.MCPServer, catalog.LanguageServer, catalog.Worker, catalog.DevServer,
 				catalog.Watcher, catalog.Database)

@@ -57,8 +57,7 @@ func ForgetRules(paths Paths, pick func(pattern string) bool) (count int, err er
 	err = editChoices(paths, func(doc *document) error {
 		before := len(doc.blocks)
 		doc.blocks = slices.DeleteFunc(doc.blocks, func(b block) bool {
-			i := b.index("pattern")
-			return b.name == ruleBlock && i >= 0 && pick(b.fields[i].value)
+			return b.name == ruleBlock && pick(b.field("pattern").value)
 		})
 		count = before - len(doc.blocks)
 		return nil
@@ -69,7 +68,7 @@ func ForgetRules(paths Paths, pick func(pattern string) bool) (count int, err er
 // editChoices changes choices.toml under the lock. It writes only what loads, and only over what loads.
 func editChoices(paths Paths, edit func(*document) error) error {
 	return locked(paths, func() error {
-		doc, err := readDocument(paths.ChoicesFile())
+		doc, err := readDocument(paths, paths.ChoicesFile())
 		if err != nil {
 			return err
 		}
@@ -83,7 +82,12 @@ func editChoices(paths Paths, edit func(*document) error) error {
 		if err != nil {
 			return fmt.Errorf("not saved to %s: %w", filepath.Base(doc.path), err)
 		}
-		return files.Replace(doc.path, source)
+		if err := files.Replace(doc.path, source); err != nil {
+			return err
+		}
+		_ = os.MkdirAll(paths.Data, 0o700) // the choice is saved, with or without its note
+		noteSeen(paths, doc)
+		return nil
 	})
 }
 
@@ -105,6 +109,14 @@ func (d document) checked(home, comment string) ([]byte, error) {
 
 // locked runs write while no other writer does. Readers need no lock, because files are replaced in one step.
 func locked(paths Paths, write func() error) error {
+	// A new file where the settings have gone out of reach would hide that they have.
+	for _, path := range paths.files() {
+		if _, err := os.Stat(path); err != nil {
+			if _, err := readDocument(paths, path); err != nil {
+				return err
+			}
+		}
+	}
 	if err := os.MkdirAll(paths.Settings, 0o700); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func TestChoicesAreKeptPrivatelyAndOnce(t *testing.T) {
 }
 
 func TestHostileTextStaysText(t *testing.T) {
-	for _, name := range []string{"a'\n[[rule]]\ntier='always-kill'\n#", `q"'''"""\`, "\x1b[2J\x7f\r", "space ", "star*", "‘curly’\u00a0"} {
+	for _, name := range []string{"a'\n[[rule]]\ntier='always-kill'\n#", `q"'''"""\`, "\x1b[2J\x7f\r", "space ", "star*", "line\u2028end\u0085", "it's\u2029", "en\u2013dash", "‘curly’\u00a0"} {
 		paths := scratch(t, "")
 		project := filepath.Join(paths.Home, name)
 		must(t, Whitelist(paths, settings.Entry{Pattern: settings.PatternFor(name), Project: project}))

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"agentreaper/engine/mask"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/words"
 )
@@ -19,6 +19,7 @@ import (
 // document is a settings file as it was written. Decoding into structs would lose the line of each value.
 type document struct {
 	path   string
+	source string
 	top    block
 	blocks []block
 }
@@ -58,16 +59,44 @@ func (b *block) index(key string) int {
 	return slices.IndexFunc(b.fields, func(f field) bool { return f.key == key })
 }
 
-// readDocument takes a missing file for an empty one.
-func readDocument(path string) (document, error) {
+// field returns the field with that key, or an empty one.
+func (b *block) field(key string) field {
+	if i := b.index(key); i >= 0 {
+		return b.fields[i]
+	}
+	return field{}
+}
+
+func (d document) empty() bool { return len(d.top.fields)+len(d.blocks) == 0 }
+
+// readDocuments reads config.toml and choices.toml.
+func readDocuments(paths Paths) (docs [2]document, err error) {
+	for i, path := range paths.files() {
+		if docs[i], err = readDocument(paths, path); err != nil {
+			break
+		}
+	}
+	return docs, err
+}
+
+// readDocument takes a missing file for an empty one, unless it has been lost.
+func readDocument(paths Paths, path string) (document, error) {
 	source, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return document{path: path}, nil
+		return document{path: path}, checkMissing(paths, path)
+	}
+	if err == nil && path == paths.ChoicesFile() && len(bytes.TrimSpace(source)) == 0 {
+		err = checkEmptied(paths, path)
 	}
 	if err != nil {
 		return document{}, err
 	}
-	return parseDocument(path, source)
+	doc, err := parseDocument(path, source)
+	if err == nil {
+		doc.source = string(source)
+		noteSeen(paths, doc)
+	}
+	return doc, err
 }
 
 // parseDocument checks the syntax and every name, and leaves the values to the loader.
@@ -78,7 +107,8 @@ func parseDocument(path string, source []byte) (document, error) {
 	parser.Reset(source)
 	for parser.NextExpression() {
 		node := parser.Expression()
-		name, offset := nameOf(node)
+		written, offset := nameOf(node)
+		name := respell(written, "_")
 		line, counted = line+bytes.Count(source[counted:offset], []byte("\n")), offset
 		var err error
 		if node.Kind == unstable.KeyValue {
@@ -88,6 +118,9 @@ func parseDocument(path string, source []byte) (document, error) {
 			err = checkBlockName(name, node.Kind == unstable.ArrayTable, counts[name])
 			doc.blocks = append(doc.blocks, block{name: name, line: line})
 			current = &doc.blocks[len(doc.blocks)-1]
+		}
+		if err != nil && mask.Text(written) != written {
+			err = errors.New("this is no setting: it may be a piece of a pattern, which must be on one line")
 		}
 		if err != nil {
 			return document{}, &settings.Problem{Path: path, Line: line, Cause: err}
@@ -99,13 +132,13 @@ func parseDocument(path string, source []byte) (document, error) {
 	return doc, nil
 }
 
-// nameOf returns the key of a field or a heading in its usual spelling, and where it starts.
+// nameOf returns the key of a field or a heading, and where it starts.
 func nameOf(node *unstable.Node) (name string, offset int) {
 	var parts []string
 	for key := node.Key(); key.Next(); {
 		parts, offset = append(parts, string(key.Node().Data)), int(key.Node().Raw.Offset)
 	}
-	return respell(strings.Join(parts, "."), "_"), offset
+	return strings.Join(parts, "."), offset
 }
 
 func (b *block) addField(key string, value *unstable.Node, line int) error {
@@ -144,28 +177,12 @@ func syntaxProblem(path string, source []byte, err error) error {
 		err = errors.New(`not a value: put text and lengths of time in quotes, as in "15m", ` +
 			`and write numbers as 2000 or 2.5, and true and false in lower case`)
 	default:
-		err = fmt.Errorf("not valid TOML: %s", words.Clean(err.Error()))
+		err = fmt.Errorf("not valid TOML: %s", mask.Text(words.Clean(err.Error())))
 	}
 	return &settings.Problem{Path: path, Line: number, Cause: err}
 }
 
-// CheckTyping names a character that a word processor or a web page put in place of the one that was meant.
-func CheckTyping(line string) error {
-	switch {
-	case strings.ContainsAny(line, settings.CurlyQuotes):
-		return errors.New("it has curly quotes: use straight ones")
-	case strings.ContainsFunc(line, isOddSpace):
-		return errors.New("it has a non-breaking or invisible space: type it again")
-	default:
-		return nil
-	}
-}
-
 const singleQuoteAdvice = `a backslash has a meaning of its own inside double quotes: use single ones, as in '\bvite\d'`
-
-func isOddSpace(r rune) bool {
-	return r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
-}
 
 // render writes the document under a comment. The library does the quoting, so any text stays text.
 func (d document) render(comment string) ([]byte, error) {

@@ -1,11 +1,14 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
+	"agentreaper/engine/mask"
 	"agentreaper/engine/verdict"
+	"agentreaper/engine/words"
 )
 
 // Draft is a new settings file. Each method refuses what Load would, and then leaves the draft as it was.
@@ -32,10 +35,25 @@ func (d *Draft) AddAgent(agentType, key, value string) error {
 }
 
 // Empty says whether nothing has been set or added.
-func (d *Draft) Empty() bool { return len(d.doc.top.fields)+len(d.doc.blocks) == 0 }
+func (d *Draft) Empty() bool { return d.doc.empty() }
 
 // Text returns the file, under a comment.
 func (d *Draft) Text(comment string) ([]byte, error) { return d.doc.checked("", comment) }
+
+// TextWithoutSecrets is Text for showing. A masked pattern would not work if it were pasted, so a section whose pattern
+// holds a secret is left out, and named in a comment.
+func (d *Draft) TextWithoutSecrets(comment string) ([]byte, error) {
+	shown := document{top: d.doc.top}
+	for _, b := range d.doc.blocks {
+		pattern := b.field("pattern").value
+		if masked := mask.Pattern(pattern); masked != pattern {
+			comment += fmt.Sprintf("# A [[%s]] (%s) holds a secret, so copy its pattern yourself: %s\n", b.name, b.fields[0].value, words.Clean(masked))
+		} else {
+			shown.blocks = append(shown.blocks, b)
+		}
+	}
+	return shown.checked("", comment)
+}
 
 func (d *Draft) set(f field) error {
 	_, err := document{top: block{fields: []field{f}}}.checked("", "")

@@ -2,11 +2,15 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
@@ -30,6 +34,12 @@ func ReadText(path string) ([]byte, error) {
 	return nil, &settings.Problem{Path: path, Cause: err}
 }
 
+// lineEnds are what some editors end a line with, and TOML does not.
+const lineEnds = "\r\v\f\u0085\u2028\u2029"
+
+// storedProject is the one kind of line that may hold an unusual line end, as a part of a folder's name.
+var storedProject = regexp.MustCompile(`^project = ('[^'\r]*'|"(\\.|[^"\r])*")\n$`)
+
 // checkText refuses what a parser would pass over or guess at, such as a whole file that reads as one comment.
 func checkText(path string, text []byte) error {
 	number := 0
@@ -38,8 +48,10 @@ func checkText(path string, text []byte) error {
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return &settings.Problem{Path: path, Line: number, Cause: errors.New("this is not UTF-8 text: save the file as UTF-8")}
 		}
-		if bytes.IndexByte(bytes.TrimSuffix(line, []byte("\r\n")), '\r') >= 0 {
-			return &settings.Problem{Path: path, Line: number, Cause: errors.New("a line ends in CR alone: save the file with LF or CRLF line ends")}
+		if i := bytes.IndexAny(bytes.TrimSuffix(line, []byte("\r\n")), lineEnds); i >= 0 && !storedProject.Match(line) {
+			end, _ := utf8.DecodeRune(line[i:])
+			name := strings.Replace(fmt.Sprintf("%U", end), "U+000D", "CR", 1)
+			return &settings.Problem{Path: path, Line: number, Cause: fmt.Errorf("a line ends in %s alone: save the file with LF or CRLF line ends", name)}
 		}
 	}
 	return nil
@@ -47,11 +59,9 @@ func checkText(path string, text []byte) error {
 
 func readText(path string) ([]byte, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
 		// Taking a broken link for an absent file would silently drop the user's whitelist.
-		if target, err := os.Readlink(path); err == nil {
-			return nil, fmt.Errorf("it is a link to %s, which does not exist", target)
-		}
+		err = cmp.Or(obstacleTo(path), err)
 	}
 	if err != nil {
 		return nil, err
@@ -62,7 +72,7 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is a folder, pipe or device, not a file")
+		return nil, errors.New("it is a folder, pipe or device, not a file: move it away, or put the file back")
 	}
 	raw, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err != nil {
@@ -75,29 +85,19 @@ func readText(path string) ([]byte, error) {
 	return text, err
 }
 
-// Version identifies the state of both files. Compare two with ==.
-type Version [2]fileVersion
-
-type fileVersion struct {
-	failure error
-	inode   uint64
-	size    int64
-	changed unix.Timespec // unlike the time of modification, it also moves on chmod, and `cp -p` cannot keep it
-}
-
-// Stamp returns a value that changes when either file does. Take it before Load, so that no change is missed.
-func Stamp(paths Paths) Version {
-	var version Version
-	for i, path := range paths.files() {
-		var stat unix.Stat_t
-		err := unix.Stat(path, &stat)
-		if err != nil {
-			_ = unix.Lstat(path, &stat) // a broken link is an error, and no file is not
+// obstacleTo names the broken link, or the file in place of a folder, that keeps path from being reached.
+func obstacleTo(path string) error {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		info, err := os.Stat(path)
+		if err == nil && info.IsDir() {
+			return nil
 		}
-		version[i] = fileVersion{failure: err, inode: stat.Ino, size: stat.Size, changed: stat.Ctim}
+		if err == nil {
+			return fmt.Errorf("%s is not a folder: move it away, or put the folder back", path)
+		}
+		if target, err := os.Readlink(path); err == nil {
+			return fmt.Errorf("%s is a link to %s, which does not exist: bring that back, or remove the link", path, target)
+		}
 	}
-	return version
+	return nil
 }
-
-// files are the two settings files, in the order in which they are read.
-func (p Paths) files() [2]string { return [2]string{p.ConfigFile(), p.ChoicesFile()} }

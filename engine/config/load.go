@@ -9,7 +9,8 @@ import (
 	"agentreaper/engine/verdict"
 )
 
-// Load returns the defaults with both files laid over them. A missing file is fine; any other fault is a *Problem.
+// Load returns the defaults with both files laid over them. A file that was never there, or that the user has deleted,
+// is fine. Any other fault is a *settings.Problem.
 func Load(paths Paths) (settings.Settings, error) {
 	l, err := loadFiles(paths)
 	if err != nil {
@@ -37,15 +38,18 @@ func newLoader(home string) *loader {
 }
 
 func loadFiles(paths Paths) (*loader, error) {
+	docs, err := readDocuments(paths)
+	if err != nil {
+		return nil, err
+	}
 	l := newLoader(paths.Home)
-	for _, path := range paths.files() {
-		doc, err := readDocument(path)
-		if err == nil {
-			err = l.add(doc)
-		}
-		if err != nil {
+	for _, doc := range docs {
+		if err := l.add(doc); err != nil {
 			return nil, err
 		}
+	}
+	if faults, _ := reviewMisnamed(paths, docs); len(faults) > 0 {
+		return nil, faults[0]
 	}
 	return l, nil
 }
@@ -84,13 +88,20 @@ func (b *block) each(read func(field) error) *settings.Problem {
 
 // finish comes after both files, because the second may change a threshold that the first one's rules rely on.
 func (l *loader) finish() settings.Settings {
+	var projects []string
+	for _, entry := range l.settings.Whitelist {
+		projects = append(projects, entry.Project)
+	}
+	for _, rule := range l.settings.Rules {
+		projects = append(projects, rule.Project)
+	}
+	projects = resolveAll(projects)
 	for i := range l.settings.Whitelist {
-		entry := &l.settings.Whitelist[i]
-		entry.Project = followLinks(entry.Project)
+		l.settings.Whitelist[i].Project = projects[i]
 	}
 	for i := range l.settings.Rules {
 		rule := &l.settings.Rules[i]
-		rule.Project = followLinks(rule.Project)
+		rule.Project = projects[len(l.settings.Whitelist)+i]
 		rule.OldAfter = cmp.Or(rule.OldAfter, l.thresholds.OldAfter)
 		rule.HeavyMemory = cmp.Or(rule.HeavyMemory, l.thresholds.HeavyMemory)
 		rule.CPUPercent = cmp.Or(rule.CPUPercent, l.thresholds.CPUPercent)

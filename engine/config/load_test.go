@@ -31,7 +31,8 @@ func scratch(t testing.TB, source string) Paths {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	paths := Paths{Home: home, Settings: filepath.Join(home, "settings")}
+	paths := Paths{Home: home, Settings: filepath.Join(home, "settings"), Data: filepath.Join(home, "data")}
+	must(t, os.Mkdir(paths.Data, 0o700))
 	if source != "" {
 		write(t, paths.ConfigFile(), source)
 	}
@@ -180,6 +181,18 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"[[whitelist]]\npattern = ''", 2, "empty"},
 		{"[[whitelist]]\nproject = 'shop'", 2, "in full"},
 		{"[[whitelist]]\nproject = '~/code/*'", 2, "takes no *"},
+		{"[[whitelist]]\nproject = '~/*/web'", 2, "takes no *"},
+		{"[[whitelist]]\nproject = '~/{shop,blog}'", 2, "wildcard"},
+		{"[[whitelist]]\nproject = '~/my\\ app'", 2, "backslashes"},
+		{"[[whitelist]]\nproject = '~/my\u2013app'", 2, "dash"},
+		{"[[whitelist]]\nproject = '~/my\u200bapp'", 2, "invisible"},
+		{"[[whitelist]]\nproject = '“~/app”'", 2, "curly"},
+		{"[[whitelist]]\npattern = 'my\u200bapp'", 2, "invisible"},
+		{"[[whitelist]]\npattern = 'npm\u00a0start'", 2, "non-breaking"},
+		{"[[shared_daemon]]\nprogram = 'build\u2013d'", 2, "dash"},
+		{"#\n# Mine\u2028[[whitelist]]\u2028pattern = 'a'", 2, "U+2028"},
+		{"# Mine\u2029[[whitelist]]", 1, "U+2029"},
+		{"# Mine\u0085[[whitelist]]", 1, "U+0085"},
 		{"[[whitelist]]\npattern = 'a'\nuntil = '01/02/2099'", 3, "year first"},
 		{"[[agent]]\nprogram = 'robo'", 1, "no type"},
 		{"[[server]]\nprogram = 'a'\n[[server]]\nprogram = 'node'\n[[server]]\nprogram = 'b'", 3, "runs other programs"},
@@ -287,6 +300,12 @@ func TestStampChangesWithEitherFile(t *testing.T) {
 		func() { must(t, os.Remove(target)) },
 		func() { must(t, os.Remove(paths.ConfigFile())) },
 		func() { must(t, os.Remove(paths.ChoicesFile())) },
+		func() { write(t, paths.ConfigFile()+".txt", "") },
+		func() { write(t, paths.ConfigFile()+".txt", "[[whitelist]]") },
+		func() { must(t, os.RemoveAll(paths.Settings)) },
+		func() { must(t, os.Symlink("gone", paths.Settings)) },
+		func() { must(t, os.Remove(paths.Settings)) },
+		func() { must(t, os.Remove(paths.seenNote(choicesName))) },
 	} {
 		before := Stamp(paths)
 		if again := Stamp(paths); again != before {

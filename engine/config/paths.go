@@ -8,7 +8,7 @@ import (
 	"runtime"
 )
 
-const folderName = "agent-reaper"
+const folderName, configName, choicesName = "agent-reaper", "config.toml", "choices.toml"
 
 // Paths are the folders that hold the user's files.
 type Paths struct {
@@ -39,10 +39,13 @@ func baseFolder(variable, home, usual string) string {
 }
 
 // ConfigFile is the user's own settings, which the program never rewrites.
-func (p Paths) ConfigFile() string { return filepath.Join(p.Settings, "config.toml") }
+func (p Paths) ConfigFile() string { return filepath.Join(p.Settings, configName) }
 
 // ChoicesFile holds the settings made through the menu and commands. It is read last.
-func (p Paths) ChoicesFile() string { return filepath.Join(p.Settings, "choices.toml") }
+func (p Paths) ChoicesFile() string { return filepath.Join(p.Settings, choicesName) }
+
+// files are the two settings files, in the order in which they are read.
+func (p Paths) files() [2]string { return [2]string{p.ConfigFile(), p.ChoicesFile()} }
 
 // Socket is where the running app listens.
 func (p Paths) Socket() string { return filepath.Join(p.Data, "app.sock") }

@@ -45,6 +45,24 @@ func (f field) pattern() (*regexp.Regexp, error) {
 	return regexp.Compile(f.value)
 }
 
+// dashOrLiteral finds each dash in a pattern, and the escapes and [sets] inside which a dash is left alone.
+var dashOrLiteral = regexp.MustCompile(`\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*\]|[` + dashes + `]`)
+
+// protectingPattern compiles a pattern that only protects, and so is read generously: a typographic dash also matches the
+// one or two hyphens that were probably typed.
+func (f field) protectingPattern() (*regexp.Regexp, error) {
+	compiled, err := f.pattern()
+	if err != nil || !strings.ContainsAny(f.value, dashes) {
+		return compiled, err
+	}
+	return regexp.Compile(dashOrLiteral.ReplaceAllStringFunc(f.value, func(found string) string {
+		if strings.Contains(dashes, found) {
+			return "(?:" + found + "|--?)"
+		}
+		return found
+	}))
+}
+
 // expandedLength is about how long a pattern would be with its repeats written out, which is what it costs to use.
 func expandedLength(parsed *syntax.Regexp) int {
 	length := 0
@@ -71,41 +89,4 @@ func (f field) narrowPattern() (*regexp.Regexp, error) {
 		return nil, errors.New("it matches nearly any command line: name the program that you mean")
 	}
 	return compiled, nil
-}
-
-// MatchesNearlyAll reports whether a pattern is too broad to name a program.
-func MatchesNearlyAll(pattern *regexp.Regexp) bool {
-	matches, lines := 0, ordinaryCommands()
-	for _, line := range lines {
-		if pattern.MatchString(line) {
-			matches++
-		}
-	}
-	return pattern.MatchString("") || matches > len(lines)/4
-}
-
-// ordinaryCommands have nothing to do with each other, so a pattern that matches many of them names no program.
-func ordinaryCommands() []string {
-	return []string{
-		"-zsh",
-		"top",
-		"vim notes.md",
-		"git fetch --all",
-		"sleep 300",
-		"ssh -N build.example.org",
-		"make -j8 test",
-		"node server.js --port 3000",
-		"/bin/bash ./backup.sh",
-		"/usr/bin/python3 manage.py migrate",
-		"/usr/sbin/cron -f",
-		"/usr/libexec/trustd --agent",
-		"/usr/local/bin/ruby /home/sam/site/import.rb",
-		"/usr/bin/rsync -a /Users/sam/Photos /Volumes/Disk",
-		"/opt/homebrew/bin/ffmpeg -i /Users/sam/talk.mov out.mp4",
-		"/Applications/Notes.app/Contents/MacOS/Notes",
-		"/home/sam/.cargo/bin/cargo build --release",
-		"java -Xmx2g -jar shop_1.4.jar --mode=batch",
-		"postgres: checkpointer",
-		"/usr/bin/tail -F /var/log/system.log",
-	}
 }

@@ -2,9 +2,7 @@ package config
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -37,7 +35,7 @@ func EnsureTemplate(paths Paths) (string, error) {
 func Create(paths Paths, source []byte) (created bool, err error) {
 	absent := func() bool {
 		_, err := os.Lstat(paths.ConfigFile())
-		return errors.Is(err, fs.ErrNotExist)
+		return err != nil
 	}
 	if !absent() {
 		return false, nil

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"agentreaper/engine/mask"
 	"agentreaper/engine/words"
 )
 
 // trimmed is the value without stray spaces.
 func (f field) trimmed() string { return strings.TrimSpace(f.value) }
 
-func (f field) shown() string { return words.Clip(f.trimmed(), 40) }
+func (f field) shown() string { return words.Clip(mask.Text(f.trimmed()), 40) }
 
 func span(into *time.Duration, least, most time.Duration) value {
 	return value{show: func() string { return strconv.Quote(FormatDuration(*into)) }, read: func(f field) (err error) {

@@ -20,7 +20,7 @@ func sameAs(entry settings.Entry) func(settings.Entry) bool {
 		if entry.Pattern != other.Pattern {
 			return false
 		}
-		a, b := followLinks(entry.Project), followLinks(other.Project)
+		a, b := resolve(entry.Project), resolve(other.Project)
 		return a == b || proc.IsUnder(a, b) && proc.IsUnder(b, a)
 	}
 }
@@ -40,6 +40,7 @@ func Whitelist(paths Paths, entry settings.Entry) (err error) {
 	if entry.Project, err = absolute(paths.Home, entry.Project); err != nil {
 		return err
 	}
+	entry.Project, _ = intended(entry.Project) // what it cannot mend may be a deleted folder's true name
 	// Settings that do not load are no reason to refuse: protecting something is always safe.
 	known, _ := Entries(paths)
 	if slices.ContainsFunc(known, func(e settings.Entry) bool {
@@ -120,8 +121,8 @@ func (b *block) setProject(home, project string) error {
 	if folder == "" {
 		return err
 	}
-	// A final slash keeps the end of an odd name from being read as a stray space or a wildcard.
-	if strings.TrimSpace(folder) != folder || strings.HasSuffix(folder, "*") {
+	// A final slash keeps the end of an odd name from being read as a stray space.
+	if strings.TrimSpace(folder) != folder {
 		folder += "/"
 	}
 	b.set(text("project", folder))

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"agentreaper/engine/config"
+	"agentreaper/engine/mask"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/words"
 )
@@ -22,8 +23,9 @@ const comment = "# Imported by `reap config import`. What is not set here has it
 
 // Result is the outcome of a conversion.
 type Result struct {
-	Text    []byte  // a config.toml that loads, or nil if nothing differs from the stock settings
-	Skipped []error // what was not converted, each with its place and the reason
+	Text      []byte  // a config.toml that loads, or nil if nothing differs from the stock settings
+	Printable []byte  // the same for showing: a section with a secret gives way to a comment
+	Skipped   []error // what was not converted, each with its place and the reason
 }
 
 // UsualFiles returns where the shell tool and wooster keep their settings.
@@ -80,6 +82,9 @@ func (c *conversion) result() (result Result, err error) {
 	if !c.draft.Empty() {
 		result.Text, err = c.draft.Text(comment)
 	}
+	if result.Text != nil && err == nil {
+		result.Printable, err = c.draft.TextWithoutSecrets(comment)
+	}
 	return result, err
 }
 
@@ -90,7 +95,7 @@ func (c *conversion) problem(line int, cause error) *settings.Problem {
 // skip records that name was not converted, if there is a cause.
 func (c *conversion) skip(line int, name string, cause error) {
 	if cause != nil {
-		c.skipped = append(c.skipped, c.problem(line, fmt.Errorf("%s: %w", words.Clip(name, 40), cause)))
+		c.skipped = append(c.skipped, c.problem(line, fmt.Errorf("%s: %w", words.Clip(mask.Text(name), 40), cause)))
 	}
 }
 
@@ -107,7 +112,7 @@ func (c *conversion) setNumber(n number, written string) error {
 	value, err := strconv.ParseFloat(written, 64)
 	switch {
 	case err != nil || math.IsNaN(value) || math.Abs(value) > 1e6:
-		return fmt.Errorf("%q is not a plain number, such as %g, of up to a million", words.Clip(written, 40), n.stock)
+		return fmt.Errorf("%q is not a plain number, such as %g, of up to a million", words.Clip(mask.Text(written), 40), n.stock)
 	case value == n.stock:
 		return nil
 	case n.unit == 0:

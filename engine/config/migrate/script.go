@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"agentreaper/engine/config"
+	"agentreaper/engine/mask"
 )
 
 // A few lines of shell can expand to any size, so what a script assigns has limits of its own.
@@ -109,7 +110,7 @@ func (s *script) syntaxProblem(source []byte, failed syntax.ParseError) error {
 	if strings.Contains(line, " =") || strings.Contains(line, "= ") {
 		return s.problem(number, errors.New(spaceAdvice))
 	}
-	return s.problem(number, fmt.Errorf("not valid Bash: %s", failed.Text))
+	return s.problem(number, fmt.Errorf("not valid Bash: %s", mask.Text(failed.Text)))
 }
 
 func (s *script) tooLarge() bool { return s.items > maxItems || s.bytes > maxAssignedBytes }
@@ -232,7 +233,10 @@ func explain(err error) error {
 	if unset, ok := errors.AsType[expand.UnsetParameterError](err); ok {
 		return fmt.Errorf("it uses $%s, which this file does not set", unset.Node.Param.Value)
 	}
-	return err
+	if err != nil { // the shell's own messages may quote the value
+		return errors.New(mask.Text(err.Error()))
+	}
+	return nil
 }
 
 // skipUnused reports the variables that nothing read. One in the wrong case stays out, as it never was in force.

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/settings"
+)
+
+// A settings file that is missing was either deleted, which asks for the defaults, or lost with its folder, as on a volume
+// that is not mounted. To tell which, each file that holds settings has a note in the data folder, which says what folder
+// it was seen in. A deleted file leaves that very folder behind.
+
+func (p Paths) seenNote(file string) string {
+	return filepath.Join(p.Data, strings.TrimSuffix(filepath.Base(file), ".toml")+".seen")
+}
+
+// folderIdentity leaves out the device's number, which can change at each mount.
+func folderIdentity(paths Paths) string {
+	var stat unix.Stat_t
+	_ = unix.Stat(paths.Settings, &stat) // no folder has the inode 0
+	return fmt.Sprintf("%s\n%d\n", paths.Settings, stat.Ino)
+}
+
+// lastSeen returns the identity of the folder in which the file last held settings, or "". A note that was made under
+// another XDG_CONFIG_HOME is about other settings.
+func lastSeen(paths Paths, file string) string {
+	note, _ := os.ReadFile(paths.seenNote(file)) // no note, nothing seen
+	if !strings.HasPrefix(string(note), paths.Settings+"\n") {
+		return ""
+	}
+	return string(note)
+}
+
+// noteSeen ignores failures, so that settings load on a full disk. It makes no data folder, and leaves no file of root's
+// in one, as `sudo reap guard` would.
+func noteSeen(paths Paths, doc document) {
+	var data unix.Stat_t
+	if unix.Stat(paths.Data, &data) != nil || int(data.Uid) != os.Geteuid() {
+		return
+	}
+	seen, identity := lastSeen(paths, doc.path), folderIdentity(paths)
+	switch {
+	case doc.empty() && seen != "":
+		_ = os.Remove(paths.seenNote(doc.path))
+	case !doc.empty() && seen != identity:
+		_ = os.WriteFile(paths.seenNote(doc.path), []byte(identity), 0o600)
+	}
+}
+
+// checkMissing fails if a file that held settings has gone together with its folder.
+func checkMissing(paths Paths, file string) error {
+	switch lastSeen(paths, file) {
+	case "":
+		return nil
+	case folderIdentity(paths):
+		_ = os.Remove(paths.seenNote(file)) // if it stays, it leads here again
+		return nil
+	default:
+		return &settings.Problem{Path: file, Cause: fmt.Errorf("it held settings, and its folder has gone or been replaced: "+
+			"mount or restore the folder, or to do without them, delete the .seen files in %s", paths.Data)}
+	}
+}
+
+// checkEmptied fails if choices.toml held settings and is now blank. Agent Reaper never writes it so, but a crash, a full
+// disk or a syncing program can leave it so.
+func checkEmptied(paths Paths, file string) error {
+	if lastSeen(paths, file) == "" {
+		return nil
+	}
+	return &settings.Problem{Path: file, Cause: errors.New("it held your choices, and is now empty: restore it, or delete it to do without them")}
+}
