@@ -2,6 +2,8 @@
 // and on macOS the LaunchAgent that stands in when the system refuses a Login Item.
 //
 // Switching takes effect at the next login. It never starts or stops the running app.
+//
+// The package also brings the app back after a crash, however it was started.
 package login
 
 import (

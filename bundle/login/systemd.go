@@ -2,6 +2,7 @@ package login
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,9 @@ import (
 // Unit is the name of the systemd user unit.
 const Unit = "agent-reaper.service"
 
+// unitVariable tells the app that the unit started it, and will start it again after a crash.
+const unitVariable = "AGENT_REAPER_UNIT"
+
 func unit(executable string, paths config.Paths) string {
 	command := unitWord(executable)
 	if strings.ContainsAny(executable, `"'\$`) { // systemd takes these in an argument, but not in a program's path
@@ -21,11 +25,13 @@ func unit(executable string, paths config.Paths) string {
 	return `[Unit]
 Description=Agent Reaper, which stops what AI coding agents leave running
 ` + mark + `=true
+` + fmt.Sprintf("StartLimitIntervalSec=%.0f\nStartLimitBurst=%d", restartWindow.Seconds(), 1+maxRestarts) + `
 
 [Service]
 ExecStart=` + command + `
 Environment=` + unitWord("XDG_CONFIG_HOME="+filepath.Dir(paths.Settings)) + `
 Environment=` + unitWord("XDG_DATA_HOME="+filepath.Dir(paths.Data)) + `
+Environment=` + unitVariable + `=1
 Restart=on-failure
 RestartSec=10
 # An editor or terminal opened from the menu outlives the app.
