@@ -27,7 +27,7 @@ type Link uint8
 // The states of a far end.
 const (
 	LinkUnknown Link = iota
-	Connected        // someone holds it open; for TCP, the connection is established
+	Connected        // someone holds it open; for TCP, data can still arrive, or the connection is being made
 	Broken           // there was one, and it has gone for good
 	Listening
 	Unconnected // a socket that has had no peer yet
@@ -70,6 +70,23 @@ func (d Descriptor) IsChannel() bool { return d.Kind == Pipe || d.Kind == Unix }
 
 // IsDead reports whether the descriptor is a pipe, socket or terminal that nobody can ever use again.
 func (d Descriptor) IsDead() bool { return d.Link == Broken && (d.IsChannel() || d.Kind == Terminal) }
+
+// AsDatagram returns a socket with the kind Datagram, and the link that its addresses show.
+func (d Descriptor) AsDatagram() Descriptor {
+	d.Kind, d.Link = Datagram, Unconnected
+	switch {
+	case d.Peer != 0 || d.Remote.Port() != 0:
+		d.Link = Connected
+	case d.Path != "" || d.Local.Port() != 0:
+		d.Link = Listening
+	}
+	return d
+}
+
+// StaysOnMachine reports whether the far end of a TCP or UDP socket is on this machine.
+func (d Descriptor) StaysOnMachine() bool {
+	return d.Remote.Addr().IsLoopback() || d.Remote.Addr() == d.Local.Addr()
+}
 
 // LastChannelFD is the highest descriptor whose pipe must have a known Link: stdio, and a browser's debugging pipe on 3 and 4.
 const LastChannelFD = 4

@@ -1,8 +1,11 @@
 package proc
 
 import (
+	"runtime"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // CPUGrain is how far a reading of CPU time can be off.
@@ -15,7 +18,13 @@ func CPUPercent(used, span time.Duration) float64 {
 }
 
 // IsUnder reports whether path is folder, or lies below it.
-func IsUnder(path, folder string) bool {
+func IsUnder(path, folder string) bool { return isUnder(path, folder, runtime.GOOS == "darwin") }
+
+// isUnder can ignore letter case and how accents are composed, as a Mac's disk does.
+func isUnder(path, folder string, anySpelling bool) bool {
+	if anySpelling {
+		path, folder = strings.ToLower(norm.NFC.String(path)), strings.ToLower(norm.NFC.String(folder))
+	}
 	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
 	return ok && path != "" && (rest == "" || rest[0] == '/')
 }

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"bytes"
 	"strconv"
 	"syscall"
 	"time"
@@ -31,11 +30,7 @@ func lastRead(info *syscall.Stat_t) time.Time { return time.Unix(info.Atim.Unix(
 
 func (*Scanner) effort(p *proc.Process, pulse *proc.Activity) error {
 	pulse.CPU = p.CPU
-	// A kernel may be built without this file, and CPU then stands in.
-	_ = readIn(p.PID, "io", 1024, func(data []byte) {
-		_, rest, _ := bytes.Cut(data, []byte("wchar: "))
-		digits, _, _ := bytes.Cut(rest, []byte{'\n'})
-		pulse.Written, pulse.Counted = decimal(digits)
-	})
+	counters, err := readWrites(p.PID)
+	pulse.Written, pulse.Counted = counters.Written, err == nil // without them, CPU stands in
 	return nil
 }

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"strconv"
 	"strings"
@@ -61,10 +62,15 @@ func linkIn(pid int, name string) (string, error) {
 	return readLink(folder, pathIn(pid, name))
 }
 
-func (*procfs) command(p *proc.Process) error {
+// Executable returns the file of the program that a process runs, or nothing if that cannot be read.
+func Executable(pid int) string {
 	// An upgrade replaces the file under a running program, which is still that program.
-	exe, _ := linkIn(p.PID, "exe")
-	p.Exe = strings.TrimSuffix(exe, deletedSuffix)
+	exe, _ := linkIn(pid, "exe")
+	return strings.TrimSuffix(exe, deletedSuffix)
+}
+
+func (*procfs) command(p *proc.Process) error {
+	p.Exe = Executable(p.PID)
 	err := readIn(p.PID, "cmdline", commandLimit, func(data []byte) {
 		if data = bytes.TrimRight(data, "\x00"); len(data) > 0 {
 			p.Args = strings.Split(string(data), "\x00")
@@ -81,6 +87,40 @@ func (*procfs) environment(p *proc.Process, wanted func([]byte) bool) error {
 		p.Env, p.EnvHidden = pickVariables(data, wanted)
 	})
 }
+
+var errBadIO = errors.New("malformed /proc/PID/io")
+
+func (f *procfs) work(p *proc.Process) error {
+	r, err := f.current(p)
+	if err != nil {
+		return err
+	}
+	p.Counters, err = readWrites(p.PID)
+	p.Counters.Collected = r.childFaults
+	return err
+}
+
+// readWrites returns the counters of a process's writes. A kernel can be built without them.
+func readWrites(pid int) (counters proc.Counters, err error) {
+	whole := true
+	err = readIn(pid, "io", 1024, func(data []byte) {
+		field := func(name string) uint64 {
+			_, rest, _ := bytes.Cut(data, []byte("\n"+name+": "))
+			digits, _, _ := bytes.Cut(rest, []byte{'\n'})
+			value, ok := decimal(digits)
+			whole = whole && ok
+			return value
+		}
+		counters = proc.Counters{Written: field("wchar"), WriteCalls: field("syscw"), Stored: field("write_bytes")}
+	})
+	if !whole {
+		return proc.Counters{}, errBadIO
+	}
+	return counters, err
+}
+
+// windowOwners has nothing to add: here a window is a connection to the display, which the descriptors show.
+func (*procfs) windowOwners() (map[int]bool, error) { return map[int]bool{}, nil }
 
 func (*procfs) folder(p *proc.Process) error {
 	cwd, err := linkIn(p.PID, "cwd")

@@ -3,6 +3,7 @@ package scan
 import (
 	"errors"
 	"syscall"
+	"time"
 
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan/xnu"
@@ -14,6 +15,9 @@ type macOS struct{ reader *xnu.Reader }
 func (m macOS) table(fresh bool) ([]*proc.Process, error) { return m.reader.Table(fresh) }
 func (m macOS) command(p *proc.Process) error             { return endedOr(m.reader.Command(p)) }
 func (m macOS) usage(p *proc.Process) error               { return endedOr(m.reader.Usage(p)) }
+func (m macOS) work(p *proc.Process) error                { return endedOr(m.reader.Work(p)) }
+func (m macOS) windowOwners() (map[int]bool, error)       { return m.reader.WindowOwners() }
+func (macOS) departedFor() time.Duration                  { return xnu.TimeWaitLasts }
 func (m macOS) folder(p *proc.Process) error              { return endedOr(m.reader.Folder(p)) }
 func (m macOS) launcher(p *proc.Process) error            { return endedOr(m.reader.Launcher(p)) }
 func (m macOS) descriptors(p *proc.Process) error         { return endedOr(m.reader.Descriptors(p)) }
@@ -32,6 +36,20 @@ func (m macOS) environment(p *proc.Process, wanted func([]byte) bool) error {
 	return endedOr(m.reader.Environment(p, func(variables []byte) {
 		p.Env, p.EnvHidden = pickVariables(variables, wanted)
 	}))
+}
+
+func (m macOS) sockets(pid int) (held []socketName) {
+	for _, socket := range m.reader.Sockets(pid) {
+		held = append(held, socketName{socket.Handle, socket.Local, socket.Remote})
+	}
+	return held
+}
+
+func (macOS) farEnd(connection proc.Descriptor) (socketName, bool) {
+	if connection.Kind == proc.Unix {
+		return socketName{handle: connection.Peer}, connection.Peer != 0
+	}
+	return socketName{local: connection.Remote, remote: connection.Local}, connection.StaysOnMachine()
 }
 
 func endedOr(err error) error {

@@ -25,6 +25,15 @@ type Scanner struct {
 	catalog *catalog.Catalog
 	// settled holds the last reading of each process whose lasting details are known.
 	settled map[proc.ID]*proc.Process
+	windows windowList
+	holders holderIndex
+}
+
+// windowList is the owners of windows, as they were listed for one snapshot.
+type windowList struct {
+	snapshot *proc.Snapshot
+	owners   map[int]bool
+	err      error
 }
 
 // New returns a scanner for the user whose home folder is home.
@@ -80,13 +89,14 @@ func (s *Scanner) Snapshot(fresh bool) (*proc.Snapshot, error) {
 		}
 	}
 	snapshot := proc.NewSnapshot(at, os.Geteuid(), os.Getpid(), table)
+	snapshot.DepartedFor = s.system.departedFor()
 	for _, p := range s.settled {
 		checkWitness(snapshot, p)
 	}
 	return snapshot, nil
 }
 
-// Read fills in details of the latest snapshot. What cannot be read is marked as failed.
+// Read fills in details of a snapshot. What cannot be read is marked as failed.
 func (s *Scanner) Read(snapshot *proc.Snapshot, needs []proc.Need) {
 	// A process may be named more than once, and must be read by one thread.
 	merged, position := make([]proc.Need, 0, len(needs)), make(map[*proc.Process]int, len(needs))
@@ -112,6 +122,7 @@ func (s *Scanner) Read(snapshot *proc.Snapshot, needs []proc.Need) {
 		p := need.Process
 		if need.Facts&p.Known&proc.Descriptors != 0 {
 			opened = append(opened, p)
+			p.Window = s.windowOf(snapshot, p)
 		}
 		if p.Known&lasting != 0 && snapshot.Now.Sub(p.Started) > settlingTime {
 			s.settled[p.ID] = p
@@ -168,8 +179,25 @@ func (s *Scanner) readOne(p *proc.Process, fact proc.Fact) error {
 		return s.system.launcher(p)
 	case proc.Descriptors:
 		return s.system.descriptors(p)
+	case proc.Work:
+		return s.system.work(p)
 	default:
 		return s.record(p)
+	}
+}
+
+func (s *Scanner) windowOf(snapshot *proc.Snapshot, p *proc.Process) proc.Window {
+	if s.windows.snapshot != snapshot {
+		owners, err := s.system.windowOwners()
+		s.windows = windowList{snapshot, owners, err}
+	}
+	switch {
+	case s.windows.err != nil:
+		return proc.WindowUnknown
+	case s.windows.owners[p.PID]:
+		return proc.HasWindow
+	default:
+		return proc.NoWindow
 	}
 }
 

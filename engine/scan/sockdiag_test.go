@@ -26,7 +26,6 @@ func unixMessage(kind, state byte, inode uint32, attributes ...[]byte) []byte {
 }
 
 func tcpMessage(state byte, inode uint32, local, remote string, queued uint32) []byte {
-	const linuxInet6 = 10
 	body := slices.Concat([]byte{linuxInet6, state}, make([]byte, 50), word(55_000), word(queued), make([]byte, 8), word(inode))
 	for i, text := range []string{local, remote} {
 		address := netip.MustParseAddrPort(text)
@@ -96,7 +95,7 @@ func TestAListenersVisitors(t *testing.T) {
 		"the same port on another host":  {tcpMessage(stateTimeWait, 0, "192.0.2.1:40000", "192.0.2.2:5173", 0), 2},
 		"before the listener started":    {withTimer(tcpMessage(stateTimeWait, 0, "[::1]:5173", "[::1]:40000", 0), 20_000), 2},
 		"another port":                   {tcpMessage(stateTimeWait, 0, "127.0.0.1:5174", "127.0.0.1:40000", 0), 2},
-		"an answer that is a byte short": {tcpMessage(stateSynReceived, 0, "127.0.0.1:5173", "127.0.0.1:40000", 0)[:tcpMessageSize-1], 2},
+		"an answer that is a byte short": {tcpMessage(stateSynReceived, 0, "127.0.0.1:5173", "127.0.0.1:40000", 0)[:inetMessageSize-1], 2},
 	} {
 		got := placed((*socketTable).addTCP, listener, test.other)
 		if got.Link != proc.Listening || got.Local.String() != "127.0.0.1:5173" || got.BriefClients != test.want {
@@ -118,4 +117,42 @@ func FuzzSocketAnswers(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestATCPSocketIsBrokenOnlyOnceNothingCanArrive(t *testing.T) {
+	const closeWait, lastAck = 8, 9
+	info := binary.NativeEndian.AppendUint64(binary.NativeEndian.AppendUint64(make([]byte, 120), 5<<32), 7)
+	for state, want := range map[byte]proc.Link{
+		stateSynSent: proc.Connected, stateFinWait1: proc.Connected, stateFinWait2: proc.Connected, closeWait: proc.Broken, lastAck: proc.Broken,
+	} {
+		message := tcpMessage(state, wantedInode, "192.0.2.1:40000", "192.0.2.2:443", 0)
+		if got := placed((*socketTable).addTCP, append(message, attribute(inetInfo, info)...)); got.Link != want || !got.Counted || got.Moved != 5<<32+7 {
+			t.Errorf("state %d: %+v", state, got)
+		}
+		if got := placed((*socketTable).addTCP, append(message, attribute(inetInfo, info[:104])...)); got.Counted {
+			t.Errorf("a tcp_info without the totals is counted: %+v", got)
+		}
+	}
+}
+
+func TestUDPFromEitherSource(t *testing.T) {
+	addListing := func(table *socketTable, text []byte) { table.addUDPListing(string(text)) }
+	for _, test := range []struct {
+		local, remote, listed string
+		want                  proc.Link
+	}{
+		{"127.0.0.1:5353", "0.0.0.0:0", "0100007F:14E9 00000000:0000", proc.Listening},
+		{"[::1]:5353", "[2001:db8::2]:53", "00000000000000000000000001000000:14E9 B80D0120000000000000000002000000:0035", proc.Connected},
+	} {
+		listing := "  sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid  timeout inode ref pointer drops\n" +
+			"  12: " + test.listed + " 07 00000000:00000000 00:00000000 00000000  1000        0 77 2 0000000000000000 0\n"
+		want := proc.Descriptor{
+			FD: 5, Kind: proc.Datagram, Link: test.want, Writes: true,
+			Local: netip.MustParseAddrPort(test.local), Remote: netip.MustParseAddrPort(test.remote),
+		}
+		fromDiag, fromProc := placed((*socketTable).addUDP, tcpMessage(7, wantedInode, test.local, test.remote, 0)), placed(addListing, []byte(listing))
+		if fromDiag != want || fromProc != want {
+			t.Errorf("got %+v and %+v, want %+v", fromDiag, fromProc, want)
+		}
+	}
 }

@@ -4,6 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net/netip"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -28,20 +31,24 @@ func (*procfs) connections(processes []*proc.Process) error {
 	if len(table.wanted) == 0 {
 		return nil
 	}
-	link, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	link, err := openSockDiag()
 	if err != nil {
 		return fmt.Errorf("sock_diag: %w", err)
 	}
 	defer unix.Close(link)
-	if err := dump(link, unixRequest(), table.addUnix); err != nil {
+	if err := ask(link, unix.NLM_F_DUMP, unixRequest(), table.addUnix); err != nil {
 		return fmt.Errorf("sock_diag for Unix sockets: %w", err)
 	}
 	// Walking the kernel's TCP hash table costs milliseconds even when it is empty.
 	if len(table.wanted) > 0 {
-		for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
-			if err := dump(link, tcpRequest(family), table.addTCP); err != nil {
-				return fmt.Errorf("sock_diag for TCP: %w", err)
-			}
+		if err := listInet(link, linuxTCP, table.addTCP); err != nil {
+			return fmt.Errorf("sock_diag for TCP: %w", err)
+		}
+	}
+	// Many kernels are built without udp_diag.
+	if len(table.wanted) > 0 && listInet(link, linuxUDP, table.addUDP) != nil {
+		if err := listUDPFromProc(&table); err != nil {
+			return err
 		}
 	}
 	table.finish()
@@ -51,11 +58,30 @@ func (*procfs) connections(processes []*proc.Process) error {
 	return nil
 }
 
+func (*procfs) departedFor() time.Duration { return timeWaitLasts }
+
+func listInet(link int, protocol byte, visit func(body []byte)) error {
+	if err := ask(link, unix.NLM_F_DUMP, inetRequest(linuxInet, protocol), visit); err != nil {
+		return err
+	}
+	return ask(link, unix.NLM_F_DUMP, inetRequest(linuxInet6, protocol), visit)
+}
+
+func listUDPFromProc(table *socketTable) error {
+	udp, err := os.ReadFile("/proc/net/udp")
+	udp6, err6 := os.ReadFile("/proc/net/udp6")
+	if errors.Is(err6, fs.ErrNotExist) { // IPv6 is switched off
+		err6 = nil
+	}
+	table.addUDPListing(string(udp) + string(udp6))
+	return errors.Join(err, err6)
+}
+
 func isUnplacedSocket(file *proc.Descriptor) bool {
 	return file.Kind == proc.Unreadable && file.Handle != 0
 }
 
-// dismissOtherSockets settles the sockets that are in neither table. In our network they are UDP, netlink and the like.
+// dismissOtherSockets settles the sockets that are in no table. In our network they are netlink, unused and the like.
 // In another network they may be anything, and so may one on stdio, which can have come from elsewhere.
 func dismissOtherSockets(p *proc.Process) {
 	network := ""
@@ -73,12 +99,16 @@ func dismissOtherSockets(p *proc.Process) {
 	}
 }
 
-// dump sends one request and visits the body of every answer.
-func dump(link int, request []byte, visit func(body []byte)) error {
+func openSockDiag() (int, error) {
+	return unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+}
+
+// ask sends one request and visits the body of every answer. Without the flag NLM_F_DUMP there is only one.
+func ask(link int, flags uint16, request []byte, visit func(body []byte)) error {
 	order := binary.NativeEndian
 	message := order.AppendUint32(nil, uint32(unix.SizeofNlMsghdr+len(request)))
 	message = order.AppendUint16(message, unix.SOCK_DIAG_BY_FAMILY)
-	message = order.AppendUint16(message, unix.NLM_F_REQUEST|unix.NLM_F_DUMP)
+	message = order.AppendUint16(message, unix.NLM_F_REQUEST|flags)
 	message = append(order.AppendUint64(message, 0), request...)
 	if _, err := unix.Write(link, message); err != nil {
 		return err
@@ -102,6 +132,9 @@ func dump(link int, request []byte, visit func(body []byte)) error {
 				return nil
 			}
 			visit(body)
+			if flags&unix.NLM_F_DUMP == 0 {
+				return nil
+			}
 			rest = rest[min(aligned(size), len(rest)):]
 		}
 	}
@@ -116,10 +149,24 @@ func unixRequest() []byte {
 	return request
 }
 
-// tcpRequest is an inet_diag_req_v2 for every TCP socket of one family.
-func tcpRequest(family byte) []byte {
+// inetRequest is an inet_diag_req_v2 for every socket of one family and protocol.
+func inetRequest(family, protocol byte) []byte {
 	request := make([]byte, 56)
-	request[0], request[1] = family, linuxTCP
+	request[0], request[1], request[2] = family, protocol, 1<<(inetInfo-1)
 	binary.NativeEndian.PutUint32(request[4:], allStates)
+	return request
+}
+
+// oneTCPRequest is an inet_diag_req_v2 for the TCP socket with these addresses.
+func oneTCPRequest(local, remote netip.AddrPort) []byte {
+	request := inetRequest(linuxInet6, linuxTCP)
+	if local.Addr().Is4() {
+		request[0] = linuxInet
+	}
+	binary.BigEndian.PutUint16(request[8:], local.Port())
+	binary.BigEndian.PutUint16(request[10:], remote.Port())
+	copy(request[12:], local.Addr().AsSlice())
+	copy(request[28:], remote.Addr().AsSlice())
+	binary.NativeEndian.PutUint64(request[48:], 1<<64-1) // INET_DIAG_NOCOOKIE
 	return request
 }

@@ -3,6 +3,7 @@ package scan
 
 import (
 	"errors"
+	"time"
 
 	"agentreaper/engine/proc"
 )
@@ -15,6 +16,7 @@ var ErrGone = errors.New("the process has ended")
 //
 //	Now() (proc.Moment, error)
 //	Lookup(pid int) (*proc.Process, error)    one row of the table, or ErrGone
+//	Executable(pid int) string                the program's file, or empty
 //	OSBuild() string                          changes when the system is updated
 //
 // A method that fills in a detail returns an error rather than a guess. It may be called for several processes at once.
@@ -29,6 +31,8 @@ type source interface {
 	// environment fills in EnvHidden, and Env with the variables that wanted accepts.
 	environment(p *proc.Process, wanted func(name []byte) bool) error
 	usage(p *proc.Process) error
+	// work fills in Counters.
+	work(p *proc.Process) error
 	folder(p *proc.Process) error
 	// launcher fills in Launch. The environment has been read by then.
 	launcher(p *proc.Process) error
@@ -36,4 +40,13 @@ type source interface {
 	descriptors(p *proc.Process) error
 	// connections completes the sockets of processes whose descriptors were just read, from the system's own tables.
 	connections(processes []*proc.Process) error
+	// departedFor is how long connections goes on counting a TCP client that has left.
+	departedFor() time.Duration
+	// windowOwners returns the PIDs that have a window, on a system where no descriptor shows that.
+	windowOwners() (map[int]bool, error)
+
+	// sockets names the TCP and Unix sockets that a process holds, and reads nothing about its other descriptors.
+	sockets(pid int) []socketName
+	// farEnd names the other end of a connection, unless none of the user's processes can hold it.
+	farEnd(connection proc.Descriptor) (socketName, bool)
 }

@@ -18,6 +18,7 @@ type stat struct {
 	kernel, foreground, exiting bool
 	threads                     uint64
 	ticks, start, pages         uint64
+	childFaults                 uint64 // of the children that it has waited for: even the briefest has some
 }
 
 func (s *stat) parse(line []byte) error {
@@ -49,7 +50,8 @@ func (s *stat) parse(line []byte) error {
 		parent: int(field[4]), group: int(field[5]), session: int(field[6]), tty: proc.Device(field[7]),
 		exiting: field[9]&exiting != 0 && line[closing+2] != 'Z',
 		kernel:  field[9]&kernelThread != 0, threads: field[20], start: field[22], pages: field[24],
-		foreground: field[8] != 0 && field[8] == field[5],
+		childFaults: field[11],
+		foreground:  field[8] != 0 && field[8] == field[5],
 		// The time of children that it has waited for counts too, or a loop of short commands would look idle.
 		ticks: field[14] + field[15] + field[16] + field[17],
 	}

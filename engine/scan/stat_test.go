@@ -17,14 +17,14 @@ func TestMain(m *testing.M) {
 }
 
 // statLine has every field of a real one, with a name that looks like the end of the name.
-const statLine = "412 (a) Z 1 (b) S 400 412 399 34816 412 4194304 96 0 0 0 7 5 3 2 20 -5 4 0 9000 2592768 218 18446744073709551615 " +
+const statLine = "412 (a) Z 1 (b) S 400 412 399 34816 412 4194304 96 61 0 0 7 5 3 2 20 -5 4 0 9000 2592768 218 18446744073709551615 " +
 	"94245 94263 14072 0 0 0 0 0 0 0 0 0 17 1 0 0 0 0 0 94279 94280 94300 14073 14074 14074 14075 0\n"
 
 func TestStatLines(t *testing.T) {
 	var got stat
 	want := stat{
 		pid: 412, name: "a) Z 1 (b", state: 'S', parent: 400, group: 412, session: 399, tty: 34816, foreground: true,
-		ticks: 17, threads: 4, start: 9000, pages: 218,
+		ticks: 17, threads: 4, start: 9000, pages: 218, childFaults: 61,
 	}
 	if err := got.parse([]byte(statLine)); err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)

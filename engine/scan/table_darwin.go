@@ -43,3 +43,12 @@ func Lookup(pid int) (*proc.Process, error) {
 	}
 	return system.lookup(pid)
 }
+
+// Executable returns the file of the program that a process runs, or nothing if that cannot be read.
+func Executable(pid int) string {
+	reader, err := xnu.Open()
+	if err != nil {
+		return ""
+	}
+	return reader.Executable(pid)
+}

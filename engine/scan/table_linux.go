@@ -175,17 +175,29 @@ func (f *procfs) read(pids []int) {
 	})
 }
 
-func (f *procfs) usage(p *proc.Process) error {
+// current returns p's row as of the latest scan. If p is from another snapshot, that scan may have no row for it.
+func (f *procfs) current(p *proc.Process) (*row, error) {
 	r := f.rows[p.PID]
+	if r == nil {
+		r = &row{readAt: -1}
+	}
 	r.hotUntil = f.scans + 1
 	if r.readAt != f.scans {
 		r.read(p.PID)
+		r.readAt = f.scans
 	}
 	if r.err == nil && r.start != p.Start {
-		return ErrGone
+		return nil, ErrGone
 	}
-	r.fillUsage(p)
-	return r.err
+	return r, r.err
+}
+
+func (f *procfs) usage(p *proc.Process) error {
+	r, err := f.current(p)
+	if err == nil {
+		r.fillUsage(p)
+	}
+	return err
 }
 
 func (r *row) read(pid int) {

@@ -92,11 +92,7 @@ func (r *Reader) readStartup(pid int, use func(startup)) error {
 
 // Command fills in Exe and Args.
 func (r *Reader) Command(p *proc.Process) error {
-	p.Exe, p.Args = "", nil
-	exe := make([]byte, pathSize)
-	if n, err := r.kernel.PIDPath(p.PID, exe); err == nil {
-		p.Exe = string(exe[:n])
-	}
+	p.Exe, p.Args = r.Executable(p.PID), nil
 	err := r.readStartup(p.PID, func(s startup) {
 		// An upgrade removes the file under a running program, which is still that program.
 		if p.Exe == "" && bytes.HasPrefix(s.path, []byte{'/'}) {
@@ -110,6 +106,13 @@ func (r *Reader) Command(p *proc.Process) error {
 		return errBadArguments
 	}
 	return r.goneOr(p, err)
+}
+
+// Executable returns the file of the program that a process runs, or nothing if it has gone.
+func (r *Reader) Executable(pid int) string {
+	exe := make([]byte, pathSize)
+	n, _ := r.kernel.PIDPath(pid, exe) // a failure writes nothing
+	return string(exe[:n])
 }
 
 // Environment hands use the NUL-separated variables, which are valid only during the call. There are none for a

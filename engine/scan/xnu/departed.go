@@ -1,6 +1,13 @@
 package xnu
 
-import "agentreaper/engine/proc"
+import (
+	"time"
+
+	"agentreaper/engine/proc"
+)
+
+// TimeWaitLasts is how long the kernel remembers a TCP connection that has closed.
+const TimeWaitLasts = 30 * time.Second
 
 // The items of net.inet.tcp.pcblist_n, which netstat reads. Each starts with its size and kind, and is padded to 8
 // bytes. They are declared in netinet/in_pcb.h and netinet/tcp_var.h, packed to 4 bytes.
@@ -56,7 +63,7 @@ func decodeDepartures(list record) map[uint16]int {
 			remote := endpoints.address(endpoints[endpointsVersions], endpointsRemote, endpointsRemotePort)
 			// It stays with the side that closed first, which on this machine may be either.
 			left[local.Port()]++
-			if remote.Addr().IsLoopback() || remote.Addr() == local.Addr() {
+			if (proc.Descriptor{Local: local, Remote: remote}).StaysOnMachine() {
 				left[remote.Port()]++
 			}
 		}

@@ -58,6 +58,22 @@ func (r *Reader) Descriptors(p *proc.Process) error {
 	return nil
 }
 
+// Sockets returns those of a process's TCP and Unix sockets that can be read. It asks nothing about files, since one on a
+// mount that hangs would hang the call.
+func (r *Reader) Sockets(pid int) (sockets []proc.Descriptor) {
+	list, _ := r.listDescriptors(pid)
+	for ; len(list) >= entrySize; list = list[entrySize:] {
+		if list.u32(entryType) != typeSocket {
+			continue
+		}
+		socket, _ := r.describe(&proc.Process{ID: proc.ID{PID: pid}}, list.i32(0), typeSocket)
+		if socket.Kind == proc.TCP || socket.Kind == proc.Unix {
+			sockets = append(sockets, socket)
+		}
+	}
+	return sockets
+}
+
 // listDescriptors grows its buffer until some is left over, because the kernel cuts the list short without saying so.
 func (r *Reader) listDescriptors(pid int) (record, error) {
 	for size := 256 * entrySize; ; size *= 8 {

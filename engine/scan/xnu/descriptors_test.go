@@ -1,6 +1,7 @@
 package xnu_test
 
 import (
+	"fmt"
 	"net/netip"
 	"syscall"
 	"testing"
@@ -96,7 +97,8 @@ func TestOtherFiles(t *testing.T) {
 	expect(t, "named pipe", row.File(5), proc.Pipe, proc.LinkUnknown)
 	expect(t, "nameless device", row.File(6), proc.Unreadable, proc.LinkUnknown)
 	expect(t, "new socket", row.File(7), proc.Unix, proc.Unconnected)
-	for _, fd := range []int{0, 8, 9, 10} {
+	expect(t, "UDP", row.File(10), proc.Datagram, proc.Listening)
+	for _, fd := range []int{0, 8, 9} {
 		expect(t, "of no account", row.File(fd), proc.Other, proc.LinkUnknown)
 	}
 }
@@ -158,4 +160,33 @@ func TestClientsThatJustLeft(t *testing.T) {
 	}
 	mac.Intercept = refuse(list, syscall.EPERM)
 	expect(t, "with the list refused", files(t, mac, p).File(3), proc.TCP, proc.Listening)
+}
+
+func TestATCPSocketIsBrokenOnlyOnceNothingCanArrive(t *testing.T) {
+	const synSent, closeWait, finWait1, lastAck, finWait2 = 2, 5, 6, 8, 9
+	for state, want := range map[int]proc.Link{
+		synSent: proc.Connected, finWait1: proc.Connected, finWait2: proc.Connected, closeWait: proc.Broken, lastAck: proc.Broken,
+	} {
+		mac := xnutest.New(user)
+		p := mac.Job(node)
+		p.Files[3], _ = mac.Connect(mac.Listen("192.0.2.1:443"))
+		p.Files[3].TCPState = state
+		expect(t, fmt.Sprint("state ", state), files(t, mac, p).File(3), proc.TCP, want)
+	}
+}
+
+func TestDatagramSockets(t *testing.T) {
+	for _, address := range []string{"127.0.0.1:8125", "/tmp/metrics.sock"} {
+		mac := xnutest.New(user)
+		p := mac.Job(node)
+		client, far := mac.Connect(p.Hold(mac.Listen(address).AsDatagram()))
+		p.Files[4], p.Files[5], p.Files[6] = client.AsDatagram(), mac.UnixSocket().AsDatagram(), far
+		row := files(t, mac, p)
+		expect(t, address, row.File(3), proc.Datagram, proc.Listening)
+		expect(t, address, row.File(4), proc.Datagram, proc.Connected)
+		expect(t, "unused", row.File(5), proc.Datagram, proc.Unconnected)
+		if bound := row.File(3); bound.Path != address && bound.Local.String() != address {
+			t.Errorf("%s: got %+v", address, bound)
+		}
+	}
 }

@@ -26,6 +26,28 @@ func (r *Reader) Usage(p *proc.Process) error {
 	return nil
 }
 
+// struct rusage_info_v4, and struct proc_taskinfo.
+const (
+	workFlavor, workSize, workChildElapsed, workLogicalWrites = 4, 296, 136, 232
+	taskFlavor, taskSize, taskUnixCalls                       = 4, 96, 76
+)
+
+// Work fills in Counters.
+func (r *Reader) Work(p *proc.Process) error {
+	usage := make(record, workSize)
+	if err := r.kernel.PIDRusage(p.PID, workFlavor, usage); err != nil {
+		return err
+	}
+	task, err := r.pidInfo(p.PID, taskFlavor, taskSize)
+	if err != nil {
+		return err
+	}
+	p.Counters = proc.Counters{
+		Stored: usage.u64(workLogicalWrites), Collected: usage.u64(workChildElapsed), SystemCalls: uint64(task.u32(taskUnixCalls)),
+	}
+	return nil
+}
+
 // struct vnode_info_path, which describes both a working folder and an open file.
 const (
 	nodeMode, nodeLinks, nodeInode, nodeSeconds, nodeNanoseconds = 4, 6, 8, 40, 48

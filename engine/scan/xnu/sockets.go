@@ -20,18 +20,24 @@ const (
 
 // The values of those fields.
 const (
-	stream                              = 1
-	familyUnix, familyInet, familyInet6 = 1, 2, 30
-	kindTCP, kindUnix                   = 2, 3
-	acceptsConnections                  = 0x2         // SO_ACCEPTCONN
-	isConnected, isDisconnected         = 0x2, 0x2000 // SOI_S_ISCONNECTED, SOI_S_ISDISCONNECTED
-	version6                            = 0x2         // INI_IPV6
-	tcpListen, tcpEstablished           = 1, 4
+	stream, datagram                         = 1, 2
+	familyUnix, familyInet, familyInet6      = 1, 2, 30
+	kindInet, kindTCP, kindUnix              = 1, 2, 3
+	acceptsConnections                       = 0x2         // SO_ACCEPTCONN
+	isConnected, isDisconnected              = 0x2, 0x2000 // SOI_S_ISCONNECTED, SOI_S_ISDISCONNECTED
+	version6                                 = 0x2         // INI_IPV6
+	tcpListen, tcpSynSent, tcpSynReceived    = 1, 2, 3
+	tcpEstablished, tcpFinWait1, tcpFinWait2 = 4, 6, 9
 )
 
 func decodeSocket(info record) proc.Descriptor {
 	family, kind := info.i32(socketFamily), info.i32(socketKind)
+	isDatagram := info.i32(socketType) == datagram
 	switch {
+	case isDatagram && kind == kindUnix:
+		return decodeUnix(info).AsDatagram()
+	case isDatagram && kind == kindInet:
+		return decodeAddresses(info).AsDatagram()
 	case info.i32(socketType) != stream:
 		return proc.Descriptor{Kind: proc.Other}
 	case kind == kindUnix:
@@ -62,16 +68,18 @@ func decodeUnix(info record) proc.Descriptor {
 	return socket
 }
 
-func decodeTCP(info record) proc.Descriptor {
+func decodeAddresses(info record) proc.Descriptor {
 	versions := info[inetVersions]
-	socket := proc.Descriptor{
-		Kind: proc.TCP, Link: proc.Broken,
-		Local: info.address(versions, inetLocal, inetLocalPort), Remote: info.address(versions, inetRemote, inetRemotePort),
-	}
+	return proc.Descriptor{Local: info.address(versions, inetLocal, inetLocalPort), Remote: info.address(versions, inetRemote, inetRemotePort)}
+}
+
+func decodeTCP(info record) proc.Descriptor {
+	socket := decodeAddresses(info)
+	socket.Kind, socket.Link = proc.TCP, proc.Broken
 	switch info.i32(tcpState) {
 	case tcpListen:
 		socket.Link, socket.BriefClients = proc.Listening, int(info.u16(socketQueue))
-	case tcpEstablished:
+	case tcpEstablished, tcpSynSent, tcpSynReceived, tcpFinWait1, tcpFinWait2: // in FIN_WAIT only this side has finished sending
 		socket.Link = proc.Connected
 	}
 	return socket

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"agentreaper/engine/scan/xnu"
 )
 
 // enter counts a call, and finds the living process that it asks about.
@@ -143,7 +145,7 @@ func (m *Mac) SysctlByName(name string, into []byte) (int, error) {
 	return answer(into, append(list, item(24, len(m.Departed))...))
 }
 
-// PIDInfo answers the flavors 1, 9 and 17.
+// PIDInfo answers the flavors 1, 4, 9 and 17.
 func (m *Mac) PIDInfo(pid, flavor int, into []byte) (int, error) {
 	p, err := m.enter("proc_pidinfo", pid, flavor != 17)
 	if err != nil {
@@ -158,6 +160,9 @@ func (m *Mac) PIDInfo(pid, flavor int, into []byte) (int, error) {
 			r.put32(8*i+4, p.Files[fd].fdType)
 		}
 		return copy(into, r), nil
+	case 4:
+		r = make(record, 96)
+		r.put32(76, p.UnixCalls)
 	case 9:
 		r = make(record, 2352)
 		if r.put16(4, 0o040755); !p.CwdDeleted {
@@ -215,23 +220,26 @@ func (m *Mac) PIDPath(pid int, into []byte) (int, error) {
 	return answer(into, []byte(p.Exe))
 }
 
-// PIDRusage answers version 2.
+// PIDRusage answers versions 2 and 4.
 func (m *Mac) PIDRusage(pid, flavor int, into []byte) error {
 	p, err := m.enter("proc_pid_rusage", pid, true)
 	if err != nil {
 		return err
 	}
-	if flavor != 2 {
+	size, known := map[int]int{2: 160, 4: 296}[flavor]
+	if !known {
 		return syscall.EINVAL
 	}
-	r := make(record, 160)
+	r := make(record, 296)
 	r.put64(16, int(p.Ticks-p.Ticks/4))
 	r.put64(24, int(p.Ticks/4))
 	r.put64(64, int(3*p.Footprint))
 	r.put64(72, int(p.Footprint))
 	r.put64(96, int(p.ChildTicks-p.ChildTicks/4))
 	r.put64(104, int(p.ChildTicks/4))
-	_, err = answer(into, r)
+	r.put64(136, p.ChildElapsed)
+	r.put64(232, p.LogicalWrites)
+	_, err = answer(into, r[:size])
 	return err
 }
 
@@ -242,4 +250,12 @@ func (m *Mac) Getsid(pid int) (int, error) {
 		return 0, err
 	}
 	return p.session.leader, nil
+}
+
+// WindowList answers with Windows.
+func (m *Mac) WindowList() ([]xnu.Window, error) {
+	if _, err := m.enter("CGWindowListCopyWindowInfo", 1, false); err != nil {
+		return nil, err
+	}
+	return m.Windows, nil
 }

@@ -1,6 +1,7 @@
 package xnutest
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"net/netip"
@@ -16,6 +17,8 @@ type File struct {
 	Revoked bool
 	// Queued is the number of clients that a listener has yet to accept.
 	Queued int
+	// TCPState, unless it is zero, replaces the state that follows from who holds the far end.
+	TCPState int
 
 	fdType, mode, socketType, device int
 	handle                           int
@@ -43,6 +46,12 @@ func Kqueue() *File { return &File{fdType: 5} }
 // UDP is a datagram socket.
 func UDP(local string) *File {
 	return &File{fdType: 2, socketType: 2, local: netip.MustParseAddrPort(local)}
+}
+
+// AsDatagram makes a datagram socket of a stream socket.
+func (f *File) AsDatagram() *File {
+	f.socketType, f.listens = 2, false
+	return f
 }
 
 // Pty returns the two sides of a new terminal.
@@ -182,7 +191,7 @@ func (m *Mac) describeSocket(f *File) record {
 		r[288] = r.putAddress(312, 268, f.local)
 		r.put32(184, map[byte]int{1: 2, 2: 30}[r[288]])
 		r.put32(256, map[int]int{1: 2, 2: 1}[f.socketType])
-		r.put32(344, tcpState)
+		r.put32(344, cmp.Or(f.TCPState, tcpState))
 		return r
 	}
 	r.put32(184, 1)

@@ -31,6 +31,8 @@ type Mac struct {
 	Before154 bool
 	// Departed are the TCP connections in TIME_WAIT: the local end, then the remote one.
 	Departed [][2]netip.AddrPort
+	// Windows are what the window server lists.
+	Windows []xnu.Window
 	// Intercept, if set, runs before each call, and fails it by returning an error.
 	Intercept func(call string, pid int) error
 
@@ -53,7 +55,8 @@ type Process struct {
 	CwdDeleted bool
 	Files      map[int]*File
 
-	Ticks, ChildTicks, Footprint uint64
+	Ticks, ChildTicks, Footprint           uint64
+	LogicalWrites, ChildElapsed, UnixCalls int
 
 	mac     *Mac
 	parent  *Process
@@ -114,7 +117,7 @@ func (p *Process) Fork() *Process {
 	child.serial, child.parentSerial, child.version, child.firstParentVersion = m.next(), p.serial, m.next(), p.version
 	child.Files, child.Env = maps.Clone(p.Files), slices.Clone(p.Env)
 	child.hasTTY = p.hasTTY && p.session.tty != nil
-	child.Ticks, child.ChildTicks = 0, 0
+	child.Ticks, child.ChildTicks, child.LogicalWrites, child.ChildElapsed, child.UnixCalls = 0, 0, 0, 0, 0
 	m.processes[child.PID] = &child
 	return &child
 }

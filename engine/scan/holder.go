@@ -1,0 +1,57 @@
+package scan
+
+import (
+	"net/netip"
+	"slices"
+
+	"agentreaper/engine/proc"
+)
+
+// socketName names one end of a connection: by its handle, or on macOS, if it is TCP, by its addresses.
+type socketName struct {
+	handle        uint64
+	local, remote netip.AddrPort
+}
+
+// holderIndex is who holds which socket in one snapshot, as far as the search has had to go.
+type holderIndex struct {
+	snapshot *proc.Snapshot
+	holders  map[socketName]*proc.Process
+	unread   []*proc.Process // searched from the end
+	clients  map[proc.ID]bool
+}
+
+// Holder returns the user's process that holds the far end of a TCP or Unix connection, or nil if none is found.
+func (s *Scanner) Holder(snapshot *proc.Snapshot, connection proc.Descriptor) *proc.Process {
+	if connection.Kind != proc.TCP && connection.Kind != proc.Unix || connection.Link != proc.Connected {
+		return nil
+	}
+	far, ok := s.system.farEnd(connection)
+	if !ok {
+		return nil
+	}
+	index := &s.holders
+	if index.snapshot != snapshot {
+		index.reset(snapshot)
+	}
+	for index.holders[far] == nil && len(index.unread) > 0 {
+		p := index.unread[len(index.unread)-1]
+		index.unread = index.unread[:len(index.unread)-1]
+		for _, socket := range s.system.sockets(p.PID) {
+			index.holders[socket] = p
+		}
+	}
+	holder := index.holders[far]
+	if holder != nil {
+		index.clients[holder.ID] = true
+	}
+	return holder
+}
+
+// reset starts a search with the clients that the last one found, which are mostly still there, and then the newest.
+func (h *holderIndex) reset(snapshot *proc.Snapshot) {
+	wasClient := func(p *proc.Process) bool { return h.clients[p.ID] }
+	earlier := slices.DeleteFunc(snapshot.Own(), func(p *proc.Process) bool { return !wasClient(p) })
+	unread := append(slices.DeleteFunc(snapshot.Own(), wasClient), earlier...)
+	*h = holderIndex{snapshot, map[socketName]*proc.Process{}, unread, map[proc.ID]bool{}}
+}
