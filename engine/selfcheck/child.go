@@ -2,16 +2,25 @@ package selfcheck
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os"
+	"os/exec"
 	"os/signal"
+	"runtime"
 	"syscall"
+	"time"
 )
 
 // marker is a child's first argument. It looks like a flag so that a program that fails to call Child refuses it.
 const marker = "--self-check-child"
 
-// A check has two children. The launcher leads a terminal's session and starts the subject, which it leaves an orphan.
-const launcherRole, subjectRole = "launcher", "subject"
+// The launcher leads a terminal's session and starts the subject, which it leaves an orphan. The brief child is the
+// subject's own, and ends at once.
+const launcherRole, subjectRole, briefRole = "launcher", "subject", "brief"
+
+// workSize is how many bytes the subject receives, and how many it logs: more than its runtime writes for itself.
+const workSize = 1000
 
 // The descriptors that both children are given.
 const (
@@ -39,9 +48,7 @@ func Child() {
 	case launcherRole:
 		launch()
 	case subjectRole:
-		signal.Ignore(syscall.SIGHUP)
-		_, _ = syscall.Write(fdSubjectLifeline, fmt.Appendln(nil, os.Getpid())) // the check notices silence
-		hangOn(fdSubjectLifeline)
+		playSubject()
 	}
 	os.Exit(0)
 }
@@ -55,9 +62,53 @@ func launch() {
 		return
 	}
 	_ = syscall.Close(fdSubjectLifeline) // so that the check hears of a subject that dies
-	hangOn(fdLauncherLifeline)
+	hangOn(os.NewFile(fdLauncherLifeline, "lifeline"))
+}
+
+// playSubject gives its PID, and when it is told to, shows each sign of work once. It reports no errors, since the
+// check notices both silence and a sign that is missing.
+func playSubject() {
+	signal.Ignore(syscall.SIGHUP)
+	lifeline, log, client := os.NewFile(fdSubjectLifeline, "lifeline"), os.NewFile(fdLog, "log"), os.NewFile(fdTCPClient, "client")
+	_, _ = fmt.Fprintln(lifeline, os.Getpid())
+	if !hangOn(lifeline) {
+		return
+	}
+	data := make([]byte, workSize)
+	_, _ = io.ReadFull(client, data)
+	_, _ = log.Write(data)
+	_ = exec.Command(os.Args[0], marker, briefRole).Run()
+	// Neither end may be the checking process's: macOS 27 shows a process its own departed clients, and no others.
+	port := 0
+	if listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}); err == nil {
+		defer listener.Close()
+		port = visit(listener)
+	}
+	_, _ = fmt.Fprintln(lifeline, port)
+	hangOn(lifeline)
+	runtime.KeepAlive([]*os.File{log, client}) // or the collector would close them
+}
+
+// visit connects to a listener and leaves again. It returns the port, or zero if that failed.
+func visit(listener *net.TCPListener) int {
+	client, err := net.DialTimeout("tcp4", listener.Addr().String(), time.Second)
+	if err != nil {
+		return 0
+	}
+	accepted, err := listener.Accept()
+	client.Close()
+	if err != nil {
+		return 0
+	}
+	defer accepted.Close()
+	_, _ = io.Copy(io.Discard, accepted)
+	return int(addressOf(listener.Addr()).Port())
 }
 
 func childArgs(program, role string) []string { return []string{program, marker, role} }
 
-func hangOn(lifeline uintptr) { _, _ = os.NewFile(lifeline, "lifeline").Read(make([]byte, 1)) }
+// hangOn waits for a byte, and reports whether one came before the lifeline closed.
+func hangOn(lifeline *os.File) bool {
+	_, err := lifeline.Read(make([]byte, 1))
+	return err == nil
+}

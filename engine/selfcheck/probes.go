@@ -17,21 +17,12 @@ const (
 	remedySignals = "Run it outside any sandbox that blocks signals. On Linux, it needs kernel 5.3 or later."
 )
 
-// logLine is written to the subject's log between the two scans.
-const logLine = "still working\n"
-
 // judge compares the scans from before and after the subject lost its parent and every far end.
 func (s *scene) judge(before, after view, scanErr error) []Probe {
 	if scanErr != nil {
 		return []Probe{{Name: "process table", Err: scanErr, Remedy: remedyScan}}
 	}
-	tcp := Probe{Name: "TCP clients", Remedy: remedySockets}
-	if s.noLoopback != nil {
-		tcp.Untried = "the loopback interface cannot be used: " + s.noLoopback.Error()
-	} else {
-		tcp.Err = s.tcpClient(before, after)
-	}
-	return []Probe{
+	return append([]Probe{
 		{Name: "parents", Err: s.parents(before, after), Remedy: remedyScan},
 		{Name: "arguments", Err: s.arguments(before.subject), Remedy: remedyScan},
 		environment(before),
@@ -41,8 +32,16 @@ func (s *scene) judge(before, after view, scanErr error) []Probe {
 		{Name: "terminals", Err: terminal(before, after), Remedy: remedyScan},
 		{Name: "output", Err: output(before, after), Remedy: remedyScan},
 		{Name: "Unix clients", Err: s.unixClient(before, after), Remedy: remedySockets},
-		tcp,
+		s.overLoopback(Probe{Name: "TCP clients", Err: s.tcpClient(before, after), Remedy: remedySockets}),
+	}, s.signs(before.subject, after.subject)...)
+}
+
+// overLoopback marks a probe as untried if it had no TCP connection to look at.
+func (s *scene) overLoopback(probe Probe) Probe {
+	if s.noLoopback != nil {
+		probe.Err, probe.Untried = nil, "the loopback interface cannot be used: "+s.noLoopback.Error()
 	}
+	return probe
 }
 
 func expect(holds bool, otherwise string) error {
@@ -120,7 +119,7 @@ func terminal(before, after view) error {
 
 func output(before, after view) error {
 	empty, grown := before.subject.File(fdLog), after.subject.File(fdLog)
-	return expect(empty.Kind == proc.Regular && empty.Writes && empty.Size == 0 && grown.Size == int64(len(logLine)), "a log is not seen to grow")
+	return expect(empty.Kind == proc.Regular && empty.Writes && empty.Size == 0 && grown.Size == workSize, "a log is not seen to grow")
 }
 
 func (s *scene) unixClient(before, after view) error {

@@ -26,13 +26,14 @@ type scene struct {
 	launcherPID, subjectPID int
 
 	given [fdCount]*os.File
-	far   [fdCount]io.Closer
+	far   [fdCount]io.WriteCloser
 
-	log        *os.File
 	socketPath string
 	// listener and client are the two ends of the TCP connection, unless noLoopback says why there is none.
 	listener, client netip.AddrPort
 	noLoopback       error
+	// visitedPort is where the subject listens, and has had a client that left.
+	visitedPort int
 }
 
 // open leaves nothing on disk by the time that it returns. Call close whether or not it fails.
@@ -51,12 +52,11 @@ func (s *scene) open() error {
 }
 
 func (s *scene) openFiles(folder string) error {
-	var failed [5]error
+	var failed [4]error
 	s.given[fdPipeIn], s.far[fdPipeIn], failed[0] = os.Pipe()
 	s.far[fdPipeOut], s.given[fdPipeOut], failed[1] = os.Pipe()
 	s.far[fdTerminal], s.given[fdTerminal], failed[2] = pty.Open()
 	s.given[fdLog], failed[3] = os.Create(filepath.Join(folder, "log"))
-	s.log, failed[4] = os.OpenFile(filepath.Join(folder, "log"), os.O_WRONLY, 0)
 	return errors.Join(failed[:]...)
 }
 
@@ -141,14 +141,34 @@ func (s *scene) start() (err error) {
 	}
 	s.launcherPID = s.launcher.Pid
 	s.closeGiven()
-	lifeline := s.far[fdSubjectLifeline].(*os.File)
-	if err := lifeline.SetReadDeadline(time.Now().Add(startPatience)); err != nil {
+	s.subjectPID, err = s.hear()
+	return err
+}
+
+// work has the subject show each sign of work, and waits until it has.
+func (s *scene) work() (err error) {
+	if s.noLoopback == nil {
+		if _, err := s.far[fdTCPClient].Write(make([]byte, workSize)); err != nil {
+			return err
+		}
+	}
+	if _, err := s.far[fdSubjectLifeline].Write([]byte{'\n'}); err != nil {
 		return err
 	}
-	if _, err := fmt.Fscanln(lifeline, &s.subjectPID); err != nil {
-		return fmt.Errorf("%s did not answer as a child: %w", s.program, err)
+	s.visitedPort, err = s.hear()
+	return err
+}
+
+// hear returns the next number that the subject says.
+func (s *scene) hear() (number int, err error) {
+	lifeline := s.far[fdSubjectLifeline].(*os.File)
+	if err := lifeline.SetReadDeadline(time.Now().Add(startPatience)); err != nil {
+		return 0, err
 	}
-	return nil
+	if _, err := fmt.Fscanln(lifeline, &number); err != nil {
+		return 0, fmt.Errorf("%s did not answer as a child: %w", s.program, err)
+	}
+	return number, nil
 }
 
 func (s *scene) closeGiven() {
@@ -169,7 +189,6 @@ func (s *scene) closeFar(limit int) {
 func (s *scene) close() {
 	s.closeGiven()
 	s.closeFar(fdCount)
-	s.log.Close()
 	if s.launcher != nil {
 		go s.launcher.Wait() //nolint:errcheck // only collects a launcher that the check gave up on
 	}

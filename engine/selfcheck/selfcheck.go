@@ -17,6 +17,9 @@ import (
 // How long the children may take to start, and the kernel to show a change. Only a check that fails waits so long.
 const startPatience, patience = 20 * time.Second, 3 * time.Second
 
+// signPatience is shorter, because some systems never show a sign, and every check on them waits this long.
+const signPatience = 250 * time.Millisecond
+
 // Probe is the result of one check.
 type Probe struct {
 	Name   string
@@ -24,16 +27,28 @@ type Probe struct {
 	Remedy string // what to do about Err
 	// Untried says why the probe could not be tried here and now. That is no failure, but it is worth trying again.
 	Untried string
+	// Sign, if it is set, is all that rests on the probe. Its failure then only narrows what is automatic.
+	Sign proc.Signs
 }
 
-// Failure returns the first failure among probes, or nil.
+// Failure returns the first failure among probes that stops all that is automatic, or nil.
 func Failure(probes []Probe) error {
 	for _, probe := range probes {
-		if probe.Err != nil {
+		if probe.Err != nil && probe.Sign == 0 {
 			return fmt.Errorf("%s: %w", probe.Name, probe.Err)
 		}
 	}
 	return nil
+}
+
+// Blind returns the signs that probes found this system not to show.
+func Blind(probes []Probe) (blind proc.Signs) {
+	for _, probe := range probes {
+		if probe.Err != nil {
+			blind |= probe.Sign
+		}
+	}
+	return blind
 }
 
 // reader is the part of a scan.Scanner that is checked.
@@ -45,10 +60,12 @@ type reader interface {
 type signaller func(proc.ID, syscall.Signal) error
 
 // Run tries every probe. The program must have called Child.
-func Run(scanner *scan.Scanner) []Probe { return run(scanner, stop.Signal, patience) }
+func Run(scanner *scan.Scanner) []Probe {
+	return run(scanner, stop.Signal, askServiceManager, patience)
+}
 
 // run looks again for as long as settling, if the second scan is not yet right.
-func run(scanner reader, signal signaller, settling time.Duration) []Probe {
+func run(scanner reader, signal signaller, services serviceLister, settling time.Duration) []Probe {
 	s := new(scene)
 	defer s.close()
 	if err := s.open(); err != nil {
@@ -61,21 +78,24 @@ func run(scanner reader, signal signaller, settling time.Duration) []Probe {
 	if before.launcher == nil {
 		return []Probe{{Name: "process table", Err: errors.New("a running child is missing from it"), Remedy: remedyScan}}
 	}
+	if err := s.work(); err != nil {
+		return []Probe{{Name: "start", Err: err, Remedy: remedyStart}}
+	}
 	signals := Probe{Name: "signals", Err: s.endLauncher(before.launcher.ID, signal), Remedy: remedySignals}
 	s.closeFar(fdSubjectLifeline)
-	_, logErr := s.log.WriteString(logLine)
 
 	// A child that another goroutine is starting holds copies of the far ends for a moment.
 	var probes []Probe
+	began := time.Now()
 	await(settling, func() bool {
 		after, err := s.look(scanner)
-		probes = s.judge(before, after, errors.Join(err, logErr))
-		return Failure(probes) == nil
+		probes = s.judge(before, after, err)
+		return Failure(probes) == nil && (Blind(probes) == 0 || time.Since(began) > signPatience)
 	})
 	s.closeFar(fdCount)
 	await(patience, func() bool { return !stop.Alive(before.subject.ID) })
 
-	probes = append(probes, signals)
+	probes = append(probes, signals, realService(scanner, services))
 	for i := range probes {
 		if probes[i].Err == nil {
 			probes[i].Remedy = ""
@@ -100,7 +120,7 @@ func (s *scene) look(scanner reader) (view, error) {
 	}
 	scanner.Read(snapshot, []proc.Need{
 		{Process: v.self, Facts: proc.Descriptors},
-		{Process: v.subject, Facts: proc.Command | proc.Environment | proc.Usage | proc.Folder | proc.Launcher | proc.Descriptors},
+		{Process: v.subject, Facts: proc.Command | proc.Environment | proc.Usage | proc.Folder | proc.Launcher | proc.Descriptors | proc.Work},
 	})
 	return v, nil
 }

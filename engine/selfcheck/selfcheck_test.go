@@ -1,7 +1,9 @@
 package selfcheck
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"syscall"
 	"testing"
@@ -48,6 +50,8 @@ func (l *liar) Read(snapshot *proc.Snapshot, needs []proc.Need) {
 	}
 }
 
+func noServices(*proc.Snapshot) []int { return nil }
+
 func eachFile(kind proc.FileKind, change func(*proc.Descriptor)) func(*proc.Process) {
 	return func(p *proc.Process) {
 		for i := range p.Files {
@@ -89,8 +93,8 @@ func TestPassesAndLeavesNothing(t *testing.T) {
 	}
 	var open []int
 	for range 5 {
-		probes := run(scanner, stop.Signal, time.Minute)
-		if len(failures(t, probes)) > 0 || len(probes) != 11 {
+		probes := run(scanner, stop.Signal, noServices, time.Minute)
+		if len(failures(t, probes)) > 0 || len(probes) != 16 {
 			t.Fatalf("%+v", probes)
 		}
 		if stop.Alive(scanner.subject) {
@@ -124,7 +128,7 @@ func TestCatchesAScanThatLies(t *testing.T) {
 		"orphans look like jobs":   {func(p *proc.Process) { p.Launch = proc.MaybeService }, []string{"services"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := failures(t, run(&liar{Scanner: newScanner(t), lie: test.lie}, stop.Signal, 100*time.Millisecond))
+			got := failures(t, run(&liar{Scanner: newScanner(t), lie: test.lie}, stop.Signal, noServices, 100*time.Millisecond))
 			if !slices.Equal(got, test.fails) {
 				t.Errorf("%q failed, want %q", got, test.fails)
 			}
@@ -145,10 +149,51 @@ func TestCatchesSignalsThatGoAstray(t *testing.T) {
 		"always refused": func(proc.ID, syscall.Signal) error { return syscall.EPERM },
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := failures(t, run(newScanner(t), signal, patience)); !slices.Equal(got, []string{"signals"}) {
+			if got := failures(t, run(newScanner(t), signal, noServices, patience)); !slices.Equal(got, []string{"signals"}) {
 				t.Errorf("%q failed, want only the signals", got)
 			}
 		})
+	}
+}
+
+func TestASignThatIsNotShownOnlyNarrows(t *testing.T) {
+	for blind, lie := range map[proc.Signs]func(*proc.Process){
+		proc.FileWrites:    func(p *proc.Process) { p.Counters.Written, p.Counters.Stored = 0, 0 },
+		proc.BriefChildren: func(p *proc.Process) { p.Counters.Collected = 0 },
+		proc.Traffic: func(p *proc.Process) {
+			p.Counters.SystemCalls = 0
+			eachFile(proc.TCP, func(d *proc.Descriptor) { d.Moved = 0 })(p)
+		},
+		proc.DepartedClients: func(p *proc.Process) {
+			for i := range p.Files {
+				p.Files[i].BriefClients = 0
+			}
+		},
+	} {
+		probes := run(&liar{Scanner: newScanner(t), lie: lie}, stop.Signal, noServices, patience)
+		if Failure(probes) != nil || Blind(probes) != blind || len(failures(t, probes)) != 1 {
+			t.Errorf("blind to %b, want %b: %+v", Blind(probes), blind, probes)
+		}
+	}
+}
+
+func TestARealServiceMustReadAsOne(t *testing.T) {
+	job := exec.Command("/bin/sleep", "60")
+	if err := job.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = job.Process.Kill(), job.Wait() })
+	listed := func(*proc.Snapshot) []int {
+		return leadingPIDs(fmt.Sprintf("PID\tStatus\tLabel\n-\t0\tcom.example.idle\n0\n\n%d\t-9\tcom.example.job\n", job.Process.Pid))
+	}
+	for launch, blind := range map[proc.Launch]proc.Signs{proc.Service: 0, proc.MaybeService: 0, proc.Ordinary: proc.Services} {
+		probe := realService(&liar{Scanner: newScanner(t), lie: func(p *proc.Process) { p.Launch = launch }}, listed)
+		if probes := []Probe{probe}; Blind(probes) != blind || Failure(probes) != nil || probe.Untried != "" {
+			t.Errorf("launch %d: %+v", launch, probe)
+		}
+	}
+	if probe := realService(newScanner(t), noServices); probe.Err != nil || probe.Untried == "" {
+		t.Errorf("with no service: %+v", probe)
 	}
 }
 
