@@ -19,7 +19,7 @@ import (
 )
 
 const guardHelp = `Run CMD, and stop all that it started when CMD exits, guard's parent exits, something watched
-goes, or TERM, INT or HUP arrives. Descendants get TERM, children first, and KILL after the grace.
+goes, or TERM, INT or HUP arrives. Descendants get TERM, parents first, and KILL after the grace.
 Shared daemons and interactive apps are spared.
 
 The exit status is CMD's, or 128 plus the signal that ended it; 124 if a limit was passed; 126 if

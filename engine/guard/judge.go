@@ -64,7 +64,10 @@ func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
 	}
 	for _, p := range descendants {
 		// Nothing outlives PID 1, so there sparing would only mean KILL without a TERM.
-		t.doomed[p.ID] = p.ID == t.command.ID || snapshot.Self == 1
+		t.fates[p.ID] = spared
+		if p.ID == t.command.ID || snapshot.Self == 1 {
+			t.fates[p.ID] = doomed
+		}
 	}
 	r, err := t.reader()
 	if err != nil {
@@ -78,7 +81,10 @@ func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
 	}).Stop
 	for i := range findings {
 		for _, p := range findings[i].Members {
-			t.doomed[p.ID] = true
+			t.fates[p.ID] = doomed
+			if findings[i].HoldsData {
+				t.fates[p.ID] = doomedWithData
+			}
 		}
 	}
 	t.history.note(r, snapshot, findings)

@@ -17,70 +17,90 @@ import (
 // chaseLimit is how long after the grace a tree that keeps forking away is pursued.
 const chaseLimit = 5 * time.Second
 
+// fate is what a teardown has decided about a descendant.
+type fate uint8
+
+const (
+	unjudged fate = iota
+	spared
+	doomed
+	doomedWithData // its tree holds data, and gets longer
+)
+
 // teardown is the progress of ending the command's descendants.
 type teardown struct {
 	*guard
-	graceEnds time.Time
-	// doomed holds the decision on each descendant that has been judged. The rest of them are spared.
-	doomed map[proc.ID]bool
+	began time.Time
+	fates map[proc.ID]fate
 	// quiet says that no child ended during the last look, so no process can have forked and left unseen.
 	quiet   bool
 	history stopped
 }
 
 func (g *guard) tearDown(cause trigger) {
-	t := &teardown{guard: g, doomed: map[proc.ID]bool{}}
+	t := &teardown{guard: g, fates: map[proc.ID]fate{}}
 	targets := t.look()
-	t.graceEnds = time.Now().Add(g.Grace)
+	t.began = time.Now()
 	total := stop.Outcome{Ended: map[proc.ID]syscall.Signal{}}
-	for len(targets) > 0 || !t.quiet {
-		outcome := stop.Trees([][]proc.ID{targets}, time.Until(t.graceEnds), func() [][]proc.ID { return [][]proc.ID{t.look()} })[0]
-		maps.Copy(total.Ended, outcome.Ended)
-		if total.Survivors = outcome.Survivors; len(total.Survivors) > 0 {
+	for len(slices.Concat(targets...)) > 0 || !t.quiet {
+		trees := []stop.Tree{{Members: targets[0]}, {Members: targets[1], HoldsData: true}}
+		for _, outcome := range stop.TearDown(trees, g.Grace-time.Since(t.began), t.look) {
+			maps.Copy(total.Ended, outcome.Ended)
+			total.Survivors = append(total.Survivors, outcome.Survivors...)
+		}
+		if len(total.Survivors) > 0 {
 			g.notices.add("could not stop " + namePIDs(total.Survivors))
 			break
 		}
-		if time.Since(t.graceEnds) > chaseLimit {
+		targets = t.look()
+		if time.Since(t.began) > g.Grace+chaseLimit && len(slices.Concat(targets...)) > 0 {
 			g.notices.add("gave up on descendants that keep forking")
 			break
 		}
-		targets = t.look()
 	}
 	g.command.collect()
 	t.history.finish(cause, total)
 }
 
-// look returns the descendants that are to be signalled now, parents first.
-func (t *teardown) look() []proc.ID {
-	if t.quiet = t.command.collect().childless && adoptsOrphans; t.quiet {
-		return nil
+// look returns the descendants that are to be signalled now, parents first: those without data, and those with.
+func (t *teardown) look() [][]*proc.Process {
+	targets := make([][]*proc.Process, 2)
+	t.quiet = t.command.collect().childless && adoptsOrphans
+	if t.quiet {
+		return targets
 	}
 	snapshot, members := t.family.members()
 	t.quiet = t.command.collect().exits == 0
-	// What a process starts as it shuts down is part of its clean-up, and is left to it for the length of the grace.
-	lenient := time.Now().Before(t.graceEnds)
-	var due, unjudged []*proc.Process
-	left := map[int]bool{}
-	for _, p := range members {
-		doomed, judged := t.doomed[p.ID]
-		parent := snapshot.ParentOf(p)
-		switch {
-		case judged && !doomed, !judged && (left[p.Parent] || lenient && parent != nil && t.doomed[parent.ID]):
-			left[p.PID] = true
-		case !judged:
-			unjudged = append(unjudged, p)
-			fallthrough
-		default:
-			due = append(due, p)
-		}
-	}
-	t.judge(snapshot, unjudged)
-	targets := slices.DeleteFunc(proc.IDs(due), func(id proc.ID) bool { return !t.doomed[id] })
 	// The command goes even if the table could not be read.
 	if snapshot == nil && !t.command.ended {
-		return []proc.ID{t.command.ID}
+		targets[0] = []*proc.Process{{ID: t.command.ID}}
+	}
+	var fresh []*proc.Process
+	left := map[int]bool{}
+	for _, p := range members {
+		switch fate := t.fates[p.ID]; {
+		case fate == spared, fate == unjudged && (left[p.Parent] || t.isCleaningUp(snapshot.ParentOf(p))):
+			left[p.PID] = true
+		case fate == unjudged:
+			fresh = append(fresh, p)
+		}
+	}
+	t.judge(snapshot, fresh)
+	for _, p := range members {
+		if fate := t.fates[p.ID]; fate >= doomed {
+			targets[fate-doomed] = append(targets[fate-doomed], p)
+		}
 	}
 	return targets
+}
+
+// isCleaningUp reports whether p is shutting down within its grace. What it starts meanwhile is left to it.
+func (t *teardown) isCleaningUp(p *proc.Process) bool {
+	if p == nil {
+		return false
+	}
+	fate, waited := t.fates[p.ID], time.Since(t.began)
+	return fate >= doomed && waited < t.Grace || fate == doomedWithData && waited < stop.DataGrace
 }
 
 func namePIDs(ids []proc.ID) string {

@@ -7,18 +7,18 @@ import (
 	"agentreaper/engine/scan"
 )
 
-// Offspring returns the newcomers function for trees that were found in before. It names each process born since then
+// offspring returns the newcomers function for trees that were found in before. It names each process born since then
 // whose parent is in a tree, or, as the parent may have ended already, whose process group held nothing but that tree.
-func Offspring(before *proc.Snapshot, trees [][]proc.ID) func() [][]proc.ID {
+func offspring(before *proc.Snapshot, trees []Tree) func() [][]*proc.Process {
 	treeOf := map[proc.ID]int{}
 	for i, tree := range trees {
-		for _, id := range tree {
-			treeOf[id] = i
+		for _, p := range tree.Members {
+			treeOf[p.ID] = i
 		}
 	}
 	groups := ownGroups(before, treeOf)
 	lastInUse := maps.Clone(groups)
-	return func() [][]proc.ID {
+	return func() [][]*proc.Process {
 		now, err := scan.Table()
 		if err != nil {
 			return nil
@@ -29,7 +29,7 @@ func Offspring(before *proc.Snapshot, trees [][]proc.ID) func() [][]proc.ID {
 				delete(groups, group)
 			}
 		}
-		born, inUse := make([][]proc.ID, len(trees)), map[int]int{}
+		born, inUse := make([][]*proc.Process, len(trees)), map[int]int{}
 		for _, p := range now.Processes {
 			tree, ours := groups[p.Group]
 			if ours {
@@ -42,7 +42,7 @@ func Offspring(before *proc.Snapshot, trees [][]proc.ID) func() [][]proc.ID {
 			}
 			if ours && p.UID == before.UID && before.Find(p.ID) == nil {
 				treeOf[p.ID] = tree
-				born[tree] = append(born[tree], p.ID)
+				born[tree] = append(born[tree], p)
 			}
 		}
 		// A group counts as emptied only after two scans. One can list the processes before a fork, and read the parent

@@ -11,8 +11,20 @@ import (
 	"agentreaper/engine/scan"
 )
 
-// killWait is how long a process may outlast SIGKILL, as one stuck on a dead mount does, before it is reported.
-const killWait = 2 * time.Second
+const (
+	// DataGrace is the least that a tree that holds data is given between TERM and KILL.
+	DataGrace = 30 * time.Second
+	// killWait is how long a process may outlast SIGKILL, as one stuck on a dead mount does, before it is reported.
+	killWait = 2 * time.Second
+	// The pause between rounds doubles from the shortest to the longest for as long as nothing happens.
+	shortestPause, longestPause = time.Millisecond, 100 * time.Millisecond
+)
+
+// Tree is processes that are stopped together, each parent before its children.
+type Tree struct {
+	Members   []*proc.Process
+	HoldsData bool // a sudden end could damage what it stores
+}
 
 // Outcome is what became of one tree.
 type Outcome struct {
@@ -22,36 +34,54 @@ type Outcome struct {
 	Survivors []proc.ID
 }
 
-// Trees ends all trees within one grace period: TERM and CONT, children first, then KILL for what is left. Each tree
-// lists parents before their children. Between rounds, newcomers is asked for processes that have joined each tree;
-// it may repeat those that it has named before.
-func Trees(trees [][]proc.ID, grace time.Duration, newcomers func() [][]proc.ID) []Outcome {
+// All ends trees that were found in snapshot, side by side, along with whatever they fork meanwhile. Each process gets
+// TERM and CONT, and KILL after the grace. Parents go first, and a child waits for a parent that might take its end as
+// the cue for a next step. So a tree can take up to twice the grace.
+func All(snapshot *proc.Snapshot, trees []Tree, grace time.Duration) []Outcome {
+	return run(trees, grace, false, offspring(snapshot, trees))
+}
+
+// TearDown is All for a guard, whose command is expected to clean up after itself. Shells get the whole grace to run
+// their traps, so their children do not wait, and one grace is all that a tree takes. Between rounds, newcomers is
+// asked for the processes that have joined each tree. It may repeat those that it has named before.
+func TearDown(trees []Tree, grace time.Duration, newcomers func() [][]*proc.Process) []Outcome {
+	return run(trees, grace, true, newcomers)
+}
+
+func run(trees []Tree, grace time.Duration, runTraps bool, newcomers func() [][]*proc.Process) []Outcome {
+	began, byPID := time.Now(), map[int]*member{}
 	endings := make([]ending, len(trees))
 	for i, tree := range trees {
-		endings[i] = ending{sent: map[proc.ID]syscall.Signal{}}
-		endings[i].admit(tree, syscall.SIGTERM)
-	}
-	began := time.Now()
-	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		waited, signal := time.Since(began), syscall.SIGTERM
-		if waited >= grace {
-			signal = syscall.SIGKILL
+		e := &endings[i]
+		*e = ending{grace: grace, runTraps: runTraps, byPID: byPID}
+		if tree.HoldsData {
+			e.grace = max(grace, DataGrace)
 		}
-		left := 0
+		e.limit = began.Add(e.grace)
+		if !runTraps {
+			e.limit = e.limit.Add(e.grace)
+		}
+		e.admit(tree.Members)
+	}
+	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
 		for i := range endings {
-			left += endings[i].press(signal)
+			endings[i].forgetEnded()
 		}
 		// The table is read after the check, so that a child forked with a parent's last breath is seen.
-		for i, tree := range newcomers() {
-			left += endings[i].admit(tree, signal)
+		for i, born := range newcomers() {
+			endings[i].admit(born)
 		}
-		if left == 0 || waited >= grace+killWait {
+		waiting := false
+		for i := range endings {
+			if endings[i].advance(time.Now()) {
+				pause = shortestPause
+			}
+			waiting = waiting || endings[i].isWorthWaitingFor()
+		}
+		if !waiting {
 			break
 		}
-		if signal == syscall.SIGKILL {
-			pause = min(pause, 5*time.Millisecond)
-		}
-		time.Sleep(min(pause, max(grace-time.Since(began), 5*time.Millisecond)))
+		time.Sleep(pause)
 	}
 	outcomes := make([]Outcome, len(endings))
 	for i := range endings {
@@ -71,53 +101,44 @@ func Alive(id proc.ID) bool {
 
 // ending is the progress of one tree.
 type ending struct {
-	living []proc.ID
-	sent   map[proc.ID]syscall.Signal // zero for a process that no signal reached
+	grace    time.Duration
+	runTraps bool
+	// limit is when all that is left gets KILL, whether or not it has had its grace.
+	limit time.Time
+	// byPID holds the members of all trees, since a parent may be in another.
+	byPID       map[int]*member
+	all, living []*member
+	started     bool
 }
 
-// admit signals those of tree that are new, and returns how many they are.
-func (e *ending) admit(tree []proc.ID, signal syscall.Signal) int {
-	before := len(e.living)
-	for _, id := range slices.Backward(tree) {
-		if _, seen := e.sent[id]; !seen {
-			e.sent[id] = 0
-			e.living = append(e.living, id)
-			e.send(id, signal)
+func (e *ending) admit(processes []*proc.Process) {
+	for _, p := range processes {
+		if known := e.byPID[p.PID]; known == nil || known.ID != p.ID {
+			m := &member{Process: p, shell: !e.runTraps && isShell(p)}
+			e.byPID[p.PID], e.all, e.living = m, append(e.all, m), append(e.living, m)
 		}
 	}
-	return len(e.living) - before
 }
 
-// press forgets those that have ended, makes sure that the others have had signal, and returns how many they are.
-func (e *ending) press(signal syscall.Signal) int {
-	e.living = slices.DeleteFunc(e.living, func(id proc.ID) bool { return !Alive(id) })
-	for _, id := range e.living {
-		if e.sent[id] != signal {
-			e.send(id, signal)
-		}
-	}
-	return len(e.living)
+func (e *ending) forgetEnded() {
+	e.living = slices.DeleteFunc(e.living, func(m *member) bool {
+		m.ended = !Alive(m.ID)
+		return m.ended
+	})
 }
 
-func (e *ending) send(id proc.ID, signal syscall.Signal) {
-	if Signal(id, signal) != nil {
-		return
-	}
-	e.sent[id] = signal
-	if signal == syscall.SIGTERM {
-		// A stopped process acts on TERM only once it runs. If this fails, KILL follows anyway.
-		_ = Signal(id, syscall.SIGCONT)
-	}
+func (e *ending) isWorthWaitingFor() bool {
+	return len(e.living) > 0 && time.Since(e.limit) < killWait
 }
 
 func (e *ending) outcome() Outcome {
-	outcome := Outcome{Ended: e.sent, Survivors: slices.DeleteFunc(e.living, func(id proc.ID) bool { return !Alive(id) })}
-	for _, id := range outcome.Survivors {
-		delete(outcome.Ended, id)
-	}
-	for id, signal := range outcome.Ended {
-		if signal == 0 {
-			delete(outcome.Ended, id)
+	e.forgetEnded()
+	outcome := Outcome{Ended: map[proc.ID]syscall.Signal{}}
+	for _, m := range e.all {
+		if !m.ended {
+			outcome.Survivors = append(outcome.Survivors, m.ID)
+		} else if m.sent != 0 {
+			outcome.Ended[m.ID] = m.sent
 		}
 	}
 	return outcome

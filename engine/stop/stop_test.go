@@ -15,6 +15,7 @@ import (
 func shell(t *testing.T, script string) (*proc.Snapshot, []proc.ID) {
 	t.Helper()
 	cmd := exec.Command("/bin/sh", "-c", script)
+	cmd.Dir = t.TempDir()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	out, err := cmd.StdoutPipe()
 	if err == nil {
@@ -34,8 +35,17 @@ func shell(t *testing.T, script string) (*proc.Snapshot, []proc.ID) {
 	return snapshot, proc.IDs(snapshot.Tree(snapshot.ByPID(cmd.Process.Pid), nil))
 }
 
+func treeOf(snapshot *proc.Snapshot, ids []proc.ID) (tree Tree) {
+	for _, id := range ids {
+		p := *snapshot.ByPID(id.PID)
+		p.ID = id
+		tree.Members = append(tree.Members, &p)
+	}
+	return tree
+}
+
 func stopTree(snapshot *proc.Snapshot, tree []proc.ID, grace time.Duration) Outcome {
-	return Trees([][]proc.ID{tree}, grace, Offspring(snapshot, [][]proc.ID{tree}))[0]
+	return All(snapshot, []Tree{treeOf(snapshot, tree)}, grace)[0]
 }
 
 func TestKillFollowsOnlyIfTermIsIgnored(t *testing.T) {

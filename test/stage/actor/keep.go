@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/stop"
 	"agentreaper/test/stage/script"
@@ -57,12 +56,11 @@ func endAll(world string) error {
 			roots = append(roots, p)
 		}
 	}
-	var all []proc.ID
+	var all stop.Tree
 	for _, root := range roots {
-		all = append(all, proc.IDs(now.Tree(root, nil))...)
+		all.Members = append(all.Members, now.Tree(root, nil)...)
 	}
-	trees := [][]proc.ID{all}
-	if survivors := stop.Trees(trees, 0, stop.Offspring(now, trees))[0].Survivors; len(survivors) > 0 {
+	if survivors := stop.All(now, []stop.Tree{all}, 0)[0].Survivors; len(survivors) > 0 {
 		return fmt.Errorf("staged processes outlived their world: %v", survivors)
 	}
 	return nil

@@ -1,0 +1,129 @@
+package stop
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+)
+
+// shellGrace is a shell's grace. One that outlives it has a trap, which it puts off until its child has ended. Then it
+// would go on to its next command.
+const shellGrace = 200 * time.Millisecond
+
+// member is the progress of one process.
+type member struct {
+	*proc.Process
+	shell   bool
+	askedAt time.Time      // when it was first signalled
+	sent    syscall.Signal // the last TERM or KILL that reached it
+	resumed bool
+	ended   bool
+}
+
+// advance sends the signals that are due, and reports whether there were any.
+func (e *ending) advance(now time.Time) (signalled bool) {
+	// Even with no grace at all, the first round sends TERM.
+	overdue := e.started && !now.Before(e.limit)
+	e.started = true
+	send := func(m *member, signal syscall.Signal) { signalled = m.send(signal, now) || signalled }
+	// Shells come first, because one can also be waiting for a neighbour in its pipeline.
+	shellsLeft := false
+	for _, shells := range []bool{true, false} {
+		for _, m := range e.living {
+			switch {
+			case m.shell != shells || m.sent == syscall.SIGKILL:
+			case overdue || e.hasOutlivedGrace(m, now):
+				send(m, syscall.SIGKILL)
+			case !m.askedAt.IsZero():
+			case e.waitsForParent(m, now):
+				e.resumeForParent(m, now)
+			case m.shell || !shellsLeft:
+				send(m, syscall.SIGTERM)
+			}
+			shellsLeft = shellsLeft || m.shell && m.sent == syscall.SIGTERM
+		}
+	}
+	return signalled
+}
+
+func (e *ending) hasOutlivedGrace(m *member, now time.Time) bool {
+	if m.askedAt.IsZero() {
+		return false
+	}
+	waited := now.Sub(m.askedAt)
+	if m.shell && waited >= shellGrace {
+		// It may have been a shell only between fork and exec.
+		if current, err := scan.Lookup(m.PID); err == nil {
+			m.shell = isShell(current)
+		}
+		return m.shell
+	}
+	return waited >= e.grace
+}
+
+// parentOf returns m's parent while that is being stopped, and can still run.
+func (e *ending) parentOf(m *member) *member {
+	parent := e.byPID[m.Parent]
+	if parent == nil || parent.ended || parent.sent == syscall.SIGKILL || parent.Start > m.Start {
+		return nil
+	}
+	return parent
+}
+
+// waitsForParent reports whether it is too early for m's TERM.
+func (e *ending) waitsForParent(m *member, now time.Time) bool {
+	parent := e.parentOf(m)
+	switch {
+	case parent == nil:
+		return false
+	case parent.askedAt.IsZero():
+		return true
+	case parent.sent == 0: // it cannot be signalled
+		return false
+	case parent.shell:
+		return true
+	case parent.Program.Kind == catalog.Database && !parent.Program.Wrapper:
+		// It ends its own workers in the right order. But PostgreSQL would wait for ever for a client to leave.
+		return now.Sub(parent.askedAt) < e.grace/2
+	default:
+		// What the catalogue does not know may be a script that handles TERM and carries on, as a shell with a trap does.
+		return !e.runTraps && parent.Program.Kind == catalog.Unlisted && !parent.Program.Wrapper
+	}
+}
+
+// resumeForParent continues a suspended child whose parent is shutting down, and may be waiting for it to do the same.
+func (e *ending) resumeForParent(m *member, now time.Time) {
+	parent := e.parentOf(m)
+	if m.Stopped && !m.resumed && !m.shell && !parent.shell && parent.sent != 0 && now.Sub(parent.askedAt) >= shellGrace {
+		m.resumed = true
+		_ = Signal(m.ID, syscall.SIGCONT) // if this fails, its own turn comes anyway
+	}
+}
+
+func (m *member) send(signal syscall.Signal, now time.Time) bool {
+	if m.askedAt.IsZero() {
+		m.askedAt = now
+	}
+	if Signal(m.ID, signal) != nil {
+		return false
+	}
+	m.sent = signal
+	if signal == syscall.SIGTERM {
+		// A stopped process acts on TERM only once it runs. If this fails, KILL follows anyway.
+		_ = Signal(m.ID, syscall.SIGCONT)
+	}
+	return true
+}
+
+var shells = []string{"sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "elvish"}
+
+// isShell needs both names. Linux names a script's process after the script, and all of BusyBox is one file.
+func isShell(p *proc.Process) bool {
+	return slices.Contains(shells, p.Name) || slices.Contains(shells, strings.TrimRight(path.Base(scan.Executable(p.PID)), "0123456789.-"))
+}

@@ -1,0 +1,114 @@
+package stop
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+)
+
+// pause is a command that says that it has started, and then waits.
+const pause = `sh -c 'echo >&3; exec sleep 60'`
+
+// script starts text as a file, with a path to write to in $DONE. Whatever it prints on descriptor 3 says that it is ready.
+func script(t *testing.T, text string) (snapshot *proc.Snapshot, tree []proc.ID, done string) {
+	t.Helper()
+	folder := t.TempDir()
+	file, done := filepath.Join(folder, "release"), filepath.Join(folder, "done")
+	if err := os.WriteFile(file, []byte(text+"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	snapshot, tree = shell(t, fmt.Sprintf("DONE='%s' exec '%s' 3>&1 2>/dev/null", done, file))
+	t.Cleanup(func() {
+		for _, id := range tree {
+			_ = Signal(id, syscall.SIGKILL)
+		}
+	})
+	return snapshot, tree, done
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func TestAStoppedScriptNeverTakesItsNextStep(t *testing.T) {
+	const trap, next = "trap : EXIT INT TERM\n", "\n: >$DONE"
+	for name, text := range map[string]string{
+		"no trap":       "#!/bin/sh\n" + pause + next,
+		"sh":            "#!/bin/sh\n" + trap + pause + next,
+		"bash":          "#!/bin/bash\n" + trap + pause + next,
+		"TERM ignored":  "#!/bin/bash\ntrap '' TERM\n" + pause + next,
+		"a loop":        "#!/bin/bash\n" + trap + "while " + pause + "; do :; done" + next,
+		"nested":        "#!/bin/bash\n" + trap + "(" + trap + "(" + trap + pause + next + ")" + next + ")" + next,
+		"a pipeline":    "#!/bin/bash\nsleep 60 | (" + trap + "echo >&3; while read -r || [ $? -gt 128 ]; do :; done" + next + ")",
+		"forked by one": "#!/bin/bash\ntrap '(" + trap + "sleep 60" + next + ") & exit' TERM\n" + pause + " &\nwait",
+		"xargs":         "#!/bin/bash\nexec xargs -n 1 sh -c '[ $0 = 2 ] && : >$DONE; echo >&3; sleep 60; exit 0' <<<'1 2'",
+		"a handler":     "#!/usr/bin/perl\n$SIG{TERM} = sub {}; system q(echo; exec sleep 60); open F, '>', $ENV{DONE};",
+	} {
+		t.Run(name, func(t *testing.T) {
+			snapshot, tree, done := script(t, text)
+			outcome := stopTree(snapshot, tree, 500*time.Millisecond)
+			if exists(done) || len(outcome.Survivors) > 0 || slices.ContainsFunc(tree, Alive) {
+				t.Errorf("next step taken: %t; %+v", exists(done), outcome)
+			}
+		})
+	}
+}
+
+func TestAChildThatWaitedForItsParentStillGetsTerm(t *testing.T) {
+	for _, text := range []string{"#!/bin/sh\ntrap : TERM\n" + pause + "\n:", "#!/usr/bin/perl\n$SIG{TERM} = sub {}; system q(echo; exec sleep 60);"} {
+		snapshot, tree, _ := script(t, text)
+		if got := stopTree(snapshot, tree, 500*time.Millisecond).Ended; got[tree[0]] != syscall.SIGKILL || got[tree[1]] != syscall.SIGTERM {
+			t.Errorf("%s: %v", text, got)
+		}
+	}
+}
+
+func TestATearDownLetsATrapRun(t *testing.T) {
+	snapshot, tree, done := script(t, "#!/bin/sh\ntrap 'sleep 0.4; : >$DONE; exit' TERM\n"+pause+"\n:")
+	outcome := TearDown([]Tree{treeOf(snapshot, tree)}, time.Minute, func() [][]*proc.Process { return nil })[0]
+	if !exists(done) || outcome.Ended[tree[0]] != syscall.SIGTERM {
+		t.Errorf("trap ran: %t; %+v", exists(done), outcome)
+	}
+}
+
+func TestADatabaseIsLeftToShutDownWhileOtherTreesAreKilled(t *testing.T) {
+	_, stubborn := shell(t, "trap '' TERM; echo; exec sleep 60")
+	// It saves only if its worker is untouched, and only once the other tree has been killed.
+	snapshot, database, done := script(t, fmt.Sprintf(`#!/usr/bin/perl
+$worker = fork or exec 'sleep', 60;
+$SIG{TERM} = sub {
+	select undef, undef, undef, 0.02 until qx(ps -o stat= -p %d) =~ /Z/;
+	open F, '>', $ENV{DONE} unless waitpid $worker, 1;
+	exit;
+};
+syswrite STDOUT, "\n"; sleep 60;`, stubborn[0].PID))
+	store := treeOf(snapshot, database)
+	store.HoldsData, store.Members[0].Program.Kind = true, catalog.Database
+	outcomes := All(snapshot, []Tree{store, treeOf(snapshot, stubborn)}, 50*time.Millisecond)
+	if !exists(done) || outcomes[0].Ended[database[0]] != syscall.SIGTERM || outcomes[1].Ended[stubborn[0]] != syscall.SIGKILL || Alive(database[1]) {
+		t.Errorf("saved: %t; %+v", exists(done), outcomes)
+	}
+}
+
+func TestASuspendedChildIsContinuedForAParentThatWaitsForIt(t *testing.T) {
+	snapshot, tree, _ := script(t, `#!/usr/bin/perl
+$SIG{USR1} = sub { exit };
+$child = fork or do { sleep 60; exit };
+$SIG{TERM} = sub { kill USR1, $child; wait; exit };
+syswrite STDOUT, "\n"; sleep 60;`)
+	if err := Signal(tree[1], syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	snapshot.Find(tree[1]).Stopped = true
+	if got := stopTree(snapshot, tree, 20*time.Second).Ended; got[tree[0]] != syscall.SIGTERM {
+		t.Errorf("got %v", got)
+	}
+}
