@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
@@ -16,10 +17,18 @@ import (
 
 // RecordFolders are the folders whose changes tell that an agent has started, or changed its state. They may not exist.
 func RecordFolders(r *AgentList) []string {
-	folders := []string{filepath.Join(scan.ClaudeFolder(r.Home, &proc.Process{}), "sessions")}
+	var folders []string
+	add := func(agent *agents.Agent, env map[string]string) {
+		if agent.StateFolder != "" {
+			folders = append(folders, filepath.Join(agent.FolderFor(r.Home, env), agent.StateFolder))
+		}
+	}
+	for _, agent := range agents.All() {
+		add(agent, nil)
+	}
 	for i := range r.Agents {
-		if seen := r.Agents[i].Seen; seen != nil && seen.Type() == "claude" {
-			folders = append(folders, filepath.Join(scan.ClaudeFolder(r.Home, seen.Main()), "sessions"))
+		if seen := r.Agents[i].Seen; seen != nil {
+			add(agents.Of(seen.Type()), seen.Main().Env)
 		}
 	}
 	slices.Sort(folders)
@@ -28,12 +37,13 @@ func RecordFolders(r *AgentList) []string {
 
 // leftRecord reports whether an agent that has ended left its record behind, as only a crash or a kill does.
 func (e *Engine) leftRecord(p *proc.Process) bool {
-	_, err := scan.WithTimeout(filepath.Join(scan.ClaudeFolder(e.Paths.Home, p), "sessions", strconv.Itoa(p.PID)+".json"), os.Stat)
+	agent := agents.Of(p.Program.Agent)
+	_, err := scan.WithTimeout(filepath.Join(agent.FolderFor(e.Paths.Home, p.Env), agent.StateFolder, strconv.Itoa(p.PID)+".json"), os.Stat)
 	return err == nil
 }
 
-// agents is what an engine keeps for the monitor.
-type agents struct {
+// monitoring is what an engine keeps for the monitor.
+type monitoring struct {
 	monitor monitor.Monitor
 	roster  monitor.Roster
 }

@@ -44,7 +44,7 @@ type Engine struct {
 	state state
 	// saved is the memory as the store has it.
 	saved  verdict.Memory
-	agents agents
+	agents monitoring
 
 	checkFailure error
 	checkedAt    time.Time

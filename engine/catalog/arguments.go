@@ -46,8 +46,8 @@ func withoutExtension(name string) string {
 	return name
 }
 
-// words undoes what setting a title does to a command line: one string, padded with NULs or spaces.
-func words(exe string, args []string) (_ []string, titled bool) {
+// splitTitle undoes what setting a title does to a command line: one string, padded with NULs or spaces.
+func splitTitle(exe string, args []string) (_ []string, titled bool) {
 	args = args[:min(len(args), mostArguments)]
 	for len(args) > 0 && args[len(args)-1] == "" {
 		args = args[:len(args)-1]

@@ -16,6 +16,11 @@ func browserKind(m match, args []string) match {
 	return match{kind: App}
 }
 
+// hasDebugPipe reports whether a browser's driver talks to it on descriptors 3 and 4.
+func hasDebugPipe(args []string) bool {
+	return hasFlag(args, "--remote-debugging-pipe", "-juggler-pipe", "--inspector-pipe")
+}
+
 // browserProfile returns a headless browser's profile, and whether a driver could come back to it.
 func browserProfile(run target, titled bool) (profile string, reattachable bool) {
 	for _, flag := range [...]string{"--user-data-dir", "-profile", "--profile"} {
@@ -34,7 +39,7 @@ func browserProfile(run target, titled bool) (profile string, reattachable bool)
 		return "", strings.Contains(normal(base(run.path)), "firefox")
 	}
 	// A driver makes its profile wherever TMPDIR points. Any temporary one will do if the only way in was a pipe.
-	piped := hasFlag(run.args, "--remote-debugging-pipe", "-juggler-pipe", "--inspector-pipe") && !hasFlag(run.args, "--remote-debugging-port")
+	piped := hasDebugPipe(run.args) && !hasFlag(run.args, "--remote-debugging-port")
 	madeByDriver := isDriversName(base(profile)) && endsRandomly(base(profile))
 	return profile, !IsThrowawayProfile(profile) && !madeByDriver && (!piped || TemporaryRoot(profile) == "")
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"agentreaper/engine/agents"
 )
 
 //go:embed programs.txt
@@ -23,6 +25,7 @@ const (
 type entry struct {
 	kind  Kind
 	terms string // what follows the program's name
+	agent string // the type of the agent in whose file it stands
 	next  int32  // the previous entry for the same program, or 0
 }
 
@@ -31,11 +34,12 @@ type family struct{ part, name string }
 
 // Catalog identifies programs. It never changes once made, so it is safe for concurrent use.
 type Catalog struct {
-	entries   []entry
-	latest    map[string]int32
-	prefixes  []family
-	folders   []family
-	additions []addition
+	entries     []entry
+	latest      map[string]int32
+	prefixes    []family
+	folders     []family
+	additions   []addition
+	addedAgents []string // the types among them
 
 	// notable holds Notable's answers. Working them out for every process was an eighth of a quiet sweep.
 	notable   map[string]bool
@@ -44,29 +48,39 @@ type Catalog struct {
 
 // New returns the built-in catalogue with the user's additions.
 func New(additions []Addition) (*Catalog, error) {
-	lines := strings.Count(programs, "\n")
+	lines := strings.Count(programs, "\n") + 200
 	c := &Catalog{entries: make([]entry, 1, lines), latest: make(map[string]int32, lines)}
-	var section Kind
-	for line := range strings.Lines(programs) {
-		switch line = strings.TrimSpace(line); {
-		case line == "" || line[0] == '#':
-		case line[0] == '[':
-			section = Kind(line[1 : len(line)-1])
-		default:
-			c.index(section, line)
-		}
+	for _, agent := range agents.All() {
+		c.read(agent.Programs, agent.Type)
 	}
+	c.read(programs, "")
 	for i, given := range additions {
 		added, err := compile(given)
 		if err != nil {
 			return nil, fmt.Errorf("catalogue addition %d (%q): %w", i+1, cmp.Or(given.Name, given.Program, given.Pattern), err)
 		}
 		c.additions = append(c.additions, added)
+		if added.Kind == Agent && !slices.Contains(c.AgentTypes(), added.Name) {
+			c.addedAgents = append(c.addedAgents, added.Name)
+		}
 	}
 	return c, nil
 }
 
-func (c *Catalog) index(kind Kind, line string) {
+func (c *Catalog) read(table, agent string) {
+	var section Kind
+	for line := range strings.Lines(table) {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line[0] == '[':
+			section = Kind(line[1 : len(line)-1])
+		default:
+			c.index(section, line, agent)
+		}
+	}
+}
+
+func (c *Catalog) index(kind Kind, line, agent string) {
 	name, terms, _ := strings.Cut(line, " ")
 	switch {
 	case name[0] == '/':
@@ -75,7 +89,7 @@ func (c *Catalog) index(kind Kind, line string) {
 	case name[len(name)-1] == '*':
 		c.prefixes = append(c.prefixes, family{name[:len(name)-1], name})
 	}
-	c.entries = append(c.entries, entry{kind, terms, c.latest[name]})
+	c.entries = append(c.entries, entry{kind, terms, agent, c.latest[name]})
 	c.latest[name] = int32(len(c.entries) - 1)
 }
 
@@ -113,12 +127,11 @@ func (c *Catalog) installedAt(path string) string {
 // match is what the table says of a program with certain arguments.
 type match struct {
 	kind       Kind
-	program    string
 	subcommand string
 	agent      string
 	conditions int
 
-	channel, incidental, wrapper, headless, launcher, relay bool
+	channel, incidental, wrapper, headless, launcher, relay, job, display, bundled bool
 }
 
 // lookup returns the entry with the most conditions that args meet; of equals, the first in the table.
@@ -128,12 +141,11 @@ func (c *Catalog) lookup(program string, args []string) (best match, found bool)
 			best, found = m, true
 		}
 	}
-	best.program = program
 	return best, found
 }
 
 func (e entry) match(args []string) (match, bool) {
-	m, rest := match{kind: e.kind}, args
+	m, rest := match{kind: e.kind, agent: e.agent}, args
 	for term := range strings.FieldsSeq(e.terms) {
 		var ok bool
 		switch {
@@ -175,8 +187,10 @@ func (m *match) set(trait string) {
 		m.launcher = true
 	case "+relay":
 		m.relay = true
-	default:
-		m.agent = strings.TrimPrefix(trait, "+agent=")
+	case "+job":
+		m.job = true
+	case "+display":
+		m.display = true
 	}
 }
 

@@ -13,7 +13,11 @@ func TestEveryEntryIsReachable(t *testing.T) {
 	c := builtIn(t)
 	var section Kind
 	seen := map[string]bool{}
-	for line := range strings.Lines(programs) {
+	table := programs
+	for _, agent := range agents.All() {
+		table += agent.Programs
+	}
+	for line := range strings.Lines(table) {
 		terms := strings.Fields(line)
 		if len(terms) == 0 || terms[0][0] == '#' {
 			continue
@@ -117,22 +121,29 @@ func TestBadAdditionsAreNamed(t *testing.T) {
 func TestMarks(t *testing.T) {
 	c := builtIn(t)
 	const socket = "CLAUDE_CODE_MESSAGING_SOCKET=/tmp/cc-socks/41.sock CLAUDE_CODE_SESSION_ID=s "
-	for variables, want := range map[string][]Mark{
+	for variables, want := range map[string][]agents.Mark{
 		"CLAUDECODE=1 CURSOR_TRACE_ID=9 CLINE_ACTIVE=1 CODEX_HOME=/x AGENT=1 AI_AGENT=unheard-of GEMINI_CLI=0": nil,
 		socket:                   {{Agent: "claude", PID: 41, Run: "s"}},
 		socket + "CLAUDE_PID=41": {{Agent: "claude", PID: 41, Run: "s", Command: true}},
-		socket + "CLAUDE_PID=7 CLAUDE_CODE_CHILD_SESSION=1": {{Agent: "claude", PID: 41, Run: "s"}},
-		"CLAUDE_PID=7 CLAUDE_JOB_DIR=/h/jobs/f5a33d90/":     {{Agent: "claude", PID: 7, Job: "f5a33d90", Command: true}},
-		"CLAUDE_PID=-1 OPENCODE_PID=99999999999":            nil,
-		"AI_AGENT=claude-code_2-1-358_harness":              {{Agent: "claude"}},
-		"CODEX_THREAD_ID=t " + socket:                       {{Agent: "claude", PID: 41, Run: "s"}, {Agent: "codex", Run: "t", Command: true}},
-		"OPENCODE=1 OPENCODE_PID=9 AGENT=1":                 {{Agent: "opencode", PID: 9}},
-		"GEMINI_CLI=1":                                      {{Agent: "gemini"}},
-		"GEMINI_CLI=1 GEMINI_CLI_IN_SHELL=1":                {{Agent: "gemini", Command: true}},
-		"AGENT=amp AGENT_THREAD_ID=T-1 CLAUDECODE=1":        {{Agent: "amp", Run: "T-1", Command: true}},
-		"CURSOR_EXTENSION_HOST_ROLE=user":                   nil,
-		"CURSOR_EXTENSION_HOST_ROLE=agent-exec":             {{Agent: "cursor", Command: true}},
-		"AI_AGENT=github-copilot-cli":                       {{Agent: "copilot", Command: true}},
+		socket + "CLAUDE_PID=7 CLAUDE_CODE_CHILD_SESSION=1":             {{Agent: "claude", PID: 41, Run: "s"}},
+		"CLAUDE_PID=7 CLAUDE_JOB_DIR=/h/jobs/f5a33d90/":                 {{Agent: "claude", PID: 7, Job: "f5a33d90", Command: true}},
+		"CLAUDE_PID=-1 OPENCODE_PID=99999999999":                        nil,
+		"AI_AGENT=claude-code_2-1-358_harness":                          {{Agent: "claude"}},
+		"CODEX_THREAD_ID=t " + socket:                                   {{Agent: "claude", PID: 41, Run: "s"}, {Agent: "codex", Run: "t", Command: true}},
+		"OPENCODE=1 OPENCODE_PID=9 AGENT=1":                             {{Agent: "opencode", PID: 9}},
+		"GEMINI_CLI=1":                                                  {{Agent: "gemini"}},
+		"GEMINI_CLI=1 GEMINI_CLI_IN_SHELL=1":                            {{Agent: "gemini", Command: true}},
+		"AGENT=amp AGENT_THREAD_ID=T-1 CLAUDECODE=1":                    {{Agent: "amp", Run: "T-1", Command: true}},
+		"CURSOR_EXTENSION_HOST_ROLE=user":                               nil,
+		"CURSOR_EXTENSION_HOST_ROLE=agent-exec":                         {{Agent: "cursor", Command: true}},
+		socket + "CLAUDE_PID=41 CLAUDE_PROJECT_DIR=/p":                  {{Agent: "claude", PID: 41, Run: "s", Command: true, Hook: true}},
+		socket + "CLAUDE_PROJECT_DIR=/p":                                {{Agent: "claude", PID: 41, Run: "s"}},
+		"CLAUDE_PROJECT_DIR=/p GEMINI_PROJECT_DIR=/p AGENT_THREAD_ID=1": nil,
+		"OPENCODE=1 KILO=1 KILO_PID=9":                                  {{Agent: "kilo", PID: 9}},
+		"OPENCODE=1 OPENCODE_PID=7 KILO=1 KILO_PID=9":                   {{Agent: "kilo", PID: 9}, {Agent: "opencode", PID: 7}},
+		"AI_AGENT=github_copilot_vscode_agent":                          {{Agent: "vscode", Command: true}},
+		"AI_AGENT=droid@2":                                              {{Agent: "droid", Command: true}},
+		"AI_AGENT=github-copilot-cli":                                   {{Agent: "copilot", Command: true}},
 	} {
 		env := map[string]string{}
 		for variable := range strings.FieldsSeq(variables) {

@@ -50,13 +50,13 @@ func isMCPName(name string) bool {
 	}
 	found := false
 	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '/' || r == '@' }) {
-		words := strings.Split(part, "-")
-		for i, word := range words {
+		parts := strings.Split(part, "-")
+		for i, word := range parts {
 			if among(word, "client", "host", "inspector", "test", "tests", "spec", "bench", "benchmark", "eval", "evals", "create", "install", "installer", "setup", "publisher") {
 				return false
 			}
-			isFirst := i == 0 || i == 1 && among(words[0], "go", "rust", "py", "python", "node", "ts", "java", "dotnet", "swift")
-			isEnd := isFirst || i == len(words)-1 || isNumber(words[i+1]) || among(words[i+1], "server", "stdio", "bridge", "proxy", "linux", "darwin")
+			isFirst := i == 0 || i == 1 && among(parts[0], "go", "rust", "py", "python", "node", "ts", "java", "dotnet", "swift")
+			isEnd := isFirst || i == len(parts)-1 || isNumber(parts[i+1]) || among(parts[i+1], "server", "stdio", "bridge", "proxy", "linux", "darwin")
 			found = found || word == "mcp" && isEnd || word == "mcpserver"
 		}
 	}
@@ -70,12 +70,12 @@ func isChoreAboutMCP(run target) bool {
 	if stem == file || run.form == module || npmPackage(run.path) != "" || among(file[len(stem):], ".jar", ".dll", ".pyz", ".phar") {
 		return false
 	}
-	words := strings.Split(strings.ReplaceAll(stem, "_", "-"), "-")
-	if among(words[0], "deploy", "build", "sync", "migrate", "check", "update", "generate", "backup", "export", "import", "publish", "release", "verify", "scrape") {
+	parts := strings.Split(strings.ReplaceAll(stem, "_", "-"), "-")
+	if among(parts[0], "deploy", "build", "sync", "migrate", "check", "update", "generate", "backup", "export", "import", "publish", "release", "verify", "scrape") {
 		return true
 	}
 	serves := func(word string) bool { return among(word, "server", "mcpserver", "stdio", "bridge", "proxy") }
-	return words[len(words)-1] != "mcp" && !slices.ContainsFunc(words, serves)
+	return parts[len(parts)-1] != "mcp" && !slices.ContainsFunc(parts, serves)
 }
 
 // hasMCPSubcommand recognises `shadcn mcp` and `x mcp serve`, and not `x mcp add`.

@@ -2,9 +2,11 @@ package catalog
 
 import (
 	"hash/fnv"
+	"slices"
 	"strconv"
 	"strings"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/mask"
 )
 
@@ -12,7 +14,7 @@ const longestName = 48
 
 // Identify says what a process runs. exe is the path of its executable, and may be empty.
 func (c *Catalog) Identify(exe string, args []string) Program {
-	args, titled := words(exe, args)
+	args, titled := splitTitle(exe, args)
 	if args[0] == "" && exe == "" {
 		return Program{}
 	}
@@ -35,8 +37,12 @@ func (c *Catalog) Identify(exe string, args []string) Program {
 	p, run := c.describe(exe, run, 0)
 	if p.Kind == Browser {
 		p.Profile, p.Reattachable = browserProfile(run, titled)
+		p.DebugPipe, p.DebugPort = hasDebugPipe(run.args), hasFlag(run.args, "--remote-debugging-port")
 	}
 	p = c.amend(p, run, args)
+	if p.Agent != "" {
+		describeAgent(&p, exe, run)
+	}
 	if !appearsIn(args, p.Subject) || mask.Text(p.Subject) != p.Subject {
 		p.Subject = ""
 	}
@@ -96,17 +102,27 @@ func (c *Catalog) describe(exe string, started target, depth int) (Program, targ
 		m.kind = Watcher
 	}
 	p.Channel = run.form != inline && isChannel(m, run.args)
-	p.Wrapper, p.Relay = p.Wrapper || m.wrapper, m.relay
+	p.Wrapper, p.Relay, p.MayBeJob, p.Display, p.Bundled = p.Wrapper || m.wrapper, m.relay, m.job, m.display, m.bundled
 	if m.kind != tool && m.kind != plain {
 		p.Kind = m.kind
 	}
 	if p.Kind == Agent || p.Kind == Supervisor {
-		if p.Agent = m.agent; p.Agent == "" {
-			p.Agent = m.program
-		}
+		p.Agent = m.agent
 	}
 	p.IncidentalPorts = m.incidental || p.Kind == Agent || p.Kind == Browser || p.Kind == BrowserHelper
 	return p, run
+}
+
+// describeAgent fills in an agent's mode, and whether its place shows that it is one.
+func describeAgent(p *Program, exe string, run target) {
+	agent := agents.Of(p.Agent)
+	p.OneTurn = !p.Channel && (p.MayBeJob || agent.RunsOneTurn(run.args))
+	p.Interactive = !p.Channel && !p.OneTurn && p.Kind == Agent && agent.IsInteractive(run.args)
+	places := append([]string{"node_modules/", "/site-packages/", "/pipx/venvs/", "/uv/tools/"}, agent.InstalledIn...)
+	p.Installed = run.form == module && run.wrapper || slices.ContainsFunc(places, func(place string) bool {
+		// The place of an interpreter says nothing of the script, unless the agent has brought its own.
+		return strings.Contains(run.path, place) || strings.Contains(exe, place) && (run.form == executable || slices.Contains(agent.InstalledIn, place))
+	})
 }
 
 // classify finds a target's kind, and the name that the user knows it by.
@@ -130,7 +146,7 @@ func (c *Catalog) classify(exe string, run target) (match, string) {
 		m = byConvention(run)
 	}
 	if bundle := appBundle(exe, run); bundle != "" && (m.kind == Unlisted || m.kind == BrowserHelper && !found || !m.kind.protects() && isAppItself(run.path)) {
-		return match{kind: App}, bundle
+		return match{kind: App, bundled: true}, bundle
 	}
 	if m.kind == Agent && isDesktopNamesake(run) {
 		return match{kind: App}, run.name()
@@ -189,8 +205,8 @@ func withOperand(name string, run target) []string {
 	return []string{name}
 }
 
-func shortName(words ...string) string {
-	name := mask.Clipped(words, longestName)
+func shortName(parts ...string) string {
+	name := mask.Clipped(parts, longestName)
 	if strings.ContainsAny(name, "\n\t") {
 		return strings.Join(strings.Fields(name), " ")
 	}

@@ -1,5 +1,4 @@
-// Package catalog knows programs: what a command line runs, what kind of thing that is, and which variables each
-// agent leaves on what it starts.
+// Package catalog knows programs: what a command line runs, and what kind of thing that is.
 package catalog
 
 // Kind is what a program is for. The values are public: they appear in JSON output and in settings.
@@ -37,11 +36,20 @@ type Program struct {
 	// Agent is the agent's type, such as "claude", for the kinds Agent and Supervisor.
 	Agent string
 
+	// Installed says that an agent runs from a package or from its own installer's folder, so that it is no namesake.
+	Installed bool
+	// OneTurn marks an agent that exits after one turn, and Interactive one that is sure to wait for a person to type.
+	OneTurn, Interactive bool
+
 	// Wrapper marks a process that only runs another, such as npm, uvx or `sh -c`. The other fields describe what it
 	// runs, as far as its own command line tells.
 	Wrapper bool
 	// Shell marks a shell that was given its commands with -c.
 	Shell bool
+	// Compound marks such a shell whose commands are a list, a loop or a pipeline.
+	Compound bool
+	// BareShell marks a shell that reads its commands from stdin. It has the kind App, but is one only on a terminal.
+	BareShell bool
 	// ToolShellOf is the type of the agent that starts its commands with this shell's arguments.
 	ToolShellOf string
 
@@ -51,20 +59,19 @@ type Program struct {
 	IncidentalPorts bool
 	// Relay marks a tunnel, or the client that a container runs under. It looks idle however much that is used.
 	Relay bool
+	// MayBeJob marks a worker that looks the same when it is a job of its own, as Python's multiprocessing.Process does.
+	MayBeJob bool
+	// Display marks a display that nobody looks at, such as Xvfb.
+	Display bool
+	// Bundled marks a program that has the kind App only because it lies in a macOS app's bundle.
+	Bundled bool
 
 	// Profile is the folder that a headless browser was told to keep its profile in.
 	Profile string
 	// Reattachable marks a headless browser with a fixed debugging port or a lasting profile.
 	Reattachable bool
-}
-
-// Mark is what a process's variables say about one agent that it descends from.
-type Mark struct {
-	Agent   string // the agent's type
-	PID     int    // 0 if the variables name no process
-	Run     string // the session or thread
-	Job     string // the background job that the session belongs to
-	Command bool   // it descends from one of the agent's commands, not from one of its servers
+	// DebugPipe and DebugPort say how a headless browser's driver reaches it.
+	DebugPipe, DebugPort bool
 }
 
 // Addition is a catalogue entry from the user's settings. It names a program, or gives a pattern, or both.

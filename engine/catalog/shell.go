@@ -1,6 +1,11 @@
 package catalog
 
-import "strings"
+import (
+	"strings"
+
+	"agentreaper/engine/agents"
+	"agentreaper/engine/words"
+)
 
 func isShell(name string) bool {
 	switch unversioned(name) {
@@ -28,7 +33,7 @@ func (c *Catalog) describeShell(run target, depth int) (Program, target) {
 	case hasLetter(flags, 's') && !hasLetter(flags, 'i'), len(rest) == 0 && run.wrapper:
 		return Program{Name: shell, Key: shell, Wrapper: run.wrapper}, run
 	case len(rest) == 0:
-		return Program{Kind: App, Name: shell, Key: shell}, run
+		return Program{Kind: App, Name: shell, Key: shell, BareShell: true}, run
 	}
 	p, inner := c.describe("", target{path: head(rest[0], longestPath), args: rest[1:], form: script, wrapper: run.wrapper}, depth)
 	p.Wrapper = p.Wrapper || p.Kind == Agent || p.Kind == Browser
@@ -48,56 +53,22 @@ func hasLetter(flags []string, letter byte) bool {
 // describeCommands identifies `sh -c`. rest is the script, and the arguments for it.
 func (c *Catalog) describeCommands(shell target, rest []string, depth int) (Program, target) {
 	const deepest = 3
-	agent, commands := toolCommand(head(rest[0], longestScript), rest[len(rest)-1])
+	agent, commands := agents.ToolCommand(head(rest[0], longestScript), head(rest[len(rest)-1], longestScript))
 	var p Program
 	run := target{path: shell.path, form: inline}
 	if command := simpleCommand(commands); len(command) > 0 && depth < deepest {
 		p, run = c.describe("", target{path: command[0], args: command[1:], wrapper: true}, depth+1)
 	} else {
-		p = Program{Name: shortName(commands), Key: "sh " + digest(commands)}
+		p = Program{Name: shortName(commands), Key: "sh " + digest(commands), Compound: true}
 	}
 	if agent != "" {
-		p = Program{Name: shortName(commands), Key: p.Key, Subject: p.Subject, ToolShellOf: agent}
+		p = Program{Name: shortName(commands), Key: p.Key, Subject: p.Subject, Compound: p.Compound, ToolShellOf: agent}
 	}
 	if p.Name == "" {
 		p.Name = normal(base(shell.path))
 	}
 	p.Wrapper, p.Shell = true, true
 	return p, run
-}
-
-// toolCommand recognises the scripts that agents put around a command, and returns the command.
-func toolCommand(script, lastArgument string) (agent, command string) {
-	start := head(script, longestPath)
-	switch {
-	case strings.Contains(start, "/shell-snapshots/snapshot-") && (strings.HasPrefix(start, "source ") || strings.HasPrefix(start, ". ")),
-		strings.Contains(script, "&& pwd -P >| ") && strings.HasSuffix(strings.TrimRight(script, "'"), "-cwd"):
-		_, quoted, _ := strings.Cut(script, " eval ")
-		command, _ = shellWord(quoted)
-		return "claude", strings.TrimSpace(command)
-	case strings.HasPrefix(start, "shopt -u promptvars"), strings.HasPrefix(start, "_bgpids_file="):
-		return "gemini", geminiCommand(script)
-	case strings.Contains(start, "snap=$(command cat <&3)"):
-		if lastArgument == script {
-			return "cursor", ""
-		}
-		return "cursor", head(lastArgument, longestScript)
-	}
-	return "", script
-}
-
-// geminiCommand finds the command in the subshell or braces that follow Gemini's preamble.
-func geminiCommand(script string) string {
-	for _, pair := range [...][2]string{{"' EXIT\n", "\n)"}, {"(\n", "\n)"}, {"{\n", "\n}"}, {"{ ", " }"}} {
-		if _, inside, ok := strings.Cut(script, pair[0]); ok {
-			if end := strings.LastIndex(inside, pair[1]); end >= 0 {
-				inside = inside[:end]
-			}
-			return strings.Trim(inside, " \n;")
-		}
-	}
-	_, command, _ := strings.Cut(script, ";")
-	return strings.TrimSpace(command)
 }
 
 // simpleCommand splits a script that is one command into its words, less assignments and redirections. It returns
@@ -110,7 +81,7 @@ func simpleCommand(script string) []string {
 		if redirects {
 			script = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(redirection, "<>"), "&"), " ")
 		}
-		word, rest := shellWord(script)
+		word, rest := words.ShellWord(script)
 		if len(rest) == len(script) {
 			return nil
 		}
@@ -122,26 +93,4 @@ func simpleCommand(script string) []string {
 		return nil
 	}
 	return command
-}
-
-// shellWord removes the quoting from the word that text begins with. It expands nothing.
-func shellWord(text string) (word, rest string) {
-	var out strings.Builder
-	var quote byte
-	for i := 0; i < len(text); i++ {
-		switch b := text[i]; {
-		case b == quote && quote != 0:
-			quote = 0
-		case quote == 0 && (b == '\'' || b == '"'):
-			quote = b
-		case b == '\\' && i+1 < len(text) && (quote == 0 || quote == '"' && strings.IndexByte("\"\\$`", text[i+1]) >= 0):
-			i++
-			out.WriteByte(text[i])
-		case quote == 0 && strings.IndexByte(" \t\n;&|()<>`", b) >= 0:
-			return out.String(), text[i:]
-		default:
-			out.WriteByte(b)
-		}
-	}
-	return out.String(), ""
 }

@@ -53,8 +53,8 @@ func npmPackage(path string) string {
 func (t target) name() string {
 	switch t.form {
 	case task:
-		launcher, words, _ := strings.Cut(t.path, " ")
-		return strings.TrimSuffix(withoutExtension(launcher), "-cli") + " " + words
+		launcher, rest, _ := strings.Cut(t.path, " ")
+		return strings.TrimSuffix(withoutExtension(launcher), "-cli") + " " + rest
 	case module:
 		if strings.Contains(t.path, ":") {
 			return base(packageName(base(t.path)))

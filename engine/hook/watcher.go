@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"agentreaper/engine"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
@@ -83,30 +84,23 @@ func watchAgent(agent proc.ID, roll *os.File) error {
 	runs := slices.DeleteFunc(strings.Fields(string(listed)), func(run string) bool { return !isSession(run) })
 
 	time.Sleep(recordWait)
-	claude := &proc.Process{Env: map[string]string{"CLAUDE_CONFIG_DIR": os.Getenv("CLAUDE_CONFIG_DIR")}}
-	jobs, unreadable := scan.ClaudeJobs(scan.ClaudeFolder(e.Paths.Home, claude))
-	intent := drainOf(agent, runs, jobs)
-	intent.HandedOver = intent.HandedOver || unreadable != nil
+	intent := drainOf(agent, runs, e.Paths.Home)
 	_, err = e.Stop(intent, by)
 	return err
 }
 
-// drainOf is the drain of an agent that ran these sessions. The record of a move to the background is written before
-// the agent exits, whereas the session that takes over may need any time to start.
-func drainOf(agent proc.ID, runs []string, jobs []scan.ClaudeJob) verdict.Intent {
-	intent := verdict.Intent{Purpose: verdict.Drain, Owner: agent, Runs: slices.Clone(runs)}
-	for _, job := range jobs {
-		switch {
-		case slices.Contains(runs, job.Session):
-			// The supervisor restarts a background session that ended before its work did.
-			intent.HandedOver = intent.HandedOver || !slices.Contains([]string{"stopped", "done", "failed"}, job.State)
-			if isSession(job.MovedFrom) {
-				intent.Runs = append(intent.Runs, job.MovedFrom)
-			}
-		case slices.Contains(runs, job.MovedFrom):
-			intent.HandedOver = intent.HandedOver || job.State != "stopped"
-		}
+// drainOf is the drain of an agent that ran these sessions. Records that do not answer may tell of a handover.
+func drainOf(agent proc.ID, runs []string, home string) verdict.Intent {
+	claude := agents.Claude
+	folder := claude.FolderFor(home, map[string]string{claude.FolderVariable: os.Getenv(claude.FolderVariable)})
+	intent, err := scan.WithTimeout(folder, func(string) (intent verdict.Intent, _ error) {
+		intent.Runs, intent.HandedOver = claude.Handover(scan.Disk, folder, runs)
+		return intent, nil
+	})
+	if err != nil {
+		intent.Runs, intent.HandedOver = runs, true
 	}
+	intent.Purpose, intent.Owner = verdict.Drain, agent
 	return intent
 }
 

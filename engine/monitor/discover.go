@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/verdict"
@@ -58,7 +59,7 @@ func (c *Case) read(facts proc.Fact, processes ...*proc.Process) {
 
 // discover returns one sighting for each agent in the case's projects, oldest first.
 func (c *Case) discover() []*Running {
-	var unread, agents []*proc.Process
+	var unread, found []*proc.Process
 	for _, p := range c.Snapshot.Processes {
 		if c.ours(p) && !p.Knows(proc.Command) && c.Catalog.Notable(p.Name) {
 			unread = append(unread, p)
@@ -67,15 +68,15 @@ func (c *Case) discover() []*Running {
 	c.read(proc.Command, unread...)
 	for _, p := range c.Snapshot.Processes {
 		if c.ours(p) && p.IsAgent() {
-			agents = append(agents, p)
+			found = append(found, p)
 		}
 	}
-	c.read(proc.Folder|proc.Environment, agents...)
-	c.read(proc.OwnRecord, slices.DeleteFunc(slices.Clone(agents), func(p *proc.Process) bool { return !habitsOf(p.Program.Agent).records })...)
+	c.read(proc.Folder|proc.Environment, found...)
+	c.read(proc.OwnRecord, slices.DeleteFunc(slices.Clone(found), func(p *proc.Process) bool { return agents.Of(p.Program.Agent).StateFolder == "" })...)
 
 	var seen []*Running
 	var daemons []*proc.Process
-	for _, p := range agents {
+	for _, p := range found {
 		switch {
 		case c.isHead(p):
 			seen = append(seen, c.sight(p))
@@ -133,7 +134,7 @@ func (c *Case) sight(head *proc.Process) *Running {
 			s.Own = append(s.Own, p)
 		}
 	}
-	s.Terminal, s.OneTurn = c.System.TerminalPath(head.TTY), habitsOf(s.Type()).runsOneTurn(head.Args)
+	s.Terminal, s.OneTurn = c.System.TerminalPath(head.TTY), agents.Of(s.Type()).RunsOneTurn(head.Args)
 	return s
 }
 
@@ -141,7 +142,7 @@ func (c *Case) sight(head *proc.Process) *Running {
 // where they leave a doubt the work is counted for one terminal but stopped with none.
 func (c *Case) shareOut(daemon *proc.Process, seen []*Running) {
 	clients := slices.DeleteFunc(slices.Clone(seen), func(s *Running) bool {
-		return s.Type() != daemon.Program.Agent || s.Head().TTY == 0 || s.OneTurn || !habitsOf(s.Type()).usesDaemon(s.Head().Args)
+		return s.Type() != daemon.Program.Agent || s.Head().TTY == 0 || s.OneTurn || !agents.Of(s.Type()).UsesDaemon(s.Head().Args)
 	})
 	if len(clients) == 0 {
 		return

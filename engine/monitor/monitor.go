@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
@@ -101,7 +102,7 @@ func (t *trace) read(c *Case, s *Running) (sure bool) {
 func (t *trace) feel(c *Case, s *Running) (sure bool) {
 	main, entry := s.Main(), c.Roster.entryOf(c.Snapshot.Boot, s)
 	if t.watch == nil {
-		t.watch = &watch{id: main.ID, habits: habitsOf(s.Type()), pane: s.Pane}
+		t.watch = &watch{id: main.ID, agent: agents.Of(s.Type()), pane: s.Pane}
 		// One that was started by a program may share that program's terminal, and never draw on it.
 		if main.TTY != 0 {
 			if c.read(proc.Descriptors, main); main.File(1).Kind == proc.Terminal {

@@ -60,7 +60,7 @@ type Thresholds struct {
 type watch struct {
 	Reading
 	id       proc.ID
-	habits   habits
+	agent    *agents.Agent
 	terminal proc.Device // zero unless its output goes there
 	pane     Pane
 	commands []proc.ID
@@ -109,7 +109,7 @@ func paceOf(before, now proc.Activity, limits Thresholds) pace {
 }
 
 // animated reports whether the terminal alone decides.
-func (w *watch) animated() bool { return w.habits.animates && w.terminal != 0 }
+func (w *watch) animated() bool { return w.agent.Animates && w.terminal != 0 }
 
 // feel takes a pulse, and reports whether it could settle the state. A first pulse often cannot.
 func (w *watch) feel(senses System, limits Thresholds) (sure bool) {
@@ -192,7 +192,7 @@ func (w *watch) readTitle(senses System, p pace) {
 	if w.titled == NeedsYou && p.drawing && !p.spinner {
 		now.output = w.asked.output
 	}
-	if w.habits.titles && w.terminal != 0 && w.pane.ID != "" && (now != w.asked || p.spinner || w.titled == Working) {
+	if w.agent.ShowsStateInTitle && w.terminal != 0 && w.pane.ID != "" && (now != w.asked || p.spinner || w.titled == Working) {
 		w.asked, w.titled = now, stateInTitle(senses.Title(w.pane))
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentreaper/engine/catalog"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/proc"
 )
 
@@ -15,7 +15,7 @@ func isOfEndedAgent(i Intent, t *tree, _ *Finding) bool {
 
 // isOfClearedRun leaves what came from the agent's servers, which serve the next conversation too.
 func isOfClearedRun(i Intent, t *tree, _ *Finding) bool {
-	isJob := slices.ContainsFunc(t.origin.marks, func(m catalog.Mark) bool { return m.Command && slices.Contains(i.Runs, m.Run) })
+	isJob := slices.ContainsFunc(t.origin.marks, func(m agents.Mark) bool { return m.Command && slices.Contains(i.Runs, m.Run) })
 	return isJob && t.detached && !t.store && !t.origin.takenOver && !t.listens(anyListener)
 }
 
@@ -50,7 +50,7 @@ func (j *judge) markByOutput() {
 		for _, mark := range marks {
 			folder := "/" + mark.Run + "/tasks/"
 			if strings.Contains(t.root().File(1).Path, folder) || strings.Contains(t.root().File(2).Path, folder) {
-				t.outputMarks = []catalog.Mark{mark}
+				t.outputMarks = []agents.Mark{mark}
 			}
 		}
 	}
@@ -64,10 +64,10 @@ func (j *judge) mayFollowClear(t *tree) bool {
 }
 
 // runsInQuestion returns the mark that a command of each run would carry.
-func (j *judge) runsInQuestion() (marks []catalog.Mark) {
+func (j *judge) runsInQuestion() (marks []agents.Mark) {
 	add := func(agent proc.ID, runs []string) {
 		for _, run := range runs {
-			marks = append(marks, catalog.Mark{Agent: "claude", PID: agent.PID, Run: run, Command: true})
+			marks = append(marks, agents.Mark{Agent: "claude", PID: agent.PID, Run: run, Command: true})
 		}
 	}
 	add(j.Intent.Owner, j.Intent.Runs)

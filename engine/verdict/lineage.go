@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
@@ -39,7 +40,7 @@ func (j *judge) descentFrom(parent, p *proc.Process) (Descent, bool) {
 	if parent.IsAgent() && !IsSameAgent(parent, p) {
 		return Descent{
 			Start: p.Start, Parent: parent.ID, Agent: parent.Program.Agent, Owner: parent.ID,
-			Server: !p.LeadsSession() && (!p.Program.Shell || catalog.CommandsLeadSessions(parent.Program.Agent)),
+			Server: !p.LeadsSession() && (!p.Program.Shell || agents.Of(parent.Program.Agent).CommandsLeadSessions),
 			Task:   p.LeadsSession() && p.Program.Shell,
 		}, true
 	}

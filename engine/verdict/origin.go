@@ -15,7 +15,7 @@ import (
 // origin is who started a tree, and whether they still live.
 type origin struct {
 	agent   string // the type of the nearest agent
-	marks   []catalog.Mark
+	marks   []agents.Mark
 	lineage Descent
 	pids    []int // of the agents that are named
 
@@ -35,7 +35,7 @@ type origin struct {
 func (o *origin) known() bool { return o.agent != "" || o.witness != "" }
 
 func (o *origin) isOfRun(runs []string) bool {
-	return slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Run != "" && slices.Contains(runs, m.Run) })
+	return slices.ContainsFunc(o.marks, func(m agents.Mark) bool { return m.Run != "" && slices.Contains(runs, m.Run) })
 }
 
 // claims gathers what lineage, variables and arguments say about where a detached tree came from.
@@ -46,7 +46,7 @@ func (j *judge) claims(t *tree) origin {
 		return origin{}
 	}
 	if env := j.variables(t); env != nil {
-		o.marks = slices.DeleteFunc(j.Catalog.Marks(env), func(m catalog.Mark) bool { return j.cameThroughTmux(env, m) })
+		o.marks = slices.DeleteFunc(j.Catalog.Marks(env), func(m agents.Mark) bool { return j.cameThroughTmux(env, m) })
 		o.witness = env[proc.GuardVariable]
 	}
 	o.marks = append(o.marks, t.outputMarks...)
@@ -63,7 +63,7 @@ func (j *judge) claims(t *tree) origin {
 	}
 	o.command = o.agent != "" && (o.command || root.LeadsSession())
 	if o.lineage.Agent != "" {
-		byVariable := slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == o.lineage.Agent && m.Command })
+		byVariable := slices.ContainsFunc(o.marks, func(m agents.Mark) bool { return m.Agent == o.lineage.Agent && m.Command })
 		o.agent, o.command = o.lineage.Agent, !o.lineage.Server || byVariable || root.LeadsSession()
 		o.pids = append(o.pids, o.lineage.Owner.PID)
 	}
@@ -87,7 +87,7 @@ func (j *judge) variables(t *tree) map[string]string {
 
 // cameThroughTmux reports whether a mark is only there because the agent once started the tmux server, whose panes
 // the user has typed in since.
-func (j *judge) cameThroughTmux(env map[string]string, mark catalog.Mark) bool {
+func (j *judge) cameThroughTmux(env map[string]string, mark agents.Mark) bool {
 	fields := strings.Split(env["TMUX"], ",")
 	if len(fields) < 3 {
 		return false
@@ -177,12 +177,12 @@ func (j *judge) couldBeAgent(p *proc.Process) bool {
 func (o *origin) mayBelongTo(agent *proc.Process, t *tree) bool {
 	kind := agent.Program.Agent
 	named := o.lineage.Agent == kind && o.lineage.Owner != proc.ID{} ||
-		slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == kind && m.PID != 0 })
+		slices.ContainsFunc(o.marks, func(m agents.Mark) bool { return m.Agent == kind && m.PID != 0 })
 	return !named && o.isFrom(kind) && agent.Compare(t.root().ID) < 0 && !t.holds(agent.ID) && !o.isElsewhere(agent)
 }
 
 func (o *origin) isFrom(agent string) bool {
-	return o.agent == agent || slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == agent })
+	return o.agent == agent || slices.ContainsFunc(o.marks, func(m agents.Mark) bool { return m.Agent == agent })
 }
 
 // couldHaveStarted is the presumption made where nothing names the owner. It yields if the tree's folder is gone
@@ -194,13 +194,13 @@ func couldHaveStarted(agent *proc.Process, t *tree) bool {
 func (o *origin) isListedBy(agent *proc.Process) bool {
 	record := agent.Record
 	return record != nil && (o.isOfRun(record.Runs) ||
-		record.Job != "" && slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Job == record.Job }))
+		record.Job != "" && slices.ContainsFunc(o.marks, func(m agents.Mark) bool { return m.Job == record.Job }))
 }
 
 // isElsewhere reports whether agent lists every session that it runs, and the tree's is not among them. An agent that
 // lists none may be running a session that it keeps no record of, unless it is a supervisor.
 func (o *origin) isElsewhere(agent *proc.Process) bool {
-	hasRun := slices.ContainsFunc(o.marks, func(m catalog.Mark) bool { return m.Agent == agent.Program.Agent && m.Run != "" })
+	hasRun := slices.ContainsFunc(o.marks, func(m agents.Mark) bool { return m.Agent == agent.Program.Agent && m.Run != "" })
 	return hasRun && agent.Record != nil && agent.Record.ListsAllRuns && !o.isListedBy(agent) &&
 		(len(agent.Record.Runs) > 0 || agent.Program.Kind == catalog.Supervisor)
 }

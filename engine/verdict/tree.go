@@ -3,6 +3,7 @@ package verdict
 import (
 	"slices"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
@@ -22,7 +23,7 @@ type tree struct {
 	onlyExplained bool
 
 	// outputMarks stand in for hidden variables: see markByOutput.
-	outputMarks []catalog.Mark
+	outputMarks []agents.Mark
 
 	origin   origin
 	was      Watch

@@ -1,0 +1,13 @@
+package agents
+
+var _ = add(Agent{
+	Type: "droid", Title: "Droid",
+	Programs: `
+[agent]
+droid
+[supervisor]
+droid daemon
+`,
+	InstalledIn: []string{"/.factory/"},
+	OneTurn:     []string{"exec"},
+})

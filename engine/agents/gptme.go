@@ -1,0 +1,9 @@
+package agents
+
+var _ = add(Agent{
+	Type: "gptme", Title: "gptme",
+	Programs: `
+[agent]
+gptme
+`,
+})

@@ -1,0 +1,9 @@
+package agents
+
+var _ = add(Agent{
+	Type: "openhands", Title: "OpenHands",
+	Programs: `
+[agent]
+openhands
+`,
+})

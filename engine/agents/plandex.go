@@ -1,0 +1,9 @@
+package agents
+
+var _ = add(Agent{
+	Type: "plandex", Title: "Plandex",
+	Programs: `
+[agent]
+plandex
+`,
+})

@@ -1,0 +1,9 @@
+package agents
+
+var _ = add(Agent{
+	Type: "qoder", Title: "Qoder",
+	Programs: `
+[agent]
+qodercli
+`,
+})

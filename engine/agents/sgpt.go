@@ -1,0 +1,12 @@
+package agents
+
+var _ = add(Agent{
+	Type: "sgpt", Title: "ShellGPT",
+	Programs: `
+[alias]
+shell-gpt sgpt
+[agent]
+sgpt
+chatgpt
+`,
+})

@@ -1,0 +1,28 @@
+package catalog
+
+import (
+	"slices"
+
+	"agentreaper/engine/agents"
+)
+
+// TerminalVariables are set by multiplexers, editors and terminals for the shells that they host.
+var TerminalVariables = []string{
+	"TMUX", "STY", "ZELLIJ_SESSION_NAME", "ABDUCO_SESSION", "SHPOOL_SESSION_NAME", "NVIM", "VIM_TERMINAL", "INSIDE_EMACS",
+	"TERM_PROGRAM", "KITTY_PID", "WEZTERM_PANE", "ALACRITTY_WINDOW_ID", "WINDOWID", "VSCODE_GIT_IPC_HANDLE", "TERMINAL_EMULATOR",
+}
+
+// IsMarker reports whether a variable is one of the few whose values are read. None of them holds a secret.
+func (c *Catalog) IsMarker(name []byte) bool {
+	switch string(name) {
+	case "TMUX_PANE", "__CFBundleIdentifier", "SYSTEMD_EXEC_PID", "AGENT_REAPER_GUARD", "TMPDIR":
+		return true
+	}
+	return agents.IsVariable(name) || slices.ContainsFunc(TerminalVariables, func(known string) bool { return known == string(name) })
+}
+
+// Marks returns what a process's variables say of the agents above it.
+func (c *Catalog) Marks(env map[string]string) []agents.Mark { return agents.Marks(env, c.addedAgents) }
+
+// AgentTypes lists the built-in types of agent, and then the user's.
+func (c *Catalog) AgentTypes() []string { return append(agents.Types(), c.addedAgents...) }
