@@ -27,6 +27,7 @@ type connection struct {
 	sql  *sql.Conn
 
 	file, log   fs.FileInfo
+	format      int   // as the latest transaction found it
 	dataVersion int64 // as Changed last saw it
 }
 
@@ -38,6 +39,9 @@ func newConnection(path string) (*connection, error) {
 	c, err := dial(path, fmt.Sprintf("_busy_timeout=%d", busyTimeout.Milliseconds()))
 	if err != nil {
 		return nil, err
+	}
+	if err := c.migrate(); err != nil {
+		return nil, errors.Join(err, c.close())
 	}
 	c.file = file
 	c.log, _ = os.Stat(path + logSuffix) // with no log there is none to recognise later
@@ -57,7 +61,10 @@ func readWithoutWriting(path string, work func(*connection) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(work(c), c.close())
+	if c.format == formatEmpty {
+		err = c.repair()
+	}
+	return errors.Join(err, work(c), c.close())
 }
 
 func dial(path, options string) (*connection, error) {
@@ -77,7 +84,7 @@ func dial(path, options string) (*connection, error) {
 }
 
 func (c *connection) prepare() error {
-	if err := c.migrate(); err != nil {
+	if err := c.readFormat(); err != nil {
 		return err
 	}
 	// A small cache keeps the app small, and a short log keeps it quick to open after a crash. Without fullfsync, a
@@ -97,17 +104,15 @@ func (c *connection) row(query string, args ...any) *sql.Row {
 	return c.sql.QueryRowContext(context.Background(), query, args...)
 }
 
-// each calls visit on every row of a query's result. A row that visit cannot decode is damage.
-func (c *connection) each(visit func(*sql.Rows) error, query string, args ...any) error {
+// each calls visit on every row of a query's result. A visit leaves out a row that it cannot decode, which spoils no other.
+func (c *connection) each(visit func(*sql.Rows), query string, args ...any) error {
 	rows, err := c.sql.QueryContext(context.Background(), query, args...)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
-		if err := visit(rows); err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err)
-		}
+		visit(rows)
 	}
 	return rows.Err()
 }
@@ -135,7 +140,7 @@ func (c *connection) transact(begin string, work func(*connection) error) error 
 		}
 	}()
 	// A newer program may have migrated the database since it was opened.
-	if _, err := c.version(); err != nil {
+	if err := c.readFormat(); err != nil {
 		return err
 	}
 	if err := work(c); err != nil {
@@ -155,14 +160,8 @@ func resultCode(err error) int {
 }
 
 func isDamage(err error) bool {
-	switch resultCode(err) {
-	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return true
-	case sqlite3.SQLITE_ERROR: // the statements are fixed, so it is the tables that are not what they were
-		return true
-	default:
-		return errors.Is(err, errDamaged)
-	}
+	code := resultCode(err)
+	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, errDamaged)
 }
 
 func isUnwritable(err error) bool {

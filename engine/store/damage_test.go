@@ -34,7 +34,6 @@ func TestDamageIsSetAside(t *testing.T) {
 		"not a database":    bytes.Repeat([]byte("text\n"), 999),
 		"cut short":         good[:len(good)/2],
 		"overwritten pages": slices.Concat(good[:8192], bytes.Repeat([]byte{0xff}, len(good)-8192)),
-		"a garbled record":  bytes.ReplaceAll(good, []byte(`"name":`), []byte(`"name"!`)),
 		"a renamed column":  bytes.Replace(good, []byte("record   TEXT"), []byte("recxrd   TEXT"), 1),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -54,6 +53,48 @@ func TestDamageIsSetAside(t *testing.T) {
 	}
 }
 
+func TestWhatIsNotDamageCostsNoHistory(t *testing.T) {
+	good := sample(t)
+	for name, c := range map[string]struct {
+		statement        string
+		counter, records int
+	}{
+		"a document of the wrong shape": {`UPDATE documents SET value = '{"a": 1}'`, 0, 60},
+		"a document that is not JSON":   {`UPDATE documents SET value = '{'`, 0, 60},
+		"a garbled record":              {`UPDATE history SET record = '[', time = 'x' WHERE id = 60`, 1, 59},
+		"a garbled total":               {`INSERT INTO totals VALUES ('2026-03-02', '', '', '', 'x', 'y', 'z')`, 1, 60},
+		"a missing table":               {`DROP TABLE mentions; DROP TABLE documents`, 0, 60},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const other Key[string] = "other"
+			s := open(t, folderWith(t, good))
+			must(t, s.conn.exec(c.statement))
+			must(t, Put(s, other, "kept"))
+			wantCounter(t, s, c.counter)
+			must(t, Update(s, counter, func(n *int) error { *n++; return nil }))
+			wantCounter(t, s, c.counter+1)
+			reap(t, s, tree("new", noon, 1))
+			wantTally(t, s, Tally{Trees: 61, Processes: 121, Memory: 12100})
+			records, recentErr := s.Recent(99)
+			all, lifetimeErr := s.Lifetime()
+			kept, getErr := Get(s, other)
+			must(t, errors.Join(recentErr, lifetimeErr, getErr))
+			if len(records) != c.records+1 || all.Trees != 61 || kept != "kept" || s.SetAside() != nil {
+				t.Errorf("%d records, %d trees and %q are left, and %q was set aside", len(records), all.Trees, kept, s.SetAside())
+			}
+		})
+	}
+}
+
+func TestAFailingStatementIsOnlyAnError(t *testing.T) {
+	s := open(t, folderWith(t, sample(t)))
+	must(t, s.conn.exec("CREATE TRIGGER broken BEFORE UPDATE ON documents BEGIN SELECT json('{'); END"))
+	if err := Put(s, counter, 2); err == nil || s.SetAside() != nil {
+		t.Errorf("Put gave %v, and set aside %q", err, s.SetAside())
+	}
+	wantCounter(t, s, 1)
+}
+
 func TestCheckFindsWhatQueriesWouldNot(t *testing.T) {
 	good := sample(t)
 	must(t, open(t, folderWith(t, good)).Check())
@@ -70,7 +111,7 @@ func TestAStopOutlivesItsDatabase(t *testing.T) {
 	app, command := open(t, folder), open(t, folder)
 	records := []Record{tree("begun before", noon, 1)}
 	must(t, app.Begin(records))
-	must(t, command.conn.exec("INSERT INTO documents VALUES ('counter', '{')"))
+	must(t, command.conn.exec("PRAGMA user_version = -1"))
 	wantCounter(t, command, 0)
 	reap(t, command, tree("takes its ID", noon.Add(time.Second), 2))
 	must(t, app.Finish(records))

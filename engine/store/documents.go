@@ -5,13 +5,13 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 )
 
 // Key names a small document of type T, which is kept as JSON.
 type Key[T any] string
 
-// Get returns a document, or the zero value if there is none.
+// Get returns a document, or the zero value if there is none or it is of the wrong shape. The zero value must
+// therefore be the safe one.
 func Get[T any](s *Store, key Key[T]) (T, error) {
 	var value T
 	err := s.read(func(c *connection) (err error) {
@@ -65,8 +65,11 @@ func load[T any](c *connection, key Key[T]) (value T, stored []byte, err error) 
 	if stored, err = c.document(string(key)); err != nil || stored == nil {
 		return value, nil, err
 	}
-	if err := json.Unmarshal(stored, &value); err != nil {
-		return *new(T), nil, fmt.Errorf("%w: %s: %w", errDamaged, key, err)
+	if c.format == formatFirst { // the disk had no room to migrate it
+		stored = remaskDocument(stored)
+	}
+	if json.Unmarshal(stored, &value) != nil {
+		return *new(T), stored, nil
 	}
 	return value, stored, nil
 }

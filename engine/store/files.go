@@ -49,6 +49,12 @@ func (s *Store) withFolderLocked(work func() error) error {
 // connect opens the file that is now at the database's path. The folder must be locked.
 func (s *Store) connect() error {
 	path := s.Path()
+	// An emptied file is removed, so that every program that has it open sees a new one, and none writes its log to it.
+	if isEmpty(path) && (s.conn != nil || !isEmpty(path+indexSuffix)) {
+		if err := removeIfThere(path); err != nil {
+			return err
+		}
+	}
 	// A log that outlived its database would be played into whatever has taken its place.
 	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) || s.conn != nil && isAt(s.conn.log, path+logSuffix) && !isAt(s.conn.file, path) {
@@ -57,7 +63,8 @@ func (s *Store) connect() error {
 		}
 	}
 	_ = s.disconnect() // its file has gone, so nothing more can be saved
-	if s.conn, err = newConnection(path); isDamage(err) {
+	s.conn, err = newConnection(path)
+	if isDamage(err) {
 		if err = moveAside(path); err == nil {
 			s.conn, err = newConnection(path)
 		}
@@ -96,6 +103,12 @@ func createPrivate(path string) (fs.FileInfo, error) {
 		return nil, err
 	}
 	return os.Stat(path)
+}
+
+// holds reports whether path still leads to the connected file, and that has not been emptied.
+func (c *connection) holds(path string) bool {
+	now, err := os.Stat(path)
+	return err == nil && os.SameFile(c.file, now) && now.Size() > 0
 }
 
 // isAt reports whether path still leads to file.

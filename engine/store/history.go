@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 )
 
@@ -77,7 +76,7 @@ func (c *connection) finish(r *Record) error {
 	if err := c.mention(r); err != nil {
 		return err
 	}
-	return c.addToTotals(r)
+	return c.addToTotals(totalsRow{day(r.Time), r.Name, r.Agent, r.Project, r.Freed()})
 }
 
 // position is how far history had come with one record. Both of its measures only grow.
@@ -86,7 +85,8 @@ type position struct{ time, elapsed, written int64 }
 // end is the position of the newest record, or zero.
 func (c *connection) end() (position, error) {
 	var p position
-	err := c.row("SELECT time, elapsed, written FROM history ORDER BY id DESC LIMIT 1").Scan(&p.time, &p.elapsed, &p.written)
+	const newest = "SELECT CAST(time AS INT), CAST(elapsed AS INT), CAST(written AS INT) FROM history ORDER BY id DESC LIMIT 1"
+	err := c.row(newest).Scan(&p.time, &p.elapsed, &p.written)
 	if errors.Is(err, sql.ErrNoRows) {
 		return p, nil
 	}
@@ -161,21 +161,20 @@ func (s *Store) records(clause string, args ...any) ([]Record, error) {
 	var records []Record
 	err := s.read(func(c *connection) error {
 		records = nil
-		return c.each(func(rows *sql.Rows) error {
+		return c.each(func(rows *sql.Rows) {
 			var (
 				id      int64
 				encoded []byte
 				r       Record
 			)
-			if err := rows.Scan(&id, &encoded); err != nil {
-				return err
+			if rows.Scan(&id, &encoded) != nil || json.Unmarshal(encoded, &r) != nil {
+				return
 			}
-			if err := json.Unmarshal(encoded, &r); err != nil {
-				return fmt.Errorf("record %d: %w", id, err)
+			if c.format == formatFirst { // the disk had no room to migrate it
+				remaskRecord(&r)
 			}
 			r.ID = id
 			records = append(records, r)
-			return nil
 		}, "SELECT id, record FROM history "+clause, args...)
 	})
 	return records, err

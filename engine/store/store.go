@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 const databaseName = "state.db"
@@ -117,12 +119,20 @@ func (s *Store) use(work func(*connection) error) error {
 }
 
 func (s *Store) attempt(work func(*connection) error) error {
-	if s.conn == nil || !isAt(s.conn.file, s.Path()) {
+	if s.conn == nil || !s.conn.holds(s.Path()) {
 		if err := s.withFolderLocked(s.connect); err != nil {
 			return err
 		}
 	}
-	return work(s.conn)
+	err := work(s.conn)
+	// The statements are fixed, so such an error may mean that a table has gone.
+	if resultCode(err) == sqlite3.SQLITE_ERROR {
+		if err := s.conn.repair(); err != nil {
+			return err
+		}
+		return work(s.conn)
+	}
+	return err
 }
 
 func (s *Store) disconnect() error {

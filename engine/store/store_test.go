@@ -105,6 +105,11 @@ func TestARunningProgramFollowsTheFile(t *testing.T) {
 	}{
 		"removed":            {func(t *testing.T, path string) { must(t, os.Remove(path)) }, 0},
 		"its folder removed": {func(t *testing.T, path string) { must(t, os.RemoveAll(filepath.Dir(path))) }, 0},
+		"emptied":            {func(t *testing.T, path string) { must(t, os.Truncate(path, 0)) }, 0},
+		"emptied and begun again": {func(t *testing.T, path string) {
+			must(t, os.Truncate(path, 0))
+			must(t, Put(open(t, filepath.Dir(path)), counter, 2))
+		}, 2},
 		"removed and begun again": {func(t *testing.T, path string) {
 			must(t, os.Remove(path))
 			must(t, Put(open(t, filepath.Dir(path)), counter, 2))

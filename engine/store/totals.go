@@ -26,14 +26,28 @@ type Totals struct {
 
 func day(t time.Time) string { return t.Local().Format(time.DateOnly) }
 
-func (c *connection) addToTotals(r *Record) error {
-	freed := r.Freed()
-	if freed.Processes == 0 {
+// totalsRow is what was reaped of one program on one day.
+type totalsRow struct {
+	day, program, agent, project string
+	Tally
+}
+
+func (c *connection) addToTotals(row totalsRow) error {
+	if row.Processes == 0 {
 		return nil
 	}
 	return c.exec(`INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
 		trees = trees + excluded.trees, processes = processes + excluded.processes, memory = memory + excluded.memory`,
-		day(r.Time), r.Name, r.Agent, r.Project, freed.Trees, freed.Processes, int64(freed.Memory))
+		row.day, row.program, row.agent, row.project, row.Trees, row.Processes, int64(row.Memory))
+}
+
+func (c *connection) eachTotal(firstDay string, visit func(totalsRow)) error {
+	return c.each(func(rows *sql.Rows) {
+		var row totalsRow
+		if rows.Scan(&row.day, &row.program, &row.agent, &row.project, &row.Trees, &row.Processes, &row.Memory) == nil {
+			visit(row)
+		}
+	}, "SELECT day, program, agent, project, trees, processes, memory FROM totals WHERE day >= ?", firstDay)
 }
 
 // Totals adds up the whole local days from that of since onwards.
@@ -41,20 +55,15 @@ func (s *Store) Totals(since time.Time) (Totals, error) {
 	var days, programs, agents, projects tallies
 	err := s.read(func(c *connection) error {
 		days, programs, agents, projects = tallies{}, tallies{}, tallies{}, tallies{}
-		return c.each(func(rows *sql.Rows) error {
-			var (
-				day, program, agent, project string
-				t                            Tally
-			)
-			if err := rows.Scan(&day, &program, &agent, &project, &t.Trees, &t.Processes, &t.Memory); err != nil {
-				return err
+		return c.eachTotal(day(since), func(row totalsRow) {
+			if c.format == formatFirst { // the disk had no room to migrate it
+				row = row.masked()
 			}
-			days.add(day, t)
-			programs.add(program, t)
-			agents.add(agent, t)
-			projects.add(project, t)
-			return nil
-		}, "SELECT day, program, agent, project, trees, processes, memory FROM totals WHERE day >= ?", day(since))
+			days.add(row.day, row.Tally)
+			programs.add(row.program, row.Tally)
+			agents.add(row.agent, row.Tally)
+			projects.add(row.project, row.Tally)
+		})
 	})
 	if err != nil {
 		return Totals{}, err
@@ -75,9 +84,8 @@ func (s *Store) Totals(since time.Time) (Totals, error) {
 func (s *Store) Lifetime() (Share, error) {
 	var all Share
 	err := s.read(func(c *connection) error {
-		all = Share{}
-		return c.each(func(rows *sql.Rows) error { return rows.Scan(&all.Name, &all.Trees, &all.Processes, &all.Memory) },
-			"SELECT min(day), sum(trees), sum(processes), sum(memory) FROM totals HAVING count(*) > 0")
+		return c.row(`SELECT coalesce(min(day), ''), CAST(total(trees) AS INT), CAST(total(processes) AS INT),
+			CAST(max(total(memory), 0) AS INT) FROM totals`).Scan(&all.Name, &all.Trees, &all.Processes, &all.Memory)
 	})
 	return all, err
 }
