@@ -20,7 +20,9 @@ func withSecrets(a *stage.Actor) {
 	leaf.Args = append(leaf.Args,
 		"--api-key", "a1"+telltale, "--token=b2"+telltale, "PASSWORD=c3"+telltale,
 		"postgres://shop:d4"+telltale+"@localhost/shop", "https://example.com/sse?access_token=e5"+telltale,
-		"--header", "Authorization: Bearer f6"+telltale, "ghp_"+telltale+"0123456789abcdefghijABCDEFGH")
+		"--header", "Authorization: Bearer f6"+telltale, "ghp_"+telltale+"0123456789abcdefghijABCDEFGH",
+		"--config", `{"args":["--key","m3`+telltale+`"]}`, "--headers", "X-API-Key", "n4"+telltale, "DB_PASSWORD_PROD=o5"+telltale,
+		"root:p6"+telltale+"@tcp(localhost:3306)/shop", "-su", "me:q7"+telltale, "r8"+telltale)
 	a.Env = map[string]string{"GITHUB_TOKEN": "g7" + telltale, "CLAUDE_CODE_MESSAGING_TOKEN": "h8" + telltale}
 }
 
@@ -69,6 +71,19 @@ func TestSecretsAreNeitherShownNorStored(t *testing.T) {
 	if history := w.Reap("logs", "--verbose"); !strings.Contains(history, "--api-key") {
 		t.Errorf("the history holds no arguments, so this shows nothing:\n%s", history)
 	}
+}
+
+func TestANameAndAWhitelistEntryHoldNoSecret(t *testing.T) {
+	w := parallelWorld(t, "")
+	job := stage.Program("sync-orders " + telltale)
+	claude := stage.Claude(stage.Detached(job))
+	w.Start(stage.Terminal(claude))
+	w.Kill(claude)
+	said := w.Reap("preview") + w.Reap("whitelist", "add", strconv.Itoa(job.PID)) + w.Reap("whitelist", "list")
+	if strings.Contains(said, telltale) || !strings.Contains(said, "sync-orders") {
+		t.Error(said)
+	}
+	wantNoSecretUnder(t, filepath.Dir(w.Paths().ChoicesFile()))
 }
 
 // lookingCommands are read from the help, so that a new one is covered too.
