@@ -41,7 +41,7 @@ func (e *Engine) Act(action report.Action, by string) (*report.Report, error) {
 // approve stops what an approval still covers. If that is nothing, the error says why.
 func approve(purpose verdict.Purpose) handler {
 	return func(e *Engine, targets []proc.ID, by string) (*report.Report, error) {
-		r, err := e.Stop(verdict.Intent{Purpose: purpose, Targets: targets}, by)
+		r, err := e.stopApproved(verdict.Intent{Purpose: purpose, Targets: targets}, by)
 		if err != nil {
 			return r, err
 		}
@@ -94,15 +94,15 @@ func holding(findings []verdict.Finding, targets []proc.ID) []verdict.Finding {
 }
 
 func (e *Engine) keepFinding(r *report.Report, f *verdict.Finding, done *report.Outcome) error {
-	err := e.keep(r.Snapshot.Boot, proc.IDs(f.Members))
+	err := e.setKept(r.Snapshot.Boot, proc.IDs(f.Members), true)
 	if err == nil {
 		done.NowKept = append(done.NowKept, *f)
 	}
 	return err
 }
 
-func (e *Engine) releaseFinding(_ *report.Report, f *verdict.Finding, done *report.Outcome) error {
-	err := e.Release(proc.IDs(f.Members))
+func (e *Engine) releaseFinding(r *report.Report, f *verdict.Finding, done *report.Outcome) error {
+	err := e.setKept(r.Snapshot.Boot, proc.IDs(f.Members), false)
 	if err == nil {
 		done.Released = append(done.Released, *f)
 	}

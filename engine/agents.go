@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,13 +9,62 @@ import (
 	"agentreaper/engine/agents"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
-	"agentreaper/engine/stop"
-	"agentreaper/engine/verdict"
 )
 
+// Agents scans, and lists the agents. It judges nothing.
+func (e *Engine) Agents() (*report.AgentList, error) {
+	if _, err := e.Settings(); err != nil {
+		return nil, err
+	}
+	var problem error
+	snapshot, err := e.scanWhile(func() { problem = e.loadRoster() })
+	if err != nil {
+		return nil, err
+	}
+	return e.listAgents(snapshot, problem), nil
+}
+
+// AgentsIn lists the agents in the snapshot of a report.
+func (e *Engine) AgentsIn(r *report.Report) *report.AgentList {
+	return e.listAgents(r.Snapshot, e.loadRoster())
+}
+
+// AgentsChanged reports whether an agent that keeps no record has changed since the last list. It costs a few system
+// calls for each.
+func (e *Engine) AgentsChanged() bool { return e.monitor.Changed(e.scanner, e.thresholds()) }
+
+// ReadCommands fills in the command lines of the agents' trees, which are needed only to draw them.
+func (e *Engine) ReadCommands(list *report.AgentList) {
+	for i := range list.Agents {
+		if seen := list.Agents[i].Seen; seen != nil {
+			e.scanner.ReadAll(list.Snapshot, proc.Command, seen.Members)
+		}
+	}
+}
+
+func (e *Engine) thresholds() monitor.Thresholds {
+	return monitor.Thresholds{CPUPercent: e.settings.IdleCPUPercent, Scans: e.settings.IdleScans}
+}
+
+func (e *Engine) listAgents(snapshot *proc.Snapshot, problem error) *report.AgentList {
+	c := monitor.Case{
+		Snapshot: snapshot, System: e.scanner, Catalog: e.settings.catalog, Thresholds: e.thresholds(), Projects: e.projects, Roster: &e.roster,
+	}
+	seen, sure := e.monitor.Look(c)
+	if e.roster.Merge(c, seen) && problem == nil {
+		// Another program may be adding the same agent, so the merge that counts is made on what is stored.
+		problem = e.ChangeRoster(func(r *monitor.Roster) error { r.Merge(c, seen); return nil })
+	}
+	return &report.AgentList{
+		Agents: e.roster.List(c, seen), Snapshot: snapshot, Catalog: c.Catalog, Home: e.Paths.Home,
+		Sure: sure, NextCheck: e.monitor.NextCheck(), Problem: problem, LeftRecord: e.leftRecord,
+	}
+}
+
 // RecordFolders are the folders whose changes tell that an agent has started, or changed its state. They may not exist.
-func RecordFolders(r *AgentList) []string {
+func RecordFolders(r *report.AgentList) []string {
 	var folders []string
 	add := func(agent *agents.Agent, env map[string]string) {
 		if agent.StateFolder != "" {
@@ -42,96 +90,47 @@ func (e *Engine) leftRecord(p *proc.Process) bool {
 	return err == nil
 }
 
-// monitoring is what an engine keeps for the monitor.
-type monitoring struct {
-	monitor monitor.Monitor
-	roster  monitor.Roster
-}
-
-// Agents scans, and lists the agents. It judges nothing.
-func (e *Engine) Agents() (*AgentList, error) {
-	if _, err := e.Settings(); err != nil {
-		return nil, err
+func (e *Engine) loadRoster() error {
+	stored, err := e.store.roster.Get()
+	if err == nil {
+		e.roster = stored
 	}
-	// The store is opened on another core while the table is read.
-	loaded := make(chan error, 1)
-	go func() { loaded <- e.loadRoster() }()
-	snapshot, err := e.snapshot()
-	problem := <-loaded
-	if err != nil {
-		return nil, fmt.Errorf("read the processes: %w", err)
+	return err
+}
+
+// ChangeRoster changes the stored list of agents, in one transaction.
+func (e *Engine) ChangeRoster(change func(*monitor.Roster) error) error {
+	var changed *monitor.Roster
+	err := e.store.roster.Update(func(r *monitor.Roster) error { changed = r; return change(r) })
+	if err == nil {
+		e.roster = *changed
 	}
-	return e.roll(snapshot, problem), nil
+	return err
 }
 
-// AgentsIn lists the agents in the snapshot of the engine's latest report.
-func (e *Engine) AgentsIn(report *Report) *AgentList { return e.roll(report.Snapshot, e.loadRoster()) }
-
-// AgentsChanged reports whether an agent that keeps no record has changed since the last look. It costs a few system
-// calls for each.
-func (e *Engine) AgentsChanged() bool {
-	return e.scanner != nil && e.agents.monitor.Changed(senses{e.scanner}, e.thresholds())
-}
-
-// ReadCommands fills in the command lines of the agents' trees in the latest roll, which are needed only to draw them.
-func (e *Engine) ReadCommands(roll *AgentList) {
-	for i := range roll.Agents {
-		if seen := roll.Agents[i].Seen; seen != nil && e.scanner != nil {
-			e.scanner.ReadAll(roll.Snapshot, proc.Command, seen.Members)
+// ChangeAgent changes one entry of the stored list.
+func (e *Engine) ChangeAgent(id int, change func(*monitor.Entry) error) error {
+	return e.ChangeRoster(func(r *monitor.Roster) error {
+		entry, err := r.Find(id)
+		if err != nil {
+			return err
 		}
-	}
+		return change(entry)
+	})
 }
 
-func (e *Engine) thresholds() monitor.Thresholds {
-	return monitor.Thresholds{CPUPercent: e.settings.IdleCPUPercent, Scans: e.settings.IdleScans}
+// MarkDone shows an agent as done. One that still runs is shown so until its state next changes.
+func (e *Engine) MarkDone(id int) error {
+	return e.ChangeAgent(id, func(entry *monitor.Entry) error { entry.SetState(monitor.Done, e.clock.Now()); return nil })
 }
 
-func (e *Engine) roll(snapshot *proc.Snapshot, problem error) *AgentList {
-	c := monitor.Case{
-		Snapshot: snapshot, System: senses{e.scanner}, Catalog: e.catalog, Thresholds: e.thresholds(), Projects: e.projects,
-		Roster: &e.agents.roster,
-	}
-	seen, sure := e.agents.monitor.Look(c)
-	if e.agents.roster.Merge(c, seen) && problem == nil {
-		// Another program may be adding the same agent, so the merge that counts is made on what is stored.
-		problem = e.ChangeRoster(func(r *monitor.Roster) error { r.Merge(c, seen); return nil })
-	}
-	return &AgentList{
-		Agents: e.agents.roster.List(c, seen), Snapshot: snapshot, Catalog: e.catalog, Home: e.Paths.Home,
-		Sure: sure, NextCheck: e.agents.monitor.NextCheck(), Problem: problem, LeftRecord: e.leftRecord,
-	}
+// RemoveAgent takes an agent off the list, and leaves it running.
+func (e *Engine) RemoveAgent(id int) error {
+	return e.ChangeAgent(id, func(entry *monitor.Entry) error { entry.Remove(); return nil })
 }
 
-// StopAgent stops an agent with all that it started.
-func (e *Engine) StopAgent(a *monitor.Agent, by string) (*Report, error) {
-	if a.Seen == nil {
-		return nil, fmt.Errorf("agent %d has no running process", a.ID)
-	}
-	return e.stopAgent(a.Seen.Targets, by)
-}
-
-// stopAgent stops the agent that is the first of the targets, with all that it started.
-func (e *Engine) stopAgent(targets []proc.ID, by string) (*Report, error) {
-	report, err := e.Stop(verdict.Intent{Purpose: verdict.StopAgents, Targets: targets}, by)
-	switch head := targets[0]; {
-	case err != nil:
-		return report, err
-	case stop.Alive(head) && !slices.ContainsFunc(report.Covered(), func(f verdict.Finding) bool { return f.Root().ID == head }):
-		return report, fmt.Errorf("the agent with PID %d was left running: it is whitelisted or kept, or this very command runs under it", head.PID)
-	case len(report.Stopped) == 0:
-		return report, ErrEnded
-	default:
-		return report, nil
-	}
-}
-
-// senses are the monitor's, on this machine.
-type senses struct{ *scan.Scanner }
-
-func (senses) Alive(id proc.ID) bool                    { return stop.Alive(id) }
-func (senses) TerminalPath(terminal proc.Device) string { return scan.TerminalPath(terminal) }
-
-func (senses) Title(pane monitor.Pane) string {
-	title, _ := Tmux(pane, "display-message", "-p", "-t", pane.ID, "#{pane_title}") // no title is no sign
-	return title
+// ClearAgents empties the list, and returns how many it held.
+func (e *Engine) ClearAgents() (count int, err error) {
+	err = e.ChangeRoster(func(r *monitor.Roster) error { count = r.Clear(e.projects); return nil })
+	return count, err
 }

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"time"
 
@@ -10,42 +10,48 @@ import (
 	"agentreaper/engine/version"
 )
 
-// recheckAfter is how long a running app waits before it tries a failed self-check again.
+// recheckAfter is how long the app waits before it tries a failed self-check again.
 const recheckAfter = 5 * time.Minute
+
+// checkResult is how the last self-check came out.
+type checkResult struct {
+	// Passed or Failed names the system and the version of this program that it ran on.
+	Passed  string    `json:"checked"`
+	Failed  string    `json:"failed,omitzero"`
+	Failure string    `json:"failure,omitzero"`
+	At      time.Time `json:"at,omitzero"`
+}
 
 func systemAndVersion() string { return scan.OSBuild() + "; " + version.String() }
 
-// selfCheck returns nil once the self-check has passed on this system, with this version of the program.
-func (e *Engine) selfCheck() error {
-	if e.state.Checked == systemAndVersion() {
+func (c checkResult) failure() error {
+	if c.Failed != systemAndVersion() {
 		return nil
 	}
-	if e.checkedAt.IsZero() || time.Since(e.checkedAt) > recheckAfter {
-		probes, err := e.SelfCheck()
-		if selfcheck.Failure(probes) == nil {
-			return err // at most, the pass could not be stored, and the next sweep should try again
-		}
-		e.checkFailure, e.checkedAt = err, time.Now()
-	}
-	return e.checkFailure
+	return fmt.Errorf("nothing is reaped unasked, because the self-check failed (%s); see `reap doctor`", c.Failure)
 }
 
-// SelfCheck runs every probe, and switches what is automatic on or off by the outcome.
+// loadChecked is load for a stop that nobody asked for. It first runs the self-check, unless that has passed on this
+// system with this version of the program.
+func (e *Engine) loadChecked(by string) state {
+	last, err := e.store.controls.Get()
+	justFailed := last.failure() != nil && e.clock.Now().Sub(last.At).Abs() < recheckAfter
+	if err == nil && last.Passed != systemAndVersion() && (by != BySweep || !justFailed) {
+		_, err = e.SelfCheck()
+	}
+	stored := e.load()
+	stored.problems.Store = cmp.Or(stored.problems.Store, err)
+	return stored
+}
+
+// SelfCheck runs every probe, and switches what is automatic on or off by the outcome. A failed probe is no error.
 func (e *Engine) SelfCheck() ([]selfcheck.Probe, error) {
 	if _, err := e.Settings(); err != nil {
 		return nil, err
 	}
-	probes, passed := selfcheck.Run(e.scanner), systemAndVersion()
-	e.Rescan()
-	failure := selfcheck.Failure(probes)
-	if failure != nil {
-		passed, failure = "", fmt.Errorf("nothing is reaped unasked, because the self-check failed (%w); see `reap doctor`", failure)
+	probes, result := e.scanner.SelfCheck(), checkResult{Passed: systemAndVersion()}
+	if failure := selfcheck.Failure(probes); failure != nil {
+		result = checkResult{Failed: systemAndVersion(), Failure: failure.Error(), At: e.clock.Now()}
 	}
-	e.checkedAt = time.Time{}
-	return probes, errors.Join(failure, e.control(func(c *controls) {
-		c.Checked, c.Failed, c.Failure = passed, "", ""
-		if failure != nil {
-			c.Failed, c.Failure = systemAndVersion(), failure.Error()
-		}
-	}))
+	return probes, e.control(func(c *controls) { c.checkResult = result })
 }

@@ -1,136 +1,93 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
-	"time"
 
 	"agentreaper/engine/proc"
-	"agentreaper/engine/stop"
-	"agentreaper/engine/store"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
-const (
-	// progressKey is written only under the sweep lock. controlsKey is written without, so that a click never waits.
-	progressKey store.Key[progress] = "progress"
-	controlsKey store.Key[controls] = "controls"
+const sweepsRemembered = 5
 
-	sweepsRemembered = 5
-)
-
-// state is what engines share through the store.
+// state is what a judgement takes from the store.
 type state struct {
 	progress
 	controls
-	// loaded says that the above are as the store has them, and rosterLoaded that the list of agents is.
-	loaded, rosterLoaded bool
+	// saved is the memory as the store has it, which may be older than that in progress.
+	saved    verdict.Memory
+	problems report.Problems
 }
 
 // progress is what sweeps pass on.
 type progress struct {
-	Swept  int64          `json:"swept"` // when this was written, in Unix nanoseconds
-	Memory verdict.Memory `json:"memory"`
-	Sweeps []PastSweep    `json:"sweeps"`
+	Swept  int64              `json:"swept"` // when this was written, in Unix nanoseconds
+	Memory verdict.Memory     `json:"memory"`
+	Sweeps []report.PastSweep `json:"sweeps"`
 }
 
-// controls are the switches that outlive a program.
+// controls are the switches that outlive a program. They are written without the lock, so that a click never waits.
 type controls struct {
-	mercies
-	// Checked names the system and the version of this program on which the self-check last passed.
-	Checked string `json:"checked"`
-	// Failed names those on which it last failed, and Failure says how.
-	Failed  string `json:"failed,omitzero"`
-	Failure string `json:"failure,omitzero"`
+	holds
+	checkResult
 }
 
-// load brings the state up to date with what other programs have stored.
-func (e *Engine) load() error {
-	s, err := e.Store()
-	if err != nil {
-		return err
+func (e *Engine) load() state {
+	stored, progressErr := e.store.progress.Get()
+	// Unless another program has swept since, what this one has not written is newer than what is stored.
+	if progressErr == nil && stored.Swept != e.progress.Swept {
+		e.progress = stored
 	}
-	if e.noteChanges(); e.state.loaded {
-		return nil
-	}
-	stored, err := store.Get(s, progressKey)
-	if err != nil {
-		return err
-	}
-	// Unless someone else has swept since, the samples that were not worth a write are newer than the stored ones.
-	if stored.Swept != e.state.Swept {
-		e.state.progress, e.saved = stored, stored.Memory
-	}
-	if e.state.controls, err = store.Get(s, controlsKey); err != nil {
-		return err
-	}
-	e.useSpare(s, &e.state.controls)
-	e.state.loaded = true
-	return nil
+	switches, err := e.store.controls.Get()
+	e.useCopy(&switches)
+	return state{e.progress, switches, stored.Memory, report.Problems{Store: cmp.Or(progressErr, err), SelfCheck: switches.failure()}}
 }
 
-// save stores a sweep's memory, unless nothing has changed that is worth a write.
-func (e *Engine) save(memory verdict.Memory, sweep *PastSweep) error {
-	e.state.Memory = memory
-	if sweep != nil {
-		e.state.Sweeps = append([]PastSweep{*sweep}, e.state.Sweeps[:min(len(e.state.Sweeps), sweepsRemembered-1)]...)
-	} else if memory.SameAs(e.saved) {
+// save stores the memory of a judgement, unless nothing has changed that is worth a write. If by is not empty, the
+// judgement joins the list of past sweeps.
+func (e *Engine) save(j judgement, stored state, by string) error {
+	e.progress.Memory = j.memory
+	if stored.problems.Store != nil {
+		return stored.problems.Store // what could not be read must not be overwritten
+	}
+	if by != "" {
+		sweep := report.PastSweep{Time: j.Snapshot.Now, By: by, Counts: j.Counts(), Reaped: report.Freed(j.Stopped).Processes}
+		j.Sweeps = append([]report.PastSweep{sweep}, j.Sweeps[:min(len(j.Sweeps), sweepsRemembered-1)]...)
+	} else if j.memory.SameAs(stored.saved) {
 		return nil
 	}
-	before := e.state.Swept
-	e.state.Swept = time.Now().UnixNano()
-	if err := store.Put(e.store, progressKey, e.state.progress); err != nil {
-		// What could not be written stays newer than the store, whose quarantines may have been reset since.
-		e.state.Swept, e.state.loaded = before, false
-		return err
+	next := progress{Swept: e.clock.Now().UnixNano(), Memory: j.memory, Sweeps: j.Sweeps}
+	err := e.store.progress.Update(func(p *progress) error { *p = next; return nil })
+	if err == nil {
+		e.progress = next
 	}
-	e.saved = memory
-	return nil
+	return err
 }
 
 func (e *Engine) control(change func(*controls)) error {
-	s, err := e.Store()
-	if err != nil {
-		return err
-	}
-	return store.Update(s, controlsKey, func(c *controls) error {
-		e.useSpare(s, c)
+	return e.store.controls.Update(func(c *controls) error {
+		e.useCopy(c)
 		change(c)
-		e.keepSpare(c.mercies)
-		e.state.controls = *c
+		e.keepCopy(c.holds)
 		return nil
 	})
 }
 
 // SetPause pauses or resumes what is automatic, for every program.
-func (e *Engine) SetPause(pause Pause) error {
+func (e *Engine) SetPause(pause report.Pause) error {
 	return e.control(func(c *controls) { c.Pause = pause })
 }
 
-// keep spares the trees of these processes until they exit.
-func (e *Engine) keep(boot string, ids []proc.ID) error {
+// setKept spares the trees of these processes until they exit, or ends that.
+func (e *Engine) setKept(boot string, ids []proc.ID, kept bool) error {
 	return e.control(func(c *controls) {
 		c.Kept = slices.DeleteFunc(c.Kept, func(id proc.ID) bool {
-			return c.KeptBoot != boot || slices.Contains(ids, id) || !stop.Alive(id)
+			return c.KeptBoot != boot || slices.Contains(ids, id) || !e.scanner.Alive(id)
 		})
-		c.KeptBoot, c.Kept = boot, append(c.Kept, ids...)
+		c.KeptBoot = boot
+		if kept {
+			c.Kept = append(c.Kept, ids...)
+		}
 	})
-}
-
-// Release ends the keeping of these processes.
-func (e *Engine) Release(ids []proc.ID) error {
-	return e.control(func(c *controls) {
-		c.Kept = slices.DeleteFunc(c.Kept, func(id proc.ID) bool { return slices.Contains(ids, id) })
-	})
-}
-
-// Outdated reports whether another program has written to the store since this engine last read it.
-func (e *Engine) Outdated() bool {
-	e.noteChanges()
-	return !e.state.loaded
-}
-
-func (e *Engine) noteChanges() {
-	if e.store != nil && e.store.Changed() {
-		e.state.loaded, e.state.rosterLoaded = false, false
-	}
 }

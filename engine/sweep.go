@@ -2,92 +2,107 @@ package engine
 
 import (
 	"errors"
-	"fmt"
+	"time"
 
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
 // BySweep is who decides in the app's own sweeps. Those that stop nothing are not put on record.
 const BySweep = "sweep"
 
-// Sweep advances the quarantines and stops what is automatic. by says who asked, for the history.
-func (e *Engine) Sweep(by string) (*Report, error) { return e.Stop(verdict.Intent{}, by) }
+const (
+	// drainSettle lets what ends with its agent do so, and finish writing, before a drain's sample begins.
+	drainSettle = 500 * time.Millisecond
+	// drainSample is how long a tree must be neither busy nor writing.
+	drainSample = 2 * time.Second
+)
 
-// Stop judges afresh, and stops what the intent covers then. An error may come with a report, of what was found.
-func (e *Engine) Stop(intent verdict.Intent, by string) (*Report, error) {
+// Stop judges afresh, and stops what the intent covers then. by says who asked, for the history. An error may come with
+// a report, of what was found.
+func (e *Engine) Stop(intent verdict.Intent, by string) (*report.Report, error) {
 	switch intent.Purpose {
+	case verdict.Sweep:
+		return e.Sweep(by)
 	case verdict.StopAgents:
 		return e.stopAgents(intent, by)
 	case verdict.Drain, verdict.DrainCleared:
 		return e.drain(intent, by)
+	default:
+		return e.stopApproved(intent, by)
 	}
-	unlock, err := e.begin()
+}
+
+// Sweep advances the quarantines and stops what is automatic.
+func (e *Engine) Sweep(by string) (*report.Report, error) {
+	return e.underLock(func() (*report.Report, error) {
+		stored := e.loadChecked(by)
+		snapshot, err := e.snapshot(false)
+		if err != nil {
+			return nil, err
+		}
+		j := e.judge(snapshot, question{}, stored)
+		if j.due() {
+			if j, err = e.judgeAfresh(verdict.Intent{}, stored); err != nil {
+				return nil, err
+			}
+		}
+		if j.due() {
+			err = e.stopCovered(j, by, needsRecord)
+		}
+		if by == BySweep && len(j.Stopped) == 0 {
+			by = ""
+		}
+		return j.Report, errors.Join(err, e.save(j, stored, by))
+	})
+}
+
+// drain stops what an ended run has left, if it is idle during a sample.
+func (e *Engine) drain(intent verdict.Intent, by string) (*report.Report, error) {
+	e.clock.Sleep(drainSettle)
+	if _, err := e.Settings(); err != nil {
+		return nil, err
+	}
+	first, err := e.judgeAfresh(intent, e.loadChecked(by))
+	if err != nil {
+		return nil, err
+	}
+	e.clock.Sleep(drainSample)
+	return e.underLock(func() (*report.Report, error) {
+		stored := e.load()
+		stored.Memory = first.memory
+		j, err := e.judgeAfresh(intent, stored)
+		if err == nil && j.due() {
+			err = e.stopCovered(j, by, needsRecord)
+		}
+		return j.Report, err
+	})
+}
+
+// stopApproved stops what a person has approved. It counts as a sweep.
+func (e *Engine) stopApproved(intent verdict.Intent, by string) (*report.Report, error) {
+	return e.underLock(func() (*report.Report, error) {
+		stored := e.load()
+		j, err := e.judgeAfresh(intent, stored)
+		if err != nil {
+			return nil, err
+		}
+		return j.Report, errors.Join(e.stopCovered(j, by, needsRecord), e.save(j, stored, by))
+	})
+}
+
+// due reports whether there is something to stop unasked, and neither a pause nor a problem holds it back.
+func (j judgement) due() bool { return len(j.ToStop) > 0 && !j.Pause.On && j.Problems.First() == nil }
+
+// underLock reads the settings once it has the lock, since they may change during the wait.
+func (e *Engine) underLock(work func() (*report.Report, error)) (*report.Report, error) {
+	unlock, err := e.store.Lock()
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-
-	automatic := intent.Purpose == verdict.Sweep
-	var problem error
-	if automatic {
-		problem = e.selfCheck()
-	} else {
-		e.Rescan()
-	}
-	fresh := !e.scanned
-	report, err := e.judgeNow(intent)
-	if err != nil {
+	if _, err := e.Settings(); err != nil {
 		return nil, err
 	}
-	held := automatic && (problem != nil || report.Pause.On)
-	due := len(report.Covered()) > 0 && !held
-	if due && !fresh {
-		e.Rescan()
-		if report, err = e.judgeNow(intent); err != nil {
-			return nil, err
-		}
-	}
-	report.Problems.SelfCheck = problem
-	settle(report)
-	if due {
-		err = e.carryOut(report, by, needsRecord)
-	}
-	// The clocks of other intents run on what they waive, so only an approval's count as a sweep's.
-	if intent.Purpose != verdict.Sweep && intent.Purpose != verdict.ApproveAll && intent.Purpose != verdict.ApproveOne {
-		return report, err
-	}
-	var sweep *PastSweep
-	if by != BySweep || len(report.Stopped) > 0 {
-		sweep = &PastSweep{Time: report.Snapshot.Now, By: by, Counts: report.Counts(), Reaped: Freed(report.Stopped).Processes}
-	}
-	err = errors.Join(err, e.save(report.Memory, sweep))
-	report.Sweeps = e.state.Sweeps
-	return report, err
-}
-
-// begin takes the sweep lock, so that no two programs stop or count one tree, and reads the state under it.
-func (e *Engine) begin() (unlock func(), err error) {
-	s, err := e.Store()
-	if err != nil {
-		return nil, err
-	}
-	if unlock, err = s.Lock(); err != nil {
-		return nil, err
-	}
-	if _, err = e.Settings(); err == nil {
-		err = e.load()
-	}
-	if err != nil {
-		unlock()
-		return nil, err
-	}
-	return unlock, nil
-}
-
-func (e *Engine) judgeNow(intent verdict.Intent) (*Report, error) {
-	snapshot, err := e.snapshot()
-	if err != nil {
-		return nil, fmt.Errorf("read the processes: %w", err)
-	}
-	return e.judge(snapshot, question{intent: intent}, e.state.Memory), nil
+	return work()
 }

@@ -18,7 +18,7 @@ func (d *rig) say(claude *stage.Actor, was, status string) {
 	d.WriteFile(path, strings.Replace(string(record), `"`+was+`"`, `"`+status+`"`, 1))
 }
 
-// No sweep is due in these tests, so only the watch on the records and the pulses can notice a change.
+// No sweep is due in these tests, so only the watch on the records and the samples can notice a change.
 func TestTheAppTellsWhenAnAgentNeedsYouOrDies(t *testing.T) {
 	d := fullDesktop(t, "")
 	early, claude := stage.ClaudeSession(stage.NewSession(), "waiting"), stage.ClaudeSession(stage.NewSession(), "busy")

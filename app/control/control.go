@@ -20,18 +20,18 @@ var ErrNotRunning = errors.New("the app is not running")
 // patience is how long either side waits for the other.
 const patience = 5 * time.Second
 
-// Verb is what the app is asked to do. Every verb is answered with the app's status.
-type Verb string
+// Request is what the app is asked to do. Each is answered with the app's status.
+type Request string
 
-// The verbs.
+// The requests.
 const (
-	Ask          Verb = "status"
-	Show         Verb = "show" // open the preview
-	Quit         Verb = "quit"
-	LoginItemOn  Verb = "login-item-on"
-	LoginItemOff Verb = "login-item-off"
+	Ask          Request = "status"
+	Show         Request = "show" // open the preview
+	Quit         Request = "quit"
+	LoginItemOn  Request = "login-item-on"
+	LoginItemOff Request = "login-item-off"
 	// Diagnose also fills in the parts of Status that cost a call to the system.
-	Diagnose Verb = "diagnose"
+	Diagnose Request = "diagnose"
 )
 
 // LoginItem is what the system says about starting the app at login.
@@ -55,7 +55,7 @@ type Status struct {
 	// Problem is why the app is not reaping, if something is wrong.
 	Problem string `json:"problem"`
 
-	// These are filled in for Diagnose and the Login Item verbs.
+	// These are filled in for Diagnose and the Login Item requests.
 	LoginItem     LoginItem `json:"login_item"`
 	Tray          bool      `json:"tray"`          // something shows the icon
 	Notifications string    `json:"notifications"` // "granted", "denied", "undecided" or "unavailable"
@@ -66,8 +66,8 @@ type reply struct {
 	Error  string `json:"error"`
 }
 
-// Send asks the app that listens on socket to do verb.
-func Send(socket string, verb Verb) (Status, error) {
+// Send asks the app that listens on socket to do request.
+func Send(socket string, request Request) (Status, error) {
 	conn, err := net.Dial("unix", socket)
 	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED) {
 		return Status{}, ErrNotRunning
@@ -77,7 +77,7 @@ func Send(socket string, verb Verb) (Status, error) {
 	}
 	defer conn.Close()
 	var answer reply
-	err = errors.Join(conn.SetDeadline(time.Now().Add(patience)), json.NewEncoder(conn).Encode(verb))
+	err = errors.Join(conn.SetDeadline(time.Now().Add(patience)), json.NewEncoder(conn).Encode(request))
 	if err == nil {
 		err = json.NewDecoder(conn).Decode(&answer)
 	}
@@ -91,7 +91,7 @@ func Send(socket string, verb Verb) (Status, error) {
 }
 
 // Serve answers requests with handle until listener is closed.
-func Serve(listener net.Listener, handle func(Verb) (Status, error)) {
+func Serve(listener net.Listener, handle func(Request) (Status, error)) {
 	for {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -105,13 +105,13 @@ func Serve(listener net.Listener, handle func(Verb) (Status, error)) {
 	}
 }
 
-func answer(conn net.Conn, handle func(Verb) (Status, error)) {
+func answer(conn net.Conn, handle func(Request) (Status, error)) {
 	defer conn.Close()
-	var verb Verb
-	if conn.SetDeadline(time.Now().Add(patience)) != nil || json.NewDecoder(io.LimitReader(conn, 1024)).Decode(&verb) != nil {
+	var request Request
+	if conn.SetDeadline(time.Now().Add(patience)) != nil || json.NewDecoder(io.LimitReader(conn, 1024)).Decode(&request) != nil {
 		return
 	}
-	status, err := handle(verb)
+	status, err := handle(request)
 	response := reply{Status: status}
 	if err != nil {
 		response.Error = err.Error()

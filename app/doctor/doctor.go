@@ -11,6 +11,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/bundle/install"
 	"agentreaper/engine"
+	"agentreaper/engine/report"
 	"agentreaper/engine/store"
 	"agentreaper/engine/version"
 	"agentreaper/engine/words"
@@ -54,8 +55,8 @@ func Examine(e *engine.Engine) []Check {
 		checks = append(checks, tray(status), notifications(status))
 	}
 	checks = append(checks, settings(e), database(e))
-	if report, err := e.Preview(); err == nil {
-		checks = append(checks, lastSweep(report, status, appErr == nil))
+	if r, err := e.Preview(); err == nil {
+		checks = append(checks, lastSweep(r, status, appErr == nil))
 	}
 	return append(checks, probes...)
 }
@@ -172,20 +173,20 @@ func database(e *engine.Engine) Check {
 	}
 }
 
-func lastSweep(report *engine.Report, status control.Status, running bool) Check {
+func lastSweep(r *report.Report, status control.Status, running bool) Check {
 	const name = "Last sweep"
-	last, now := status.LastSweep, report.Snapshot.Now
-	if !running && len(report.Sweeps) > 0 {
-		last = report.Sweeps[0].Time
+	last, now := status.LastSweep, r.Snapshot.Now
+	if !running && len(r.Sweeps) > 0 {
+		last = r.Sweeps[0].Time
 	}
 	ago := words.Span(now.Sub(last)) + " ago"
 	switch {
 	case last.IsZero():
 		return Check{name, Note, "none yet", "`reap run` sweeps once."}
-	case running && now.Sub(last) > 2*report.Settings.Interval+time.Minute:
+	case running && now.Sub(last) > 2*r.Settings.Interval+time.Minute:
 		return Check{name, Wrong, ago + ", which is overdue", "Unless the machine has just woken, `reap install` starts the app afresh."}
-	case report.Pause.On:
-		return Check{name, Note, view.Join(ago, view.Paused(report.Pause, now)), "`reap resume` ends the pause."}
+	case r.Pause.On:
+		return Check{name, Note, view.Join(ago, view.Paused(r.Pause, now)), "`reap resume` ends the pause."}
 	default:
 		return Check{name, Good, ago, ""}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentreaper/engine"
+	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/watch"
 )
@@ -16,59 +17,59 @@ const recordSettle = 200 * time.Millisecond
 
 // monitor is the loop's part in following the agents.
 type monitor struct {
-	// stirred may be called from any goroutine.
-	stirred     func() bool
-	stopPulses  context.CancelFunc
-	records     []string // the folders that are watched
-	stopRecords context.CancelFunc
+	// agentsChanged may be called from any goroutine.
+	agentsChanged func() bool
+	stopChecks    context.CancelFunc
+	records       []string // the folders that are watched
+	stopRecords   context.CancelFunc
 }
 
-func (s *surveyor) stirred() bool {
+func (s *surveyor) agentsChanged() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.engine.AgentsChanged()
 }
 
-// followAgents tells the news of a survey, and arranges to learn of the next change.
+// followAgents announces what the agents have done, and arranges to learn of the next change.
 func (a *App) followAgents(found survey) {
-	if a.monitor.stopPulses != nil {
-		a.monitor.stopPulses()
+	if a.monitor.stopChecks != nil {
+		a.monitor.stopChecks()
 	}
-	roll := found.roll
-	if roll == nil {
+	agents := found.agents
+	if agents == nil {
 		return
 	}
-	a.watchRecords(roll)
+	a.watchRecords(agents)
 	wanted := found.report.Settings.NotifyAgents
 	a.notices.add(func() {
-		if again := a.announcer.Agents(roll, wanted); again > 0 {
+		if again := a.announcer.Agents(agents, wanted); again > 0 {
 			time.AfterFunc(again, func() { a.wake(look) })
 		}
 	})
-	if roll.NextCheck > 0 {
+	if agents.NextCheck > 0 {
 		ctx, cancel := context.WithCancel(a.life)
-		a.monitor.stopPulses = cancel
-		go a.feelPulses(ctx, roll.NextCheck)
+		a.monitor.stopChecks = cancel
+		go a.checkAgents(ctx, agents.NextCheck)
 	}
 }
 
-// feelPulses asks for a look once an agent stirs. Each survey starts it afresh.
-func (a *App) feelPulses(ctx context.Context, wait time.Duration) {
+// checkAgents asks for a look once an agent that keeps no record has changed. Each survey starts it afresh.
+func (a *App) checkAgents(ctx context.Context, wait time.Duration) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		}
-		if a.monitor.stirred() {
+		if a.monitor.agentsChanged() {
 			a.wake(look)
 		}
 	}
 }
 
 // watchRecords looks whenever an agent writes its record. Where that cannot be watched, each sweep still reads it.
-func (a *App) watchRecords(roll *engine.AgentList) {
-	folders := slices.DeleteFunc(engine.RecordFolders(roll), func(folder string) bool {
+func (a *App) watchRecords(agents *report.AgentList) {
+	folders := slices.DeleteFunc(engine.RecordFolders(agents), func(folder string) bool {
 		_, err := scan.WithTimeout(folder, os.Stat)
 		return err != nil
 	})

@@ -20,6 +20,7 @@ import (
 	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/settings"
 )
 
 const (
@@ -34,10 +35,10 @@ type App struct {
 	Paths      config.Paths
 	Executable string
 
-	claim    *os.File
+	unlock   func()
 	platform Platform
 	// survey runs in the sweeps lane, and announcer in the notices lane.
-	survey    func(errand) survey
+	survey    func(task) survey
 	announcer *notify.Announcer
 
 	// Stops have a lane of their own, because they wait for the sweep lock and for the grace period.
@@ -54,12 +55,12 @@ type App struct {
 	state     view.State
 	asOf      time.Time // when the survey behind the state began
 	lastSweep time.Time
-	// sweepProblem is what the last sweep found wrong. A mere look runs no self-check, and writes nothing.
-	sweepProblem error
-	drawn        view.Menu
-	drawnAt      time.Time
+	// storeErr is why the last sweep could not lock or write the store, which a look would not find out.
+	storeErr error
+	drawn    view.Menu
+	drawnAt  time.Time
 
-	wanted    errand
+	wanted    task
 	surveying bool
 	settling  bool // an agent has just exited
 	timer     *time.Timer
@@ -76,17 +77,17 @@ func New() (*App, error) {
 	}
 	resident := &surveyor{engine: e, monitors: true}
 	a := newApp(e.Paths, resident.survey)
-	a.monitor.stirred = resident.stirred
+	a.monitor.agentsChanged = resident.agentsChanged
 	if a.Executable, err = os.Executable(); err != nil {
 		return nil, err
 	}
-	if a.claim, err = claim(e.Paths); err != nil {
+	if a.unlock, err = claim(e.Paths); err != nil {
 		return nil, err
 	}
 	return a, nil
 }
 
-func newApp(paths config.Paths, survey func(errand) survey) *App {
+func newApp(paths config.Paths, survey func(task) survey) *App {
 	a := &App{
 		Paths: paths, survey: survey, state: view.State{Home: paths.Home, ConfigFile: paths.ConfigFile()}, looked: make(chan struct{}), agents: map[proc.ID]context.CancelFunc{},
 		loop: newLane(), sweeps: newLane(), stops: newLane(), choices: newLane(), notices: newLane(),
@@ -97,7 +98,7 @@ func newApp(paths config.Paths, survey func(errand) survey) *App {
 
 // Run runs the app until ctx is done or the user quits. It needs no particular thread.
 func (a *App) Run(ctx context.Context, platform Platform) {
-	defer a.claim.Close()
+	defer a.unlock()
 	defer context.AfterFunc(ctx, a.quit)()
 	// With Go's defaults, the heap would be twice what the app needs, and each core would add to it.
 	debug.SetGCPercent(50)
@@ -122,7 +123,7 @@ func (a *App) work() {
 	a.aside.Go(func() { a.choices.run(a.life) })
 	a.aside.Go(func() { a.notices.run(a.life); a.announcer.WithdrawAll() })
 
-	a.timer = time.AfterFunc(config.Defaults().Interval, func() { a.wake(sweep) })
+	a.timer = time.AfterFunc(settings.Defaults().Interval, func() { a.wake(sweep) })
 	defer a.timer.Stop()
 	a.refreshLogin()
 	a.want(look)

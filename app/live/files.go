@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"agentreaper/engine/config"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/watch"
 )
 
@@ -23,10 +23,10 @@ func (a *App) watchFiles() {
 		watched := a.folders()
 		changes, err := watch.Changes(ctx, watched.paths...)
 		if err != nil {
-			a.sleep(config.Defaults().Interval)
+			a.sleep(settings.Defaults().Interval)
 		}
 		for same := err == nil; same; same = ctx.Err() == nil && a.folders().same(watched) {
-			a.wake(peek)
+			a.wake(lookIfChanged)
 			select {
 			case <-changes:
 				a.sleep(fileSettle)

@@ -7,43 +7,34 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"agentreaper/app/control"
 	"agentreaper/engine/config"
+	"agentreaper/engine/files"
 )
 
 // ErrRunning means that the user's app was running already, and has been asked to show its preview.
 var ErrRunning = errors.New("it is already running")
 
-// claim makes this program the user's one app, until the file is closed or the program ends. A socket alone could
-// not: two launches would each take the other's for a stale one.
-func claim(paths config.Paths) (*os.File, error) {
+// claim makes this program the user's one app, until it unlocks or ends. A socket alone could not: two launches would
+// each take the other's for a stale one.
+func claim(paths config.Paths) (unlock func(), err error) {
 	if err := os.MkdirAll(paths.Data, 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(filepath.Join(paths.Data, "app.lock"), os.O_RDONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
 	// The holder of the lock may not listen yet, or may be on its way out.
-	for deadline := time.Now().Add(lastWork + time.Second); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			return lock, nil
+	for deadline := time.Now().Add(lastWork + time.Second); ; time.Sleep(50 * time.Millisecond) {
+		if unlock, err = files.Lock(filepath.Join(paths.Data, "app.lock"), 0); !errors.Is(err, files.ErrHeld) {
+			return unlock, err
 		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, errors.Join(fmt.Errorf("lock %s: %w", lock.Name(), err), lock.Close())
+		if _, err = control.Send(paths.Socket(), control.Show); err == nil {
+			return nil, ErrRunning
 		}
-		if _, err = control.Send(paths.Socket(), control.Show); !errors.Is(err, control.ErrNotRunning) {
-			break
+		if !errors.Is(err, control.ErrNotRunning) || time.Now().After(deadline) {
+			return nil, fmt.Errorf("%w, but did not show its preview: %w", ErrRunning, err)
 		}
 	}
-	_ = lock.Close()
-	if err != nil {
-		return nil, fmt.Errorf("%w, but did not show its preview: %w", ErrRunning, err)
-	}
-	return nil, ErrRunning
 }
 
 // listen is for the holder of the claim, who knows that any socket there is stale.

@@ -127,10 +127,11 @@ func change(e *engine.Engine, request view.Request) error {
 
 func (a *App) finish(request view.Request, by string, found *survey, err error) {
 	a.state.Pending = slices.DeleteFunc(slices.Clone(a.state.Pending), is(request))
-	// What the user wanted gone, or out of the list, is.
-	if err != nil && !errors.Is(err, engine.ErrEnded) {
+	// It is no failure if the target has ended by itself.
+	if err != nil && !errors.Is(err, report.ErrEnded) {
 		log.Print(view.Sentence(err, a.Paths.Home))
-		if a.state.Failure = err; by == ByNotification {
+		a.state.Failure = err
+		if by == ByNotification {
 			a.notices.add(func() { _ = a.announcer.Post(view.Failed(err, a.Paths.Home)) }) // the menu says it too
 		}
 	}

@@ -11,14 +11,14 @@ import (
 )
 
 // answer handles a request from the control socket, on that request's goroutine.
-func (a *App) answer(verb control.Verb) (control.Status, error) {
+func (a *App) answer(request control.Request) (control.Status, error) {
 	// The first look is worth waiting for, so that the counts are never made up.
 	select {
 	case <-a.looked:
 	case <-time.After(2 * time.Second):
 	}
 	status := *a.status.Load()
-	switch verb {
+	switch request {
 	case control.Ask:
 		return status, nil
 	case control.Show:
@@ -27,12 +27,12 @@ func (a *App) answer(verb control.Verb) (control.Status, error) {
 		time.AfterFunc(50*time.Millisecond, a.quit) // after the reply
 		return status, nil
 	case control.LoginItemOn, control.LoginItemOff:
-		err := a.platform.Login.Set(verb == control.LoginItemOn)
+		err := a.platform.Login.Set(request == control.LoginItemOn)
 		return status, errors.Join(err, a.diagnose(&status))
 	case control.Diagnose:
 		return status, a.diagnose(&status)
 	default:
-		return status, fmt.Errorf("the running app, %s, does not know the request %q", status.Version, verb)
+		return status, fmt.Errorf("the running app, %s, does not know the request %q", status.Version, request)
 	}
 }
 

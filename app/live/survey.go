@@ -7,39 +7,40 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
+	"agentreaper/engine/report"
 	"agentreaper/engine/store"
 )
 
-// errand is what a wake-up asks for. Those that come while a survey is under way add up to one.
-type errand uint8
+// task is what a wake-up asks for. Those that come while a survey is under way add up to one.
+type task uint8
 
 const (
-	peek   errand = 1 << iota // look, if the settings have changed or another program has written to the store
-	look                      // judge, but advance and stop nothing
-	sweep                     // judge, advance the quarantines, and stop what is automatic
-	rescan                    // trust no earlier reading of a process
-	exact                     // redraw the figures too
+	lookIfChanged task = 1 << iota // look, if the settings have changed or another program has written to the store
+	look                           // judge, but advance and stop nothing
+	sweep                          // judge, advance the quarantines, and stop what is automatic
+	rescan                         // trust no earlier reading of a process
+	exact                          // redraw the figures too
 )
 
-// survey is the outcome of an errand.
+// survey is the outcome of a task.
 type survey struct {
-	errand errand
-	began  time.Time
-	// skipped says that a peek found nothing new.
+	task  task
+	began time.Time
+	// skipped says that it was to look only if something had changed, and nothing had.
 	skipped bool
 
-	report   *engine.Report
-	roll     *engine.AgentList
+	report   *report.Report
+	agents   *report.AgentList
 	err      error
 	store    *store.Store
-	week     store.Tally
+	week     report.Tally
 	setAside []string
 	outcome  view.Outcome // of the request that it follows
 }
 
-// surveyor runs errands on one engine.
+// surveyor runs tasks on one engine.
 type surveyor struct {
-	mu     sync.Mutex // the agents' pulses are felt from another goroutine
+	mu     sync.Mutex // the agents are checked from another goroutine
 	engine *engine.Engine
 	// monitors says that it lists the agents too, which takes an engine that lasts.
 	monitors bool
@@ -48,13 +49,15 @@ type surveyor struct {
 	troubled bool
 }
 
-func (s *surveyor) survey(todo errand) survey {
+func (s *surveyor) survey(todo task) survey {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	found := survey{errand: todo, began: time.Now()}
-	outdated, stamp := s.engine.Outdated(), config.Stamp(s.engine.Paths)
-	// Each try at a store that is in trouble touches its files, and would ask for another peek.
-	if found.skipped = todo == peek && stamp == s.stamp && (!outdated || s.troubled); found.skipped {
+	found := survey{task: todo, began: time.Now()}
+	opened, openErr := s.engine.Store()
+	outdated, stamp := openErr != nil || opened.Changed(), config.Stamp(s.engine.Paths)
+	// Each try at a store that is in trouble touches its files, and would wake the app again.
+	found.skipped = todo == lookIfChanged && stamp == s.stamp && (!outdated || s.troubled)
+	if found.skipped {
 		return found
 	}
 	if todo&rescan != 0 {
@@ -71,12 +74,12 @@ func (s *surveyor) survey(todo errand) survey {
 		}
 	}
 	if s.monitors && found.report != nil {
-		found.roll = s.engine.AgentsIn(found.report)
+		found.agents = s.engine.AgentsIn(found.report)
 	}
-	if opened, err := s.engine.Store(); err == nil {
+	if openErr == nil {
 		totals, _ := opened.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
 		found.store, found.setAside, found.week = opened, opened.SetAside(), totals.Tally
 	}
-	s.stamp, s.troubled = stamp, found.problem() != nil
+	s.stamp, s.troubled = stamp, found.err != nil || found.report.Problems.Store != nil
 	return found
 }

@@ -3,16 +3,14 @@ package live
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log"
 	"slices"
 	"sync"
 	"time"
 
-	"agentreaper/engine"
-	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
-	"agentreaper/engine/store"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/watch"
 )
@@ -26,11 +24,12 @@ const (
 	mostAgents = 200
 )
 
-// wake asks for an errand, from any goroutine.
-func (a *App) wake(todo errand) { a.loop.add(func() { a.want(todo) }) }
+// wake asks for a task, from any goroutine.
+func (a *App) wake(todo task) { a.loop.add(func() { a.want(todo) }) }
 
-func (a *App) want(todo errand) {
-	if a.wanted |= todo; a.surveying || a.wanted == 0 || a.life.Err() != nil {
+func (a *App) want(todo task) {
+	a.wanted |= todo
+	if a.surveying || a.wanted == 0 || a.life.Err() != nil {
 		return
 	}
 	todo, a.wanted, a.surveying = a.wanted, 0, true
@@ -53,18 +52,21 @@ func (a *App) want(todo errand) {
 }
 
 // aboutToReap reports whether the next sweep may stop something. That one must not be starved by the load that it ends.
-func aboutToReap(report *engine.Report) bool {
-	return report != nil && !report.Pause.On && slices.ContainsFunc(report.Findings, func(f verdict.Finding) bool {
-		return f.Automatic && f.Verdict != verdict.Protected && f.ReadyIn <= report.Settings.Interval
+func aboutToReap(r *report.Report) bool {
+	return r != nil && slices.ContainsFunc(r.Findings, func(f verdict.Finding) bool {
+		return f.Next.Unasked() && f.ReadyIn <= r.Settings.Interval
 	})
 }
 
 func (a *App) surveyed(found survey, first bool) {
-	if found.errand&sweep != 0 {
-		a.lastSweep, a.sweepAt, a.sweepProblem = time.Now(), time.Time{}, found.problem()
+	if found.task&sweep != 0 {
+		a.lastSweep, a.sweepAt, a.storeErr = time.Now(), time.Time{}, nil
+		if found.report != nil && found.report.Problems.Settings == nil {
+			a.storeErr = found.err
+		}
 	}
 	if !found.skipped {
-		a.state.AgentList = found.roll
+		a.state.AgentList = found.agents
 		a.adopt(found)
 		a.announce(found)
 		a.followAgents(found)
@@ -84,13 +86,6 @@ func (a *App) surveyed(found survey, first bool) {
 	})
 }
 
-func (s survey) problem() error {
-	if s.err == nil && s.report != nil {
-		return s.report.Problem
-	}
-	return s.err
-}
-
 // adopt makes a survey the state, and plans the next sweep.
 func (a *App) adopt(found survey) {
 	if found.began.Before(a.asOf) {
@@ -98,39 +93,37 @@ func (a *App) adopt(found survey) {
 		a.want(look)
 		return
 	}
-	problem := found.problem()
-	if _, mended := errors.AsType[*config.Problem](a.sweepProblem); !mended {
-		problem = cmp.Or(problem, a.sweepProblem)
+	problem := found.err
+	if r := found.report; r != nil {
+		r.Problems.Store = cmp.Or(r.Problems.Store, a.storeErr)
+		r.Settle()
+		problem = r.Problems.First()
+		a.watchAgents(r)
 	}
 	if problem != nil && (a.state.Problem == nil || problem.Error() != a.state.Problem.Error()) {
 		log.Print(problem)
 	}
-	a.asOf, a.state.Report, a.state.Problem = found.began, nil, problem
+	a.asOf, a.state.Report, a.state.Problem = found.began, found.report, problem
 	a.state.Week, a.state.SetAside = found.week, found.setAside
-	if found.report != nil {
-		report := *found.report
-		report.Problem, a.state.Report = problem, &report
-		a.watchAgents(&report)
-	}
 	a.plan()
-	a.show(found.errand&exact != 0)
+	a.show(found.task&exact != 0)
 }
 
 func (a *App) announce(found survey) {
-	if report := a.state.Report; report != nil && found.store != nil {
-		var unasked []store.Record
+	if r := a.state.Report; r != nil && found.store != nil {
+		var unasked []report.Record
 		if found.report != nil {
 			unasked = found.report.Stopped
 		}
-		a.notices.add(func() { a.announcer.Consider(found.store, report, unasked) })
+		a.notices.add(func() { a.announcer.Consider(found.store, r, unasked) })
 	}
 }
 
 // plan sets the timer. A look can bring the next sweep forward, but never puts it off.
 func (a *App) plan() {
-	wait := config.Defaults().Interval
-	if report := a.state.Report; report != nil {
-		wait = untilNextSweep(report)
+	wait := settings.Defaults().Interval
+	if r := a.state.Report; r != nil {
+		wait = untilNextSweep(r)
 	}
 	if at := time.Now().Add(wait); a.sweepAt.IsZero() || at.Before(a.sweepAt) {
 		a.sweepAt = at
@@ -138,30 +131,30 @@ func (a *App) plan() {
 	}
 }
 
-func untilNextSweep(report *engine.Report) time.Duration {
-	wait := report.Settings.Interval
-	if due, found := report.NextDue(); found {
+func untilNextSweep(r *report.Report) time.Duration {
+	wait := r.Settings.Interval
+	if due, found := r.NextDue(); found {
 		wait = min(wait, max(due, soonest))
 	}
 	switch {
-	case report.Pause.On && !report.Pause.Until.IsZero():
-		wait = min(wait, max(report.Pause.Until.Sub(report.Snapshot.Now), soonest))
-	case !report.Pause.On && report.Problem == nil && len(report.Stopped) == 0 && len(report.Covered()) > 0:
+	case r.Pause.On && !r.Pause.Until.IsZero():
+		wait = min(wait, max(r.Pause.Until.Sub(r.Snapshot.Now), soonest))
+	case len(r.Stopped) == 0 && len(r.ToStop) > 0 && r.ToStop[0].Next == verdict.ReapedNextSweep:
 		wait = min(wait, soonest) // a look has found something due, as when a pause has been lifted
 	}
 	return wait
 }
 
 // watchAgents sweeps when an agent of the report exits, which is when leaks are made.
-func (a *App) watchAgents(report *engine.Report) {
+func (a *App) watchAgents(r *report.Report) {
 	for id, cancel := range a.agents {
-		if report.Snapshot.Find(id) == nil {
+		if r.Snapshot.Find(id) == nil {
 			cancel()
 			delete(a.agents, id)
 		}
 	}
-	for _, p := range report.Snapshot.Processes {
-		if p.IsAgent() && p.UID == report.Snapshot.UID && a.agents[p.ID] == nil && len(a.agents) < mostAgents {
+	for _, p := range r.Snapshot.Processes {
+		if p.IsAgent() && p.UID == r.Snapshot.UID && a.agents[p.ID] == nil && len(a.agents) < mostAgents {
 			a.watchExit(p.ID)
 		}
 	}

@@ -10,9 +10,10 @@ import (
 	"agentreaper/app/control"
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
-	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -22,7 +23,7 @@ type bench struct {
 	began time.Time
 
 	findings  func(elapsed time.Duration) []verdict.Finding
-	pause     engine.Pause
+	pause     report.Pause
 	sweepTime time.Duration
 	problem   error
 
@@ -37,9 +38,9 @@ func (*bench) Update(view.State)                 {}
 func (*bench) State() (control.LoginItem, error) { return control.LoginOff, nil }
 func (*bench) Set(bool) error                    { return nil }
 
-func (b *bench) look(todo errand) survey {
-	found := survey{errand: todo, began: time.Now()}
-	found.report = &engine.Report{Snapshot: proc.NewSnapshot(proc.Moment{Now: found.began}, 1, 1, nil), Settings: config.Defaults()}
+func (b *bench) look(todo task) survey {
+	found := survey{task: todo, began: time.Now()}
+	found.report = &report.Report{Snapshot: proc.NewSnapshot(proc.Moment{Now: found.began}, 1, 1, nil), Settings: settings.Defaults()}
 	if found.began.Before(b.pause.Until) {
 		found.report.Pause = b.pause
 	}
@@ -47,7 +48,7 @@ func (b *bench) look(todo errand) survey {
 		found.report.Findings = b.findings(time.Since(b.began))
 	}
 	if todo&sweep != 0 {
-		b.sweptAt, found.report.Problem = append(b.sweptAt, time.Since(b.began)), b.problem
+		b.sweptAt, found.err = append(b.sweptAt, time.Since(b.began)), b.problem
 		time.Sleep(b.sweepTime)
 	}
 	return found
@@ -97,7 +98,7 @@ func TestALookNeverPutsOffASweep(t *testing.T) {
 
 func TestTheEndOfAQuarantineOrAPauseIsSweptAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := (&bench{pause: engine.Pause{On: true, Until: time.Now().Add(27 * time.Second)}, findings: func(elapsed time.Duration) []verdict.Finding {
+		b := (&bench{pause: report.Pause{On: true, Until: time.Now().Add(27 * time.Second)}, findings: func(elapsed time.Duration) []verdict.Finding {
 			if elapsed >= 20*time.Second {
 				return nil
 			}
@@ -152,9 +153,9 @@ func TestAClickDoesNotWaitForASweep(t *testing.T) {
 	})
 }
 
-func TestAFailedSelfCheckOutlastsALook(t *testing.T) {
+func TestAFailedWriteOutlastsALook(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := (&bench{problem: errors.New("the self-check failed")}).start(t)
+		b := (&bench{problem: errors.New("the disk is full")}).start(t)
 		pass(time.Second)
 		b.MenuOpened()
 		if pass(0); !b.menus[len(b.menus)-1].Icon.Problem {

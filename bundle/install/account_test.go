@@ -37,7 +37,7 @@ func pretendApp(root, version string) {
 	}
 	state := filepath.Join(root, "login-item")
 	quit := make(chan struct{})
-	go control.Serve(listener, func(verb control.Verb) (_ control.Status, err error) {
+	go control.Serve(listener, func(verb control.Request) (_ control.Status, err error) {
 		switch answer, _ := os.ReadFile(filepath.Join(root, "login-answer")); {
 		case verb == control.Quit:
 			close(quit)

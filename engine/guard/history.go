@@ -5,12 +5,10 @@ import (
 	"slices"
 	"syscall"
 
-	"agentreaper/engine"
 	"agentreaper/engine/history"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/stop"
 	"agentreaper/engine/store"
-	"agentreaper/engine/tidy"
 	"agentreaper/engine/verdict"
 )
 
@@ -20,22 +18,13 @@ const maxTrees = verdict.SweepLimit
 // stopped is what a teardown has stopped. Unlike a sweep's it is written afterwards, so that no disk delays a signal.
 type stopped struct {
 	reader *reader
-	trees  []stoppedTree
-}
-
-type stoppedTree struct {
-	finding   verdict.Finding
-	at        proc.Moment
-	leftovers []tidy.Item
+	trees  history.Trees
 }
 
 // note keeps findings, and what would go with them.
 func (h *stopped) note(r *reader, snapshot *proc.Snapshot, findings []verdict.Finding) {
-	h.reader, findings = r, findings[:min(len(findings), maxTrees-len(h.trees))]
-	planner := tidy.NewPlanner()
-	for i := range findings {
-		h.trees = append(h.trees, stoppedTree{findings[i], snapshot.Moment, planner.Plan(findings[i].Members)})
-	}
+	h.reader = r
+	h.trees = append(h.trees, history.Note(findings[:min(len(findings), maxTrees-len(h.trees))], snapshot.Moment)...)
 }
 
 // finish cleans up and keeps the records, as far as it can: a guard works with no home, and says nothing of it.
@@ -43,20 +32,17 @@ func (h *stopped) finish(cause trigger, outcome stop.Outcome) {
 	if len(outcome.Ended)+len(outcome.Survivors) == 0 || len(h.trees) == 0 {
 		return
 	}
-	records, leftovers := make([]store.Record, len(h.trees)), make([][]tidy.Item, len(h.trees))
-	for i, tree := range slices.Backward(h.trees) {
-		tree.finding.Reason = "Torn down because " + cause.what + "."
-		records[i] = history.Record(&tree.finding, tree.at, "guard")
-		share := outcome
+	shares := make([]stop.Outcome, len(h.trees))
+	for i := range slices.Backward(h.trees) {
+		h.trees[i].Reason, shares[i] = "Torn down because "+cause.what+".", outcome
 		if i > 0 {
-			share = takeShare(&outcome, proc.IDs(tree.finding.Members))
+			shares[i] = takeShare(&outcome, proc.IDs(h.trees[i].Members))
 		}
-		history.Complete(&records[i], share)
-		leftovers[i] = tree.leftovers
 	}
+	records := h.trees.Records("guard")
 	h.reader.mutex.Lock()
 	defer h.reader.mutex.Unlock()
-	engine.CleanUp(h.reader.scanner, records, leftovers)
+	h.trees.Complete(records, shares, h.reader.scanner)
 	// Root's HOME may be a user's, and root can run no command that reads a history.
 	if h.reader.paths.Data == "" || os.Geteuid() == 0 {
 		return

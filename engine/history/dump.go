@@ -200,7 +200,8 @@ func prune(folder string, maxBytes int64, maxFiles int) {
 	}
 	slices.SortFunc(dumps, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for i, info := range dumps {
-		if maxBytes -= info.Size(); maxBytes < 0 || i >= maxFiles {
+		maxBytes -= info.Size()
+		if maxBytes < 0 || i >= maxFiles {
 			_ = os.Remove(filepath.Join(folder, info.Name()))
 		}
 	}

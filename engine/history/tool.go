@@ -63,7 +63,8 @@ func toolError(tool, complaints string, otherwise error) error {
 		return fmt.Errorf("the system does not let %s attach to it", name)
 	}
 	for line := range strings.Lines(complaints) {
-		if line = strings.Trim(line, " .\n"); line != "" && !strings.HasPrefix(line, "warning:") {
+		line = strings.Trim(line, " .\n")
+		if line != "" && !strings.HasPrefix(line, "warning:") {
 			return fmt.Errorf("%s failed: %s", name, line)
 		}
 	}

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"syscall"
 
-	"agentreaper/engine"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
+	"agentreaper/engine/verdict"
 )
 
 // Command is the subcommand of reap that calls Run.
@@ -24,11 +24,11 @@ const Command = "claude-hook"
 // The first arguments of the detached copies. The agent's PID and start follow, and for a clear its session.
 const watchRole, clearRole = "watch", "clear"
 
+// Drain stops what an intent covers. by says who asked, for the history.
+type Drain func(intent verdict.Intent, by string) error
+
 // Run handles the event on input if there are no args, and otherwise plays the detached copy that they describe.
-func Run(args []string, input io.Reader) error {
-	if err := engine.RefuseRoot(); err != nil {
-		return err
-	}
+func Run(args []string, input io.Reader, drain Drain) error {
 	if len(args) == 0 {
 		return handle(input)
 	}
@@ -40,9 +40,9 @@ func Run(args []string, input io.Reader) error {
 	}
 	switch {
 	case len(args) == 3 && args[0] == watchRole:
-		return watchAgent(agent, os.Stdin)
+		return watchAgent(agent, os.Stdin, drain)
 	case len(args) == 4 && args[0] == clearRole && isSession(args[3]):
-		return drainCleared(agent, args[3])
+		return drain(verdict.Intent{Purpose: verdict.DrainCleared, Owner: agent, Runs: args[3:]}, by)
 	default:
 		return errors.New("this command is for the Claude Code plugin, which passes it an event and no arguments")
 	}

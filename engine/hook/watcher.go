@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"agentreaper/engine"
 	"agentreaper/engine/agents"
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
@@ -60,20 +59,19 @@ func isWatched(roll *os.File) bool {
 }
 
 // watchAgent waits for the agent to end, and drains what it left.
-func watchAgent(agent proc.ID, roll *os.File) error {
-	e, err := engine.Open("")
+func watchAgent(agent proc.ID, roll *os.File, drain Drain) error {
+	paths, err := config.UserPaths()
 	if err != nil {
 		return err
 	}
-	defer e.Close() //nolint:errcheck // every write has been committed
-	removeStaleRolls(e.Paths.Data)
+	removeStaleRolls(paths.Data)
 	ended, err := watch.Exit(context.Background(), agent)
 	if err != nil {
 		return err
 	}
 	<-ended
 	// Uninstalling removes the roll, and with it the approval.
-	if err := os.Remove(filepath.Join(e.Paths.Data, fmt.Sprintf(rollName, agent.PID, agent.Start))); errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(filepath.Join(paths.Data, fmt.Sprintf(rollName, agent.PID, agent.Start))); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	const longestRoll = 1 << 20
@@ -84,9 +82,7 @@ func watchAgent(agent proc.ID, roll *os.File) error {
 	runs := slices.DeleteFunc(strings.Fields(string(listed)), func(run string) bool { return !isSession(run) })
 
 	time.Sleep(recordWait)
-	intent := drainOf(agent, runs, e.Paths.Home)
-	_, err = e.Stop(intent, by)
-	return err
+	return drain(drainOf(agent, runs, paths.Home), by)
 }
 
 // drainOf is the drain of an agent that ran these sessions. Records that do not answer may tell of a handover.
@@ -102,16 +98,6 @@ func drainOf(agent proc.ID, runs []string, home string) verdict.Intent {
 	}
 	intent.Purpose, intent.Owner = verdict.Drain, agent
 	return intent
-}
-
-func drainCleared(agent proc.ID, session string) error {
-	e, err := engine.Open("")
-	if err != nil {
-		return err
-	}
-	defer e.Close() //nolint:errcheck // every write has been committed
-	_, err = e.Stop(verdict.Intent{Purpose: verdict.DrainCleared, Owner: agent, Runs: []string{session}}, by)
-	return err
 }
 
 // removeStaleRolls removes those of watchers that were killed, as at a shutdown.

@@ -40,7 +40,7 @@ func ParseState(text string) (State, error) {
 
 // System are how a monitor learns of the machine.
 type System interface {
-	// Read fills in details of the latest snapshot.
+	// Read fills in details of a snapshot.
 	Read(*proc.Snapshot, []proc.Need)
 	Alive(proc.ID) bool
 	// TerminalPath is where a terminal is found under /dev, or empty.

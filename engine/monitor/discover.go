@@ -57,17 +57,17 @@ func (c *Case) read(facts proc.Fact, processes ...*proc.Process) {
 	}
 }
 
-// discover returns one sighting for each agent in the case's projects, oldest first.
+// discover returns each agent in the case's projects, oldest first.
 func (c *Case) discover() []*Running {
 	var unread, found []*proc.Process
 	for _, p := range c.Snapshot.Processes {
-		if c.ours(p) && !p.Knows(proc.Command) && c.Catalog.Notable(p.Name) {
+		if c.Snapshot.Owns(p) && !p.Knows(proc.Command) && c.Catalog.Notable(p.Name) {
 			unread = append(unread, p)
 		}
 	}
 	c.read(proc.Command, unread...)
 	for _, p := range c.Snapshot.Processes {
-		if c.ours(p) && p.IsAgent() {
+		if c.Snapshot.Owns(p) && p.IsAgent() {
 			found = append(found, p)
 		}
 	}
@@ -79,7 +79,7 @@ func (c *Case) discover() []*Running {
 	for _, p := range found {
 		switch {
 		case c.isHead(p):
-			seen = append(seen, c.sight(p))
+			seen = append(seen, c.running(p))
 		case c.isDaemon(p):
 			daemons = append(daemons, p)
 		}
@@ -89,8 +89,6 @@ func (c *Case) discover() []*Running {
 	}
 	return slices.DeleteFunc(seen, func(s *Running) bool { return s.Head().Gone || !c.covers(s.Head().Cwd) })
 }
-
-func (c *Case) ours(p *proc.Process) bool { return p.UID == c.Snapshot.UID && !p.System }
 
 func (c *Case) covers(folder string) bool {
 	return !slices.ContainsFunc(c.Projects, func(project string) bool { return !proc.IsUnder(folder, project) })
@@ -102,10 +100,10 @@ func (c *Case) isHead(p *proc.Process) bool {
 		return false
 	}
 	switch parent := c.Snapshot.ParentOf(p); {
-	case parent == nil || !c.ours(parent) || !parent.IsAgent():
+	case parent == nil || !c.Snapshot.Owns(parent) || !parent.IsAgent():
 		return true
 	case c.isSupervised(p):
-		// A supervisor keeps spare workers, which look like the others until they are given a session.
+		// A supervisor keeps workers in reserve, which look like the others until they are given a session.
 		return p.Record != nil && p.Record.Status != ""
 	default:
 		return !verdict.IsSameAgent(parent, p)
@@ -124,10 +122,10 @@ func (c *Case) isDaemon(p *proc.Process) bool {
 }
 
 func (c *Case) tree(root *proc.Process) []*proc.Process {
-	return c.Snapshot.Tree(root, func(p *proc.Process) bool { return !c.ours(p) || c.isHead(p) || c.isDaemon(p) })
+	return c.Snapshot.Tree(root, func(p *proc.Process) bool { return !c.Snapshot.Owns(p) || c.isHead(p) || c.isDaemon(p) })
 }
 
-func (c *Case) sight(head *proc.Process) *Running {
+func (c *Case) running(head *proc.Process) *Running {
 	s := &Running{Own: []*proc.Process{head}, Members: c.tree(head), Targets: []proc.ID{head.ID}, Supervised: c.isSupervised(head)}
 	for _, p := range s.Members {
 		if main := s.Main(); p.Parent == main.PID && p.IsAgent() && !p.LeadsSession() && verdict.IsSameAgent(main, p) {
@@ -150,7 +148,7 @@ func (c *Case) shareOut(daemon *proc.Process, seen []*Running) {
 	for _, s := range clients {
 		s.Served = true
 	}
-	work := slices.DeleteFunc(slices.Clone(c.Snapshot.Children(daemon)), func(p *proc.Process) bool { return !c.ours(p) || p.IsAgent() })
+	work := slices.DeleteFunc(slices.Clone(c.Snapshot.Children(daemon)), func(p *proc.Process) bool { return !c.Snapshot.Owns(p) || p.IsAgent() })
 	c.read(proc.Folder, work...)
 	for _, p := range work {
 		owners := slices.DeleteFunc(slices.Clone(clients), func(s *Running) bool {
@@ -160,7 +158,8 @@ func (c *Case) shareOut(daemon *proc.Process, seen []*Running) {
 			continue
 		}
 		owner := owners[len(owners)-1]
-		if owner.Members = append(owner.Members, c.tree(p)...); len(owners) == 1 {
+		owner.Members = append(owner.Members, c.tree(p)...)
+		if len(owners) == 1 {
 			owner.Targets = append(owner.Targets, p.ID)
 		}
 	}
@@ -180,7 +179,7 @@ func (c *Case) paneOf(p *proc.Process) Pane {
 		return Pane{}
 	}
 	server := c.Snapshot.ParentOf(leader)
-	if server == nil || !c.ours(server) || strconv.Itoa(server.PID) != fields[len(fields)-2] || !strings.HasPrefix(server.Name, "tmux") {
+	if server == nil || !c.Snapshot.Owns(server) || strconv.Itoa(server.PID) != fields[len(fields)-2] || !strings.HasPrefix(server.Name, "tmux") {
 		return Pane{}
 	}
 	c.read(proc.Command, server)

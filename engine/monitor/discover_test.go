@@ -172,7 +172,8 @@ func TestFinishedAgentsArePruned(t *testing.T) {
 	if agents := m.look(); len(agents) != mostFinished+1 || agents[mostFinished-1].ID != 22 {
 		t.Errorf("kept %d", len(agents))
 	}
-	if m.elapsed += keepFinished; len(m.look()) != 1 {
+	m.elapsed += keepFinished
+	if len(m.look()) != 1 {
 		t.Errorf("after a week, kept %d and not only the one that runs", len(m.roster.Entries))
 	}
 }

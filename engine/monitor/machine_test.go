@@ -131,7 +131,8 @@ func (m *machine) pass(span time.Duration) {
 	for range span / step {
 		m.elapsed += step
 		for _, p := range m.processes {
-			if p.CPU += time.Duration(p.share * float64(step)); p.bytesPerSecond > 0 {
+			p.CPU += time.Duration(p.share * float64(step))
+			if p.bytesPerSecond > 0 {
 				p.written += p.bytesPerSecond / uint64(time.Second/step)
 				renew(&p.output)
 			}
@@ -169,11 +170,11 @@ func (m *machine) Activity(id proc.ID, terminal proc.Device) (proc.Activity, err
 	if p == nil {
 		return proc.Activity{}, errors.New("gone")
 	}
-	pulse := proc.Activity{At: m.now(), Stopped: p.Stopped, CPU: p.CPU, Written: p.written, Counted: !m.mac, Grain: m.grain()}
+	activity := proc.Activity{At: m.now(), Stopped: p.Stopped, CPU: p.CPU, Written: p.written, Counted: !m.mac, Grain: m.grain()}
 	if terminal != 0 {
-		pulse.Output, pulse.Input = p.output, p.input
+		activity.Output, activity.Input = p.output, p.input
 	}
-	return pulse, nil
+	return activity, nil
 }
 
 func (m *machine) Title(pane Pane) string {
@@ -219,7 +220,7 @@ func (m *machine) single() []Agent {
 	return m.look()
 }
 
-// follow is the app: for span, it feels the pulses, and looks only if stirred. It returns the
+// follow is the app: for span, it takes the samples, and looks only if one has changed. It returns the
 // states that the first agent goes through.
 func (m *machine) follow(span time.Duration) (states []State) {
 	states = []State{m.roster.Entries[0].State}

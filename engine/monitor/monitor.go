@@ -28,7 +28,7 @@ type Monitor struct {
 
 // trace is what is remembered of one running agent.
 type trace struct {
-	watch *watch // nil if its state is known without one
+	sampler *sampler // nil if its state is known without one
 	// recorded is what its record last said. That stands while the record is being rewritten, or has just been removed.
 	recorded Reading
 
@@ -75,7 +75,7 @@ func (t *trace) measure(s *Running, at proc.Moment) {
 		span = max(at.Now.Sub(s.Head().Started), SampleTime)
 	}
 	if span >= SampleTime {
-		t.at, t.cpu, t.percent = at.Awake, cpu, 100*max(cpu-t.cpu, 0).Seconds()/span.Seconds()
+		t.at, t.cpu, t.percent = at.Awake, cpu, proc.CPUPercent(cpu-t.cpu, span)
 	}
 	s.CPUPercent = t.percent
 }
@@ -83,7 +83,7 @@ func (t *trace) measure(s *Running, at proc.Moment) {
 func (t *trace) read(c *Case, s *Running) (sure bool) {
 	for _, p := range s.Own {
 		if reading, ok := fromRecord(p.Record); ok {
-			t.recorded, t.watch = reading, nil
+			t.recorded, t.sampler = reading, nil
 		}
 	}
 	switch {
@@ -94,29 +94,30 @@ func (t *trace) read(c *Case, s *Running) (sure bool) {
 	case s.OneTurn:
 		s.Reading = Reading{State: Working, Sign: ByArguments, Since: s.Head().Started}
 	default:
-		return t.feel(c, s)
+		return t.sample(c, s)
 	}
 	return true
 }
 
-func (t *trace) feel(c *Case, s *Running) (sure bool) {
+func (t *trace) sample(c *Case, s *Running) (sure bool) {
 	main, entry := s.Main(), c.Roster.entryOf(c.Snapshot.Boot, s)
-	if t.watch == nil {
-		t.watch = &watch{id: main.ID, agent: agents.Of(s.Type()), pane: s.Pane}
+	if t.sampler == nil {
+		t.sampler = &sampler{id: main.ID, agent: agents.Of(s.Type()), pane: s.Pane}
 		// One that was started by a program may share that program's terminal, and never draw on it.
 		if main.TTY != 0 {
 			if c.read(proc.Descriptors, main); main.File(1).Kind == proc.Terminal {
-				t.watch.terminal = main.TTY
+				t.sampler.terminal = main.TTY
 			}
 		}
-		t.watch.resume(c.System, entry)
+		t.sampler.resume(c.System, entry)
 	}
-	w := t.watch
+	w := t.sampler
 	if !w.animated() {
 		w.commands, w.parked = c.commands(s, w.parked)
 	}
-	sure = w.feel(c.System, c.Thresholds)
-	switch s.Reading = w.Reading; {
+	sure = w.sample(c.System, c.Thresholds)
+	s.Reading = w.Reading
+	switch {
 	case sure && s.State != "":
 	case entry != nil && !entry.Ended:
 		s.State, s.Sign = entry.Observed, entry.Sign
@@ -129,33 +130,33 @@ func (t *trace) feel(c *Case, s *Running) (sure bool) {
 }
 
 // A terminal can take over nine seconds to show a change, and with either of these that stays under fifteen.
-const pulseAtWork, pulseAtRest = 3 * time.Second, 5 * time.Second
+const checkAtWork, checkAtRest = 3 * time.Second, 5 * time.Second
 
 // NextCheck is how soon Changed should be called, or zero if every agent's state is known without.
 func (m *Monitor) NextCheck() (wait time.Duration) {
 	for _, t := range m.traces {
-		switch w := t.watch; {
+		switch w := t.sampler; {
 		case w == nil:
 		case w.State == "":
 			return SampleTime
 		case w.State == Working:
-			wait = pulseAtWork
+			wait = checkAtWork
 		default:
-			wait = cmp.Or(wait, pulseAtRest)
+			wait = cmp.Or(wait, checkAtRest)
 		}
 	}
 	return wait
 }
 
-// Changed feels the pulse of each agent that keeps no record, without a snapshot, and reports whether a look is due.
-func (m *Monitor) Changed(senses System, limits Thresholds) (stirred bool) {
+// Changed samples each agent that keeps no record, without a snapshot, and reports whether a look is due.
+func (m *Monitor) Changed(system System, limits Thresholds) (changed bool) {
 	for _, t := range m.traces {
-		if w := t.watch; w != nil {
+		if w := t.sampler; w != nil {
 			was := w.Reading
-			w.feel(senses, limits)
+			w.sample(system, limits)
 			fellQuiet := w.Sign == ByQuiet && (was.Sign != ByQuiet || !w.Drawn.Equal(was.Drawn))
-			stirred = stirred || w.State != was.State || fellQuiet
+			changed = changed || w.State != was.State || fellQuiet
 		}
 	}
-	return stirred
+	return changed
 }

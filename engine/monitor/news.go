@@ -34,11 +34,11 @@ type News struct {
 
 // Tracker turns successive lists into news. What it finds at first is none. The zero value is ready to use.
 type Tracker struct {
-	stories map[int]*story
+	tracked map[int]*tracked
 }
 
-// story is what has been seen of one running agent.
-type story struct {
+// tracked is what has been seen of one running agent.
+type tracked struct {
 	last Agent
 	// settled is the last state that outlasted a flicker, or empty until the state at start-up is known.
 	settled State
@@ -50,8 +50,8 @@ type story struct {
 // Update returns the news in a list. If again is not zero, a change is waiting to be confirmed by a list taken that much
 // later. leftRecord tells whether an agent that has gone left its record behind, as only a crash or a kill does.
 func (t *Tracker) Update(agents []Agent, at proc.Moment, leftRecord func(*proc.Process) bool) (news []News, again time.Duration) {
-	before := t.stories
-	t.stories = map[int]*story{}
+	before := t.tracked
+	t.tracked = map[int]*tracked{}
 	for _, a := range agents {
 		s := before[a.ID]
 		if a.Seen == nil {
@@ -62,11 +62,12 @@ func (t *Tracker) Update(agents []Agent, at proc.Moment, leftRecord func(*proc.P
 			continue
 		}
 		if s == nil {
-			if s = (&story{last: a, changed: at.Awake}); before != nil {
+			s = &tracked{last: a, changed: at.Awake}
+			if before != nil {
 				s.settled = Idle
 			}
 		}
-		t.stories[a.ID] = s
+		t.tracked[a.ID] = s
 		delete(before, a.ID)
 		news = append(news, s.follow(a, at)...)
 		if !a.Seen.Guessed && s.settled != a.Seen.State {
@@ -79,12 +80,13 @@ func (t *Tracker) Update(agents []Agent, at proc.Moment, leftRecord func(*proc.P
 	return news, again
 }
 
-func (s *story) follow(a Agent, at proc.Moment) []News {
+func (s *tracked) follow(a Agent, at proc.Moment) []News {
 	state, was := a.Seen.State, s.settled
 	if state != s.last.Seen.State || s.last.Seen.Guessed {
 		s.changed = at.Awake
 	}
-	if s.last = a; a.Seen.Guessed || state == was || was != "" && at.Awake-s.changed < flicker {
+	s.last = a
+	if a.Seen.Guessed || state == was || was != "" && at.Awake-s.changed < flicker {
 		return nil
 	}
 	s.settled = state
@@ -107,14 +109,14 @@ func (s *story) follow(a Agent, at proc.Moment) []News {
 	}
 }
 
-func (s *story) length(end time.Time) time.Duration {
+func (s *tracked) length(end time.Time) time.Duration {
 	if s.turn.IsZero() {
 		return 0
 	}
 	return end.Sub(s.turn)
 }
 
-func (s *story) end(a Agent, at proc.Moment, leftRecord func(*proc.Process) bool) []News {
+func (s *tracked) end(a Agent, at proc.Moment, leftRecord func(*proc.Process) bool) []News {
 	last, turn := s.last.Seen, s.length(at.Now)
 	// A program ends its agent as soon as the turn is over, too soon for that to be seen.
 	endsWithTurn := last.OneTurn || last.Sign == ByRecord && last.Terminal == ""
@@ -129,7 +131,7 @@ func (s *story) end(a Agent, at proc.Moment, leftRecord func(*proc.Process) bool
 	return s.takeBack(a)
 }
 
-func (s *story) takeBack(a Agent) []News {
+func (s *tracked) takeBack(a Agent) []News {
 	if !s.told {
 		return nil
 	}

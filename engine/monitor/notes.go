@@ -68,7 +68,8 @@ func (e *Entry) SetState(state State, now time.Time) {
 
 // Remove takes the agent off the list. The entry of one that runs stays, hidden, or it would be found again at once.
 func (e *Entry) Remove() {
-	if e.Removed = true; !e.runs() {
+	e.Removed = true
+	if !e.runs() {
 		e.State = Done
 	}
 }

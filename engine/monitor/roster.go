@@ -102,7 +102,8 @@ func (e *Entry) follow(s *Running) (changed bool) {
 		e.Since, changed = s.Since, true
 	}
 	if !s.Drawn.IsZero() && !s.Drawn.Equal(e.Drawn) {
-		if e.Drawn, changed = s.Drawn, true; e.State == e.Observed && s.Since.After(e.Since) && s.Since.Equal(s.Drawn) {
+		e.Drawn, changed = s.Drawn, true
+		if e.State == e.Observed && s.Since.After(e.Since) && s.Since.Equal(s.Drawn) {
 			e.Since = s.Since
 		}
 	}
@@ -152,15 +153,15 @@ func (r *Roster) prune(now time.Time) (changed bool) {
 
 // List returns the agents to show, in order. It shares nothing with the roster that a later change would alter.
 func (r *Roster) List(c Case, seen []*Running) []Agent {
-	sightings := map[int]*Running{}
+	running := map[int]*Running{}
 	for _, s := range seen {
 		if e := r.entryOf(c.Snapshot.Boot, s); e != nil && !e.Ended {
-			sightings[e.ID] = s
+			running[e.ID] = s
 		}
 	}
 	agents := make([]Agent, 0, len(r.Entries))
 	for _, e := range r.Entries {
-		if s := sightings[e.ID]; !e.Removed && (s != nil || !e.runs() && c.covers(e.Project)) {
+		if s := running[e.ID]; !e.Removed && (s != nil || !e.runs() && c.covers(e.Project)) {
 			e.Todos = slices.Clone(e.Todos)
 			agents = append(agents, Agent{Entry: e, Seen: s})
 		}

@@ -33,10 +33,6 @@ type Report struct {
 	Problems Problems
 	Sweeps   []PastSweep // the latest first
 	Outcome
-
-	// Problem is on its way out: use Problems, Unrecorded and NotFrozen.
-	Problem error
-	Memory  verdict.Memory
 }
 
 // Problems are the faults that keep anything from being reaped unasked. Each error is a sentence for the user.
@@ -90,9 +86,6 @@ func (r *Report) next(f *verdict.Finding) verdict.Next {
 
 // Counts are the three numbers that every surface shows.
 func (r *Report) Counts() verdict.Counts { return verdict.Count(r.Findings) }
-
-// Covered is on its way out: use ToStop.
-func (r *Report) Covered() []verdict.Finding { return r.ToStop }
 
 // NextDue is the time until the first quarantine ends.
 func (r *Report) NextDue() (wait time.Duration, found bool) {

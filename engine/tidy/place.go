@@ -22,17 +22,12 @@ type place struct {
 func (p place) path() string { return p.root + "/" + p.below }
 
 // holds reports whether file is this place, or lies inside it.
-func (p place) holds(file string) bool { return p.root != "" && within(plain(file), p.path()) }
-
-func within(file, folder string) bool {
-	rest, ok := strings.CutPrefix(file, folder)
-	return ok && (rest == "" || rest[0] == '/')
-}
+func (p place) holds(file string) bool { return p.root != "" && proc.IsUnder(plain(file), p.path()) }
 
 // plain gives one spelling to the several that macOS has for a file.
 func plain(file string) string {
 	file = strings.TrimPrefix(path.Clean(file), "/System/Volumes/Data")
-	if within(file, "/private/tmp") || within(file, "/private/var") {
+	if proc.IsUnder(file, "/private/tmp") || proc.IsUnder(file, "/private/var") {
 		return file[len("/private"):]
 	}
 	return file
@@ -44,9 +39,9 @@ func locate(file string, uid int) (place, bool) {
 		return place{}, false
 	}
 	file = plain(file)
-	if home := homeFolder(); home != "" && within(file, home) {
-		below := strings.TrimPrefix(file[len(home):], "/")
-		return place{home, below}, strings.HasPrefix(below, ".") && strings.Contains(below, "/") && !within(below, ".Trash")
+	home := homeFolder()
+	if below, ok := strings.CutPrefix(file, home+"/"); ok && home != "" {
+		return place{home, below}, strings.HasPrefix(below, ".") && strings.Contains(below, "/") && !proc.IsUnder(below, ".Trash")
 	}
 	for _, root := range []string{catalog.TemporaryRoot(file), "/run/user/" + strconv.Itoa(uid)} {
 		if below, ok := strings.CutPrefix(file, root+"/"); ok && root != "" {
@@ -68,7 +63,7 @@ func homeFolder() string {
 func touchesProject(p place, members []*proc.Process) bool {
 	return slices.ContainsFunc(members, func(member *proc.Process) bool {
 		folder := plain(member.Cwd)
-		return len(folder) > len(p.root) && (within(p.path(), folder) || p.holds(folder))
+		return len(folder) > len(p.root) && (proc.IsUnder(p.path(), folder) || p.holds(folder))
 	})
 }
 

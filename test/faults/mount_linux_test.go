@@ -67,7 +67,8 @@ func answer(request []byte, owner [2]uint32) []byte {
 	case lookup:
 		name, hash := strings.TrimSuffix(string(request[40:]), "\x00"), fnv.New32()
 		_, _ = fmt.Fprint(hash, node, name)
-		if node = 2 * uint64(hash.Sum32()); path.Ext(name) == "" {
+		node = 2 * uint64(hash.Sum32())
+		if path.Ext(name) == "" {
 			node++
 		}
 		body = append(append(order.AppendUint64(nil, node), make([]byte, 32)...), attributes(node)...)

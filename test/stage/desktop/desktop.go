@@ -103,7 +103,7 @@ func (d *Desktop) Launch() {
 }
 
 // Send makes a request of the app, as reap does.
-func (d *Desktop) Send(verb control.Verb) control.Status {
+func (d *Desktop) Send(verb control.Request) control.Status {
 	d.t.Helper()
 	status, err := control.Send(d.Paths().Socket(), verb)
 	d.Must(err)

@@ -22,7 +22,8 @@ func TestARecordOutranksEveryOtherSign(t *testing.T) {
 		if a := m.single()[0]; a.State != want || m.now().Now.Sub(a.Since) != time.Minute || m.monitor.NextCheck() != 0 {
 			t.Errorf("%s: %+v", status, a.Entry)
 		}
-		if claude.Record = nil; m.look()[0].State != want {
+		claude.Record = nil
+		if m.look()[0].State != want {
 			t.Errorf("%s was lost while the record was being rewritten", status)
 		}
 	}

@@ -13,8 +13,6 @@ const (
 	SampleTime = 500 * time.Millisecond
 	// drawingGap is the longest pause between two frames of an agent that is still drawing.
 	drawingGap = 1500 * time.Millisecond
-	// cpuGrain is how far a reading of CPU time can be off.
-	cpuGrain = 10 * time.Millisecond
 
 	// A spinner writes two thousand bytes a second or more, a prompt that only blinks about fifty, and a runtime that
 	// wakes its own threads eight at a time. Where bytes are not counted, CPU stands in: a spinner takes 3% of a slow
@@ -56,8 +54,8 @@ type Thresholds struct {
 	Scans      int
 }
 
-// watch follows an agent that keeps no record, from one pulse to the next.
-type watch struct {
+// sampler follows an agent that keeps no record, from one sample to the next.
+type sampler struct {
 	Reading
 	id       proc.ID
 	agent    *agents.Agent
@@ -79,7 +77,7 @@ type cue struct {
 	drawing, taken bool
 }
 
-// pace is what an agent did between two pulses.
+// pace is what an agent did between two samples.
 type pace struct {
 	measured bool
 	drawing  bool // its terminal's last output is recent
@@ -99,8 +97,9 @@ func paceOf(before, now proc.Activity, limits Thresholds) pace {
 		return p
 	}
 	span, used := (now.At.Awake - before.At.Awake).Seconds(), now.CPU-before.CPU
-	p.burning = 100*(used-cpuGrain).Seconds() > limits.CPUPercent*span
-	if p.spinner, p.wrote = used.Seconds() > spinnerShare*span, used > 0; now.Counted && before.Counted {
+	p.burning = proc.CPUPercent(used-proc.CPUGrain, now.At.Awake-before.At.Awake) > limits.CPUPercent
+	p.spinner, p.wrote = used.Seconds() > spinnerShare*span, used > 0
+	if now.Counted && before.Counted {
 		written := float64(now.Written - before.Written)
 		p.spinner, p.wrote = written > blinkBytes+spinnerBytes*span, written > wakeBytes
 	}
@@ -109,55 +108,56 @@ func paceOf(before, now proc.Activity, limits Thresholds) pace {
 }
 
 // animated reports whether the terminal alone decides.
-func (w *watch) animated() bool { return w.agent.Animates && w.terminal != 0 }
+func (s *sampler) animated() bool { return s.agent.Animates && s.terminal != 0 }
 
-// feel takes a pulse, and reports whether it could settle the state. A first pulse often cannot.
-func (w *watch) feel(senses System, limits Thresholds) (sure bool) {
-	pulse, err := senses.Activity(w.id, w.terminal)
+// sample reads the activity, and reports whether it could settle the state. A first sample often cannot.
+func (s *sampler) sample(system System, limits Thresholds) (sure bool) {
+	activity, err := system.Activity(s.id, s.terminal)
 	if err != nil {
 		return true
 	}
-	if w.State != "" && pulse.At.Awake-w.last.At.Awake < SampleTime {
-		// It is too soon for a new pace, but the look that the last pulse called for may have found a command.
-		if len(w.commands) > 0 && !pulse.Stopped {
-			w.quiet = 0
-			w.become(Working, ByCommand, pulse.At.Now)
+	if s.State != "" && activity.At.Awake-s.last.At.Awake < SampleTime {
+		// It is too soon for a new pace, but the look that the last sample called for may have found a command.
+		if len(s.commands) > 0 && !activity.Stopped {
+			s.quiet = 0
+			s.become(Working, ByCommand, activity.At.Now)
 		}
 		return true
 	}
-	p := paceOf(w.last, pulse, limits)
-	w.last = pulse
-	w.commands = slices.DeleteFunc(w.commands, func(id proc.ID) bool { return !senses.Alive(id) })
-	if w.Drawn = (time.Time{}); !p.drawing {
-		w.Drawn = pulse.Output
+	p := paceOf(s.last, activity, limits)
+	s.last = activity
+	s.commands = slices.DeleteFunc(s.commands, func(id proc.ID) bool { return !system.Alive(id) })
+	s.Drawn = time.Time{}
+	if !p.drawing {
+		s.Drawn = activity.Output
 	}
-	sign := w.signOfWork(p)
+	sign := s.signOfWork(p)
 	switch {
-	case pulse.Stopped:
-		w.become(Idle, BySuspense, pulse.At.Now)
+	case activity.Stopped:
+		s.become(Idle, BySuspense, activity.At.Now)
 	case sign != "":
-		w.quiet, w.asked, w.titled = 0, cue{}, ""
-		w.become(Working, sign, pulse.At.Now)
-	case !p.measured && (p.drawing || !w.animated()):
+		s.quiet, s.asked, s.titled = 0, cue{}, ""
+		s.become(Working, sign, activity.At.Now)
+	case !p.measured && (p.drawing || !s.animated()):
 		return false
 	default:
-		w.settle(senses, p, limits)
+		s.settle(system, p, limits)
 	}
-	if sign == ByOutput && !w.animated() && !p.burning && len(w.commands) == 0 {
-		w.quiet = limits.Scans // the age of the output is a wait already
+	if sign == ByOutput && !s.animated() && !p.burning && len(s.commands) == 0 {
+		s.quiet = limits.Scans // the age of the output is a wait already
 	}
 	return true
 }
 
-func (w *watch) signOfWork(p pace) Sign {
+func (s *sampler) signOfWork(p pace) Sign {
 	// Typing makes output too, so it never ends a rest. Before there is a state to keep, the pace must tell.
-	typing := p.echo && w.State != "" && w.State != Working
+	typing := p.echo && s.State != "" && s.State != Working
 	switch {
 	case p.spinner && !typing:
 		return ByOutput
-	case w.animated():
+	case s.animated():
 		return ""
-	case len(w.commands) > 0:
+	case len(s.commands) > 0:
 		return ByCommand
 	case p.drawing && !typing && (!p.echo || p.wrote):
 		return ByOutput
@@ -169,49 +169,50 @@ func (w *watch) signOfWork(p pace) Sign {
 }
 
 // settle decides the state of an agent that shows no sign of work.
-func (w *watch) settle(senses System, p pace, limits Thresholds) {
-	w.quiet++
-	w.readTitle(senses, p)
-	since := w.last.At.Now
-	if w.animated() && !p.drawing {
-		since = w.last.Output
+func (s *sampler) settle(system System, p pace, limits Thresholds) {
+	s.quiet++
+	s.readTitle(system, p)
+	since := s.last.At.Now
+	if s.animated() && !p.drawing {
+		since = s.last.Output
 	}
 	switch {
-	case w.titled == NeedsYou, w.titled == Working && p.drawing:
-		w.become(w.titled, ByTitle, since)
-	case w.State == Working && w.quiet < limits.Scans && (p.drawing || !w.animated()):
-		w.Sign = ByQuiet
+	case s.titled == NeedsYou, s.titled == Working && p.drawing:
+		s.become(s.titled, ByTitle, since)
+	case s.State == Working && s.quiet < limits.Scans && (p.drawing || !s.animated()):
+		s.Sign = ByQuiet
 	default:
-		w.become(Idle, ByQuiet, since)
+		s.become(Idle, ByQuiet, since)
 	}
 }
 
 // readTitle asks for the title only if something has changed. A prompt that blinks on is no change.
-func (w *watch) readTitle(senses System, p pace) {
-	now := cue{output: w.last.Output.Unix(), input: w.last.Input.Unix(), drawing: p.drawing, taken: true}
-	if w.titled == NeedsYou && p.drawing && !p.spinner {
-		now.output = w.asked.output
+func (s *sampler) readTitle(system System, p pace) {
+	now := cue{output: s.last.Output.Unix(), input: s.last.Input.Unix(), drawing: p.drawing, taken: true}
+	if s.titled == NeedsYou && p.drawing && !p.spinner {
+		now.output = s.asked.output
 	}
-	if w.agent.ShowsStateInTitle && w.terminal != 0 && w.pane.ID != "" && (now != w.asked || p.spinner || w.titled == Working) {
-		w.asked, w.titled = now, stateInTitle(senses.Title(w.pane))
+	if s.agent.ShowsStateInTitle && s.terminal != 0 && s.pane.ID != "" && (now != s.asked || p.spinner || s.titled == Working) {
+		s.asked, s.titled = now, stateInTitle(system.Title(s.pane))
 	}
 }
 
-func (w *watch) become(state State, sign Sign, since time.Time) {
-	if w.Sign = sign; w.State != state {
-		w.State, w.Since = state, since
+func (s *sampler) become(state State, sign Sign, since time.Time) {
+	s.Sign = sign
+	if s.State != state {
+		s.State, s.Since = state, since
 	}
 }
 
 // resume takes over what an earlier program found, if the terminal has been silent since.
-func (w *watch) resume(senses System, entry *Entry) {
-	if !w.animated() || entry == nil || entry.Drawn.IsZero() {
+func (s *sampler) resume(system System, entry *Entry) {
+	if !s.animated() || entry == nil || entry.Drawn.IsZero() {
 		return
 	}
-	if pulse, err := senses.Activity(w.id, w.terminal); err == nil && pulse.Output.Equal(entry.Drawn) {
-		w.asked = cue{output: pulse.Output.Unix(), input: pulse.Input.Unix(), taken: true}
+	if activity, err := system.Activity(s.id, s.terminal); err == nil && activity.Output.Equal(entry.Drawn) {
+		s.asked = cue{output: activity.Output.Unix(), input: activity.Input.Unix(), taken: true}
 		if entry.Observed == NeedsYou {
-			w.titled = NeedsYou
+			s.titled = NeedsYou
 		}
 	}
 }

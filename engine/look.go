@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"fmt"
+	"sync"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/scan"
+	"agentreaper/engine/tidy"
+	"agentreaper/engine/verdict"
+)
+
+// question is what a judgement is asked.
+type question struct {
+	intent  verdict.Intent
+	explain func(*report.Report) *proc.Process
+}
+
+// judgement is a report, and the memory that it passes on if it counts as a sweep.
+type judgement struct {
+	*report.Report
+	memory verdict.Memory
+}
+
+// Preview judges as a sweep would now, but advances nothing and stops nothing.
+func (e *Engine) Preview() (*report.Report, error) { return e.Consider(verdict.Intent{}) }
+
+// Consider is a preview of what an intent would cover.
+func (e *Engine) Consider(intent verdict.Intent) (*report.Report, error) {
+	return e.look(question{intent: intent})
+}
+
+// Explain is a preview in which Explained is the finding of the process that pick chooses, whatever that is. If pick
+// returns nil, so is Explained.
+func (e *Engine) Explain(pick func(*report.Report) *proc.Process) (*report.Report, error) {
+	return e.look(question{explain: pick})
+}
+
+// Read fills in details of processes in a report's snapshot.
+func (e *Engine) Read(r *report.Report, facts proc.Fact, processes ...*proc.Process) {
+	e.scanner.ReadAll(r.Snapshot, facts, processes)
+}
+
+// Rescan reads every process afresh, as after an event that the cheap scan of a preview or a sweep could miss.
+func (e *Engine) Rescan() {
+	if _, err := e.Settings(); err == nil {
+		_, _ = e.scanner.Snapshot(true) // the next judgement meets any failure again, and reports it
+	}
+}
+
+// look judges without the store if it must. Every wait then counts as just begun, and the report says why.
+func (e *Engine) look(q question) (*report.Report, error) {
+	if _, err := e.Settings(); err != nil {
+		return nil, err
+	}
+	var stored state
+	snapshot, err := e.scanWhile(func() { stored = e.load() })
+	if err != nil {
+		return nil, err
+	}
+	return e.judge(snapshot, q, stored).Report, nil
+}
+
+// scanWhile reads the process table while another core loads from the store.
+func (e *Engine) scanWhile(load func()) (*proc.Snapshot, error) {
+	var loading sync.WaitGroup
+	defer loading.Wait()
+	loading.Go(load)
+	return e.snapshot(false)
+}
+
+func (e *Engine) snapshot(fresh bool) (*proc.Snapshot, error) {
+	snapshot, err := e.scanner.Snapshot(fresh)
+	if err != nil {
+		return nil, fmt.Errorf("read the processes: %w", err)
+	}
+	return snapshot, nil
+}
+
+// judgeAfresh trusts no earlier reading of a process. Every signal rests on such a judgement.
+func (e *Engine) judgeAfresh(intent verdict.Intent, stored state) (judgement, error) {
+	snapshot, err := e.snapshot(true)
+	if err != nil {
+		return judgement{}, err
+	}
+	return e.judge(snapshot, question{intent: intent}, stored), nil
+}
+
+func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgement {
+	r := &report.Report{
+		Snapshot: snapshot, Catalog: e.settings.catalog, Settings: e.settings.Settings, Whitelist: e.settings.inForce(snapshot.Now), Home: e.Paths.Home,
+		Pause: stored.Pause.At(snapshot.Now), Sweeps: stored.Sweeps, Problems: stored.problems,
+	}
+	if stored.KeptBoot == snapshot.Boot {
+		r.Kept = stored.Kept
+	}
+	c := verdict.Case{
+		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Catalog: r.Catalog, Memory: stored.Memory, Policy: r.Settings.Policy,
+		Intent: q.intent, Kept: r.Kept, Projects: e.projects,
+	}
+	if q.explain != nil {
+		if p := q.explain(r); p != nil {
+			c.Explain = p.ID
+		}
+	}
+	ruling := verdict.Judge(c)
+	r.Findings, r.Explained, r.ToStop, r.Leftovers = ruling.Findings, ruling.Explained, ruling.Stop, leftovers(ruling.Findings)
+	r.Left, r.Spared = agentsApart(ruling.Spared)
+	r.Settle()
+	return judgement{r, ruling.Memory}
+}
+
+func leftovers(findings []verdict.Finding) map[proc.ID][]string {
+	planner, phrases := sync.OnceValue(tidy.NewPlanner), map[proc.ID][]string{}
+	for i := range findings {
+		if f := &findings[i]; f.Verdict != verdict.Protected {
+			for _, item := range planner().Plan(f.Members) {
+				phrases[f.Root().ID] = append(phrases[f.Root().ID], item.String())
+			}
+		}
+	}
+	return phrases
+}
