@@ -3,6 +3,7 @@ package install
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -22,6 +23,10 @@ import (
 func TestMain(m *testing.M) {
 	if len(os.Args) == 4 && os.Args[1] == "pretend-app" {
 		pretendApp(os.Args[2], os.Args[3])
+	}
+	if os.Getenv("PRETEND_NO_SOCKET") != "" {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		return
 	}
 	os.Exit(m.Run())
 }
@@ -136,6 +141,8 @@ func (a *account) release(version string) Request {
 	folder := "../release " + version
 	if a.Mac {
 		a.write(folder+"/"+appName+"/Contents/Resources/only-in-"+version, "")
+		a.write(folder+"/"+appName+"/Contents/Info.plist",
+			"<key>CFBundleIdentifier</key>\n<string>org.example.reaper</string>\n<key>AgentReaperVersion</key>")
 		folder += "/" + appName + "/Contents/MacOS"
 	}
 	self, err := os.Executable()

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,41 +13,10 @@ import (
 
 	"agentreaper/app/control"
 	"agentreaper/bundle/login"
-	"agentreaper/engine/scan"
-	"agentreaper/engine/watch"
 )
 
 // appTimeout is how long the app may take to start or to quit. It finishes a sweep first, and macOS checks a new app.
 const appTimeout = 30 * time.Second
-
-// quitApp asks the running app to quit, and waits until its process has ended.
-func (s *session) quitApp() error {
-	status, err := control.Send(s.Paths.Socket(), control.Ask)
-	if errors.Is(err, control.ErrNotRunning) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("%w: quit it from its menu, and try again", err)
-	}
-	app, err := scan.Lookup(status.PID)
-	if err != nil {
-		return fmt.Errorf("find the running app, PID %d: %w", status.PID, err)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), appTimeout)
-	defer cancel()
-	ended, err := watch.Exit(ctx, app.ID)
-	if err != nil {
-		return err
-	}
-	_, _ = control.Send(s.Paths.Socket(), control.Quit) // it may be gone before it has answered
-	select {
-	case <-ended:
-		s.user.Did("Quit the running app, " + status.Version)
-		return nil
-	case <-ctx.Done():
-		return fmt.Errorf("the running app, PID %d, did not quit: quit it from its menu, and try again", status.PID)
-	}
-}
 
 // awaitApp waits until the app answers, or something arrives on failed.
 func (s *session) awaitApp(failed <-chan error) error {
@@ -75,6 +43,7 @@ func (s *session) awaitApp(failed <-chan error) error {
 func (s *session) startUnit() error {
 	_, err := s.Run("systemctl", "--user", "daemon-reload")
 	if err == nil {
+		_, _ = s.Run("systemctl", "--user", "reset-failed", login.Unit) // earlier starts count towards its limit; there may be none
 		_, err = s.Run("systemctl", "--user", "restart", login.Unit)
 	}
 	if err == nil {
@@ -89,9 +58,24 @@ func (s *session) startUnit() error {
 // logFile takes what the app prints when no service manager does.
 func (m Machine) logFile() string { return filepath.Join(m.Paths.Data, "app.log") }
 
+// maxLogBytes is the size past which an installation sets the log aside, in place of the one before.
+const maxLogBytes = 1 << 20
+
+// openLog opens the log to add to it, and returns how long it is.
+func (s *session) openLog() (log *os.File, length int64, err error) {
+	if info, err := os.Stat(s.logFile()); err == nil {
+		length = info.Size()
+	}
+	if length > maxLogBytes && os.Rename(s.logFile(), s.logFile()+".old") == nil {
+		length = 0
+	}
+	log, err = os.OpenFile(s.logFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return log, length, err
+}
+
 // startDetached starts the app with no tie to the terminal, the working folder or any pipe of the caller's.
 func (s *session) startDetached() error {
-	log, err := os.OpenFile(s.logFile(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	log, earlier, err := s.openLog()
 	if err != nil {
 		return err
 	}
@@ -113,27 +97,30 @@ func (s *session) startDetached() error {
 		}()
 		err = s.awaitApp(failed)
 	}
-	return s.withLog(err)
+	return s.withLog(err, earlier)
 }
 
 // startBundle goes through Launch Services, so that the app has its bundle's identity and not the terminal's.
 func (s *session) startBundle() error {
-	if err := os.WriteFile(s.logFile(), nil, 0o600); err != nil {
+	log, earlier, err := s.openLog()
+	if err != nil {
 		return err
 	}
+	defer log.Close()
 	// Without -n, it may address the app that has only just quit, and start nothing.
-	_, err := s.Run("open", "-n", "-g", "--stderr", s.logFile(), s.bundle())
+	_, err = s.Run("open", "-n", "-g", "--stderr", s.logFile(), s.bundle())
 	if err == nil {
 		err = s.awaitApp(nil)
 	}
-	return s.withLog(err)
+	return s.withLog(err, earlier)
 }
 
-// withLog adds what the app printed to its failure to start, if it did fail.
-func (s *session) withLog(failure error) error {
+// withLog adds what the app printed, after the log's earlier bytes, to its failure to start, if it did fail.
+func (s *session) withLog(failure error, earlier int64) error {
 	if failure == nil {
 		return nil
 	}
 	printed, _ := os.ReadFile(s.logFile())
+	printed = printed[min(int(earlier), len(printed)):]
 	return fmt.Errorf("the app is installed, but did not start: %w\n%s", failure, strings.TrimSpace(string(printed)))
 }

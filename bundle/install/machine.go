@@ -5,8 +5,10 @@
 package install
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 
 	"agentreaper/bundle/login"
@@ -53,6 +55,18 @@ func (m Machine) inHome(path string) string { return filepath.Join(m.Paths.Home,
 func (m Machine) InShare(path string) string { return filepath.Join(filepath.Dir(m.Paths.Data), path) }
 
 func (m Machine) bundle() string { return m.inHome("Applications/" + appName) }
+
+func (m Machine) launcher() string { return m.InShare("applications/" + login.DesktopFile) }
+
+// bundleID returns the id of the installed app, or "" if there is none or it is another program.
+func (m Machine) bundleID() string {
+	info, _ := os.ReadFile(filepath.Join(m.bundle(), "Contents", "Info.plist"))
+	found := regexp.MustCompile(`<key>CFBundleIdentifier</key>\s*<string>([\w.-]+)</string>`).FindSubmatch(info)
+	if found == nil || !bytes.Contains(info, []byte("<key>AgentReaperVersion</key>")) {
+		return ""
+	}
+	return string(found[1])
+}
 
 // Program is where the app's executable is installed.
 func (m Machine) Program() string {

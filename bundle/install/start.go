@@ -3,6 +3,7 @@ package install
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -25,6 +26,8 @@ const (
 type start struct {
 	method  login.Method
 	atLogin bool
+	// asItIs leaves Open at Login alone, because what the user chose cannot be told or is the system's to keep.
+	asItIs bool
 }
 
 func (s *session) chooseStart(wish Login) (start, error) {
@@ -37,8 +40,12 @@ func (s *session) chooseStart(wish Login) (start, error) {
 		return start{method: login.Method(wish), atLogin: true}, nil
 	}
 
-	upgrade := s.manifest.Version != ""
-	chosen := start{method: login.Autostart, atLogin: wish == LoginAuto && (!upgrade || s.wantedAtLogin())}
+	upgrade := s.manifest.Version != "" || s.findsOwnApp()
+	chosen := start{method: login.Autostart, atLogin: wish == LoginAuto}
+	if upgrade && wish == LoginAuto {
+		state, _, err := s.loginState()
+		chosen.atLogin, chosen.asItIs = state == control.LoginOn, err != nil || state == control.LoginNeedsApproval
+	}
 	switch {
 	case s.Mac:
 		chosen.method = login.LaunchAgent
@@ -49,10 +56,14 @@ func (s *session) chooseStart(wish Login) (start, error) {
 	return chosen, nil
 }
 
-// wantedAtLogin reports whether the user has left Open at Login on. Where that cannot be told, it is on.
-func (m Machine) wantedAtLogin() bool {
-	state, _, err := m.loginState()
-	return err != nil || state != control.LoginOff
+// findsOwnApp recognises an installation whose list was deleted with the data folder. The old shell tool's app has the
+// same name, and neither sign.
+func (m Machine) findsOwnApp() bool {
+	if m.Mac {
+		return m.bundleID() != ""
+	}
+	launcher, _ := os.ReadFile(m.launcher()) // no launcher, no sign
+	return login.IsOurs(launcher)
 }
 
 // loginState returns whether the app starts at login, and by what. Only the running app can ask about its Login Item.
@@ -83,7 +94,7 @@ func (m Machine) hasUserManager() bool {
 // startApp starts the app now, and arranges for it to start at login.
 func (s *session) startApp(how start) error {
 	if s.Mac {
-		return s.startOnMac(how.atLogin)
+		return s.startOnMac(how)
 	}
 	entry := s.entry(how.method)
 	for _, other := range s.entries() {
@@ -93,7 +104,9 @@ func (s *session) startApp(how start) error {
 			}
 		}
 	}
-	if err := s.setEntry(entry, how.atLogin); err != nil {
+	if how.asItIs {
+		s.user.Warn("Open at Login is unchanged, as it could not be read.")
+	} else if err := s.setEntry(entry, how.atLogin); err != nil {
 		s.user.Warn("Open at Login is unchanged: " + err.Error())
 	}
 	if how.method == login.Systemd && entry.Installed() && s.hasUserManager() {
@@ -141,30 +154,47 @@ func (s *session) removeEntry(entry login.Entry) error {
 	return nil
 }
 
-func (s *session) startOnMac(atLogin bool) error {
+func (s *session) startOnMac(how start) error {
+	if how.asItIs {
+		return s.startOnMacAsItIs()
+	}
 	// The Login Item gets another try with each version, and the two must not both start the app.
 	agent := s.entry(login.LaunchAgent)
 	if err := s.removeEntry(agent); err != nil {
 		return err
 	}
 	if err := s.startBundle(); err != nil {
-		if atLogin {
+		if how.atLogin {
 			return errors.Join(err, s.setEntry(agent, true))
 		}
 		return err
 	}
-	if !atLogin {
+	if !how.atLogin {
 		s.unregisterLoginItem()
 		s.user.Did("Open at Login is off")
 		return nil
 	}
-	switch status, err := control.Send(s.Paths.Socket(), control.LoginItemOn); {
+	status, err := control.Send(s.Paths.Socket(), control.LoginItemOn)
+	switch {
 	case err == nil && status.LoginItem == control.LoginOn:
 		s.user.Did("Opens at login")
 	case err == nil && status.LoginItem == control.LoginNeedsApproval:
 		s.user.Warn("To open it at login, allow Agent Reaper in System Settings, General, Login Items.")
 	default:
 		return s.setEntry(agent, true)
+	}
+	return nil
+}
+
+// startOnMacAsItIs registers nothing, and says what the new app finds. macOS may have dropped the earlier one's Login Item.
+func (s *session) startOnMacAsItIs() error {
+	if err := s.startBundle(); err != nil {
+		return err
+	}
+	if state, _, _ := s.loginState(); state == control.LoginOn {
+		s.user.Did("Opens at login")
+	} else {
+		s.user.Did("Open at Login is off. To switch it on, use Settings in the app's menu")
 	}
 	return nil
 }

@@ -1,12 +1,18 @@
 package install
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"agentreaper/app/control"
 	"agentreaper/bundle/login"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+	"agentreaper/engine/stop"
 )
 
 func TestLinuxChoosesHowToStart(t *testing.T) {
@@ -78,6 +84,14 @@ func TestAnUpgradeLeavesLoginOff(t *testing.T) {
 			a.wantLogin(control.LoginOff, "")
 			a.install("2")
 			a.wantRunning("2")
+			a.wantLogin(control.LoginOff, "")
+
+			must(t, a.quit())
+			a.install("3")
+			a.wantLogin(control.LoginOff, "")
+
+			must(t, errors.Join(a.quit(), os.RemoveAll(a.Paths.Data)))
+			a.install("3")
 			a.wantLogin(control.LoginOff, "")
 		})
 	}
@@ -165,4 +179,51 @@ func TestTheLinkGoesInAFolderOnPath(t *testing.T) {
 	if exists(free+"/reap") || !exists(free) || a.asked != nil {
 		t.Errorf("said %q, asked %q", a.said, a.asked)
 	}
+}
+
+func TestAnUpgradeOfAnAppThatIsNotRunningLeavesLoginOn(t *testing.T) {
+	onBothSystems(t, func(t *testing.T, a *account) {
+		a.install("1")
+		must(t, a.quit())
+		a.install("2")
+		a.wantLogin(control.LoginOn, "")
+	})
+}
+
+func TestInstallingKeepsTheLog(t *testing.T) {
+	onBothSystems(t, func(t *testing.T, a *account) {
+		a.write("d/app.log", "earlier\n")
+		a.install("1")
+		a.wantFile("d/app.log", "earlier\n")
+		long := strings.Repeat("x", maxLogBytes+1)
+		a.write("d/app.log", long)
+		a.install("2")
+		a.wantFile("d/app.log", "")
+		a.wantFile("d/app.log.old", long)
+	})
+}
+
+func TestUninstallEndsTheInstalledAppThatHasNoSocket(t *testing.T) {
+	onBothSystems(t, func(t *testing.T, a *account) {
+		self, err := os.Executable()
+		must(t, err)
+		start := func(program string, args ...string) proc.ID {
+			if !exists(program) {
+				must(t, errors.Join(os.MkdirAll(filepath.Dir(program), 0o755), Item{CopyOf: self}.writeTo(program)))
+			}
+			cmd := exec.Command(program, args...)
+			cmd.Env = []string{"PRETEND_NO_SOCKET=1"}
+			input, err := cmd.StdinPipe()
+			must(t, errors.Join(err, cmd.Start()))
+			t.Cleanup(func() { _, _ = input.Close(), cmd.Wait() })
+			started, err := scan.Lookup(cmd.Process.Pid)
+			must(t, err)
+			return started.ID
+		}
+		app, helper, another := start(a.Program()), start(a.Program(), "--helper"), start(a.inHome("../build/"+programName))
+		a.uninstall(true)
+		if stop.Alive(app) || !stop.Alive(helper) || !stop.Alive(another) {
+			t.Errorf("alive: the app %v, its helper %v, another copy %v", stop.Alive(app), stop.Alive(helper), stop.Alive(another))
+		}
+	})
 }

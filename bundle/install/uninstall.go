@@ -10,15 +10,21 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"agentreaper/bundle/login"
 )
 
 // Uninstall quits the app and removes what Install put in place. With purge it also removes settings and history.
 func Uninstall(m Machine, purge bool, user User) error {
 	return m.during(user, func(s *session) error {
-		switch installed := len(s.manifest.Items) > 0; {
-		case installed && s.Mac:
+		listed, found := len(s.manifest.Items) > 0, s.findsOwnApp()
+		if s.Mac && (listed || found) {
 			s.unregisterLoginItem()
-		case !installed && !purge:
+		}
+		switch {
+		case !listed && found:
+			user.Warn("The list of installed files has gone, so the programs stay. To remove them, run `reap install`, then `reap uninstall`.")
+		case !listed && !purge:
 			user.Warn("Agent Reaper is not installed in " + s.Paths.Home + ".")
 		}
 		steps := []func() error{s.quitApp, s.removeEntries, s.removeItems, s.removeTraces}
@@ -78,7 +84,10 @@ func (s *session) removeItem(path string, installed record) error {
 
 // removeTraces removes what is neither settings nor history.
 func (s *session) removeTraces() error {
-	traces := []string{s.Paths.Socket(), s.logFile(), s.manifestFile()}
+	traces := []string{
+		s.Paths.Socket(), s.logFile(), s.logFile() + ".old", s.manifestFile(),
+		filepath.Join(s.Paths.Data, "crash.log"), login.RestartsFile(s.Paths),
+	}
 	locks, _ := fs.Glob(os.DirFS(s.Paths.Data), "*.lock") // the pattern is sound
 	for _, lock := range locks {
 		traces = append(traces, filepath.Join(s.Paths.Data, lock))

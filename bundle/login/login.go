@@ -37,6 +37,9 @@ const (
 // mark is in every file written here, and tells it from someone else's file of the same name.
 const mark = "X-Agent-Reaper"
 
+// IsOurs reports whether a file with this content was written by Agent Reaper.
+func IsOurs(content []byte) bool { return bytes.Contains(content, []byte(mark)) }
+
 // Runner runs one of the system's programs, and returns what it printed.
 type Runner func(program string, args ...string) (string, error)
 
@@ -88,7 +91,7 @@ func (e Entry) File() string {
 // Installed reports whether the entry's file exists and was written by Agent Reaper.
 func (e Entry) Installed() bool {
 	content, err := os.ReadFile(e.File())
-	return err == nil && bytes.Contains(content, []byte(mark))
+	return err == nil && IsOurs(content)
 }
 
 // Enabled reports whether the entry will start the app at the next login. It notices when the user has switched it off
