@@ -135,5 +135,5 @@ func printAgents(out *page, list *report.AgentList, asJSON, all bool) error {
 	if more := len(list.Agents) - len(shown); more > 0 {
 		out.Line(term.Dim, fmt.Sprintf("  and %d more that finished earlier: --all lists them", more))
 	}
-	return out.flush()
+	return nil
 }

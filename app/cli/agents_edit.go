@@ -108,10 +108,10 @@ func agentsKillCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "kill ID", Short: "Stop an agent and all that it started", Args: operands(cobra.ExactArgs(1)),
 		RunE: withAgent(func(out *page, e *engine.Engine, _ *report.AgentList, row view.AgentRow, _ []string) error {
-			targets, err := row.Targets()
-			if err == nil {
-				err = out.do(e, report.StopAgent, targets)
+			if row.Seen == nil {
+				return fmt.Errorf("agent %d has no running process", row.ID)
 			}
+			err := out.do(e, report.StopAgent, row.Seen.Targets)
 			if rest := row.Outlives(); err == nil && rest != "" {
 				out.Prose(term.Yellow, rest)
 			}

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,7 +56,7 @@ func agentsWatchCommand() *cobra.Command {
 			if !*asJSON && term.Is(cmd.OutOrStdout()) {
 				fmt.Fprint(cmd.OutOrStdout(), ansi.CursorHomePosition+ansi.EraseScreenBelow) //nolint:errcheck // the list's own write reports it
 			}
-			if err := printAgents(out, list, *asJSON, *all); err != nil {
+			if err := cmp.Or(printAgents(out, list, *asJSON, *all), out.flush()); err != nil {
 				return err
 			}
 			time.Sleep(*every)
@@ -95,25 +97,24 @@ func barCommand(group string) *cobra.Command {
 	watch := cmd.Flags().BoolP("watch", "w", false, "keep running, and print a line whenever it changes")
 	every, asJSON := intervalFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
-		for last := (barJSON{}); ; time.Sleep(*every) {
+		for last := []string{}; ; time.Sleep(*every) {
 			bar, err := readBar(e)
 			if err != nil && !*watch {
 				return err
 			} else if err != nil {
 				bar.Problem = err.Error()
 			}
-			line := view.Bar(bar.Agents, bar.Counts.KillReady, bar.Problem != "")
-			switch {
-			case *asJSON && bar != last:
-				err = printJSON(out, bar)
-			case !*asJSON && (last.Format == 0 || line != view.Bar(last.Agents, last.Counts.KillReady, last.Problem != "")):
-				out.Line(term.Plain, line)
-				err = out.flush()
-			default:
-				err = nil
+			if !*asJSON {
+				out.Add(view.Bar(bar.Agents, bar.Counts.KillReady, bar.Problem != ""))
+			} else if err := printJSON(out, bar); err != nil {
+				return err
 			}
-			last = bar
-			if err != nil || !*watch {
+			if slices.Equal(out.Lines, last) {
+				out.Lines = nil
+				continue
+			}
+			last = out.Lines
+			if err := out.flush(); err != nil || !*watch {
 				return err
 			}
 		}

@@ -7,7 +7,7 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/config"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
@@ -21,14 +21,11 @@ func completeNothingElse(cmd *cobra.Command) {
 	}
 }
 
-// completing offers what list finds for the first argument. A failure offers nothing: the command will report it.
-func completing(list func(*engine.Engine) ([]cobra.Completion, error)) cobra.CompletionFunc {
+// completing offers what list finds in a preview, for the first argument. A failure offers nothing: the command will report it.
+func completing(list func(*report.Report) []cobra.Completion) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
-			_ = withEngine(nil, func(out *page, e *engine.Engine, _ []string) (err error) {
-				offers, err = list(e)
-				return err
-			})(cmd, nil)
+			_ = withPreview(nil, func(_ *page, _ *engine.Engine, found *report.Report) error { offers = list(found); return nil })(cmd, nil)
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -36,28 +33,28 @@ func completing(list func(*engine.Engine) ([]cobra.Completion, error)) cobra.Com
 
 // completeFindings offers the PID of each finding, with its name.
 func completeFindings(protectedToo bool) cobra.CompletionFunc {
-	return completing(func(e *engine.Engine) (offers []cobra.Completion, _ error) {
-		found, err := e.Preview()
-		if err != nil {
-			return nil, err
-		}
-		for _, section := range view.Sections(found) {
-			for _, row := range section.Rows {
-				if protectedToo || row.Verdict != verdict.Protected {
-					offers = append(offers, cobra.CompletionWithDesc(strconv.Itoa(row.ID.PID), view.Join(row.Title(), string(row.Verdict))))
-				}
+	return completing(func(found *report.Report) (offers []cobra.Completion) {
+		for i := range found.Findings {
+			if row := view.RowOf(found, &found.Findings[i]); protectedToo || row.Verdict != verdict.Protected {
+				offers = append(offers, cobra.CompletionWithDesc(strconv.Itoa(row.ID.PID), view.Join(row.Title(), string(row.Verdict))))
 			}
 		}
-		return offers, nil
+		return offers
 	})
 }
 
-func whitelistPatterns(e *engine.Engine) (offers []cobra.Completion, _ error) {
-	entries, err := config.Entries(e.Paths)
-	for _, entry := range entries {
+func whitelistPatterns(found *report.Report) (offers []cobra.Completion) {
+	for _, entry := range found.Whitelist {
 		if entry.Pattern != "" {
 			offers = append(offers, view.Pattern(entry.Pattern))
 		}
 	}
-	return offers, err
+	return offers
+}
+
+func rulePatterns(found *report.Report) (offers []cobra.Completion) {
+	for _, rule := range found.Settings.Rules {
+		offers = append(offers, view.Pattern(rule.Pattern.String()))
+	}
+	return offers
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentreaper/app/term"
+	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/settings"
@@ -36,6 +37,24 @@ func configCommand() *cobra.Command {
 		configForgetCommand(),
 	)
 	return cmd
+}
+
+func configForgetCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "forget PROGRAM",
+		Short:   "Undo Always Reap These for a program, in every project",
+		Example: "  reap config forget vite",
+		Args:    operands(cobra.ExactArgs(1)),
+
+		ValidArgsFunction: completing(rulePatterns),
+		RunE: withPaths(func(out *page, paths config.Paths) error {
+			count, err := config.ForgetRules(paths, func(pattern string) bool { return view.Pattern(pattern) == out.cmd.Flags().Arg(0) })
+			if err == nil && count == 0 {
+				return errors.New("the menu made no rule for that. `reap` lists the rules, and `reap config` edits your own")
+			}
+			return out.say(err, "Removed "+words.Count(count, "rule")+".")
+		}),
+	}
 }
 
 // withPaths runs a command that needs the user's folders but no engine, which bad settings would keep from opening.

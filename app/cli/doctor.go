@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,12 +51,9 @@ type doctorJSON struct {
 
 func (p *page) checks(checks []doctor.Check) {
 	marks := map[doctor.Grade]string{doctor.Good: p.Paint(term.Green, "✓"), doctor.Note: p.Paint(term.Yellow, "!"), doctor.Wrong: p.Paint(term.Red, "✗")}
-	width := 0
+	width := len(slices.MaxFunc(checks, func(a, b doctor.Check) int { return len(a.Name) - len(b.Name) }).Name)
 	for _, check := range checks {
-		width = max(width, len(check.Name))
-	}
-	for _, check := range checks {
-		p.Hang(marks[check.Grade]+" "+p.Paint(term.Bold, check.Name)+strings.Repeat(" ", width-len(check.Name)+2), term.Plain, check.Found)
+		p.Hang(marks[check.Grade]+" "+p.Paint(term.Bold, fmt.Sprintf("%-*s  ", width, check.Name)), term.Plain, check.Found)
 		if check.Remedy != "" {
 			p.Prose(term.Dim, strings.Repeat(" ", width+4)+check.Remedy)
 		}

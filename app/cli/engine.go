@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentreaper/engine"
+	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
 )
 
@@ -44,6 +45,18 @@ func withEngine(project *string, run func(*page, *engine.Engine, []string) error
 			return err
 		}
 		return errors.Join(run(out, e, args), e.Close())
+	})
+}
+
+// withPreview runs a command on a preview, after warning of whatever is wrong.
+func withPreview(project *string, run func(*page, *engine.Engine, *report.Report) error) runner {
+	return withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
+		found, err := e.Preview()
+		if err != nil {
+			return err
+		}
+		out.warn(found.Problems.All()...)
+		return run(out, e, found)
 	})
 }
 

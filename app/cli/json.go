@@ -15,7 +15,7 @@ const jsonFormat = 1
 // jsonFlag gives cmd the --json flag.
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
 
-// printJSON prints document on one line.
+// printJSON adds document to the page, on one line.
 func printJSON[T any](out *page, document T) error {
 	encoded, err := json.Marshal(document)
 	if err != nil {
@@ -31,5 +31,5 @@ func printJSON[T any](out *page, document T) error {
 		}
 	}
 	out.Add(line.String())
-	return out.flush()
+	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func logsCommand() *cobra.Command {
 		show := (&logPrinter{page: out, verbose: *verbose}).print
 		if *asJSON {
 			show = func(records []report.Record) error {
-				return printJSON(out, logsReport{jsonFormat, append([]report.Record{}, records...)})
+				return cmp.Or(printJSON(out, logsReport{jsonFormat, append([]report.Record{}, records...)}), out.flush())
 			}
 		}
 		// Even with -n 0, following needs to know where history ends.

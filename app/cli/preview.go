@@ -25,12 +25,7 @@ func previewCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
-		found, err := e.Preview()
-		if err != nil {
-			return err
-		}
-		out.warn(found.Problems.All()...)
+	cmd.RunE = withPreview(project, func(out *page, _ *engine.Engine, found *report.Report) error {
 		if *asJSON {
 			return printJSON(out, previewOf(found))
 		}

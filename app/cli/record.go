@@ -148,13 +148,7 @@ func recordTrouble(r report.Record) string {
 
 // recordTitle is "vite · shop · :5174".
 func recordTitle(r report.Record) string {
-	home, _ := os.UserHomeDir() // without one, no folder is shortened
-	return view.Join(view.Name(r.Name), view.Project(r.Project, home), view.Ports(r.Ports))
+	return view.Join(view.Name(r.Name), view.Project(r.Project, os.Getenv("HOME")), view.Ports(r.Ports))
 }
 
-func withTilde(path string) string {
-	if home, err := os.UserHomeDir(); err == nil {
-		return view.WithTilde(path, home)
-	}
-	return path
-}
+func withTilde(path string) string { return view.WithTilde(path, os.Getenv("HOME")) }

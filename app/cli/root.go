@@ -58,7 +58,10 @@ func rootCommand() *cobra.Command {
 		stopAllCommand(),
 		claudeHookCommand(),
 		manCommand(),
-		versionCommand(),
+		&cobra.Command{
+			Use: "version", Short: "Print the version", GroupID: groupSetUp, Args: cobra.NoArgs,
+			RunE: withPage(func(out *page, _ []string) error { return out.say(nil, "reap "+version.String()) }),
+		},
 	)
 	root.SetHelpCommandGroupID(groupSetUp)
 	root.SetCompletionCommandGroupID(groupSetUp)
@@ -87,13 +90,9 @@ func refuseUnknownTopics(root *cobra.Command) {
 
 // commandNamed returns what the program is under this name: a link with the name of a tool that it replaces acts as that tool.
 func commandNamed(name string) *cobra.Command {
-	replaced := map[string]func() *cobra.Command{
-		"janitor": janitorCommand,
-		"wooster": woosterCommand,
-	}
-	command := rootCommand
-	if replacement, ok := replaced[name]; ok {
-		command = replacement
+	command, replaces := map[string]func() *cobra.Command{"janitor": janitorCommand, "wooster": woosterCommand}[name]
+	if !replaces {
+		command = rootCommand
 	}
 	root := command()
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -111,7 +111,7 @@ func (p *page) status(status statusJSON, found *report.Report) {
 	p.summary(found)
 	p.Blank()
 	p.ProseTable([]term.Column{{Style: term.Dim}, {}}, [][]string{
-		{"Reaps unasked", automationInWords(status.Automation)},
+		{"Reaps unasked", automationInWords[status.Automation]},
 		{"Quarantine", words.Span(found.Settings.Quarantine) + "; " + words.Span(found.Settings.QuarantineSevered) + " for a severed server"},
 		{"Whitelist", fmt.Sprintf("%d listed, and %d kept until they exit", len(found.Settings.Whitelist), len(keptFindings(found)))},
 		{"Machine", status.Machine.String()},
@@ -139,13 +139,8 @@ func (p *page) status(status statusJSON, found *report.Report) {
 	p.ProseTable([]term.Column{{Right: true}, {}, {}, {Style: term.Dim}}, sweeps)
 }
 
-func automationInWords(automation verdict.Automation) string {
-	switch automation {
-	case verdict.ReapNothing:
-		return "nothing: everything waits for your approval"
-	case verdict.ReapAll:
-		return "all that ended agents left, except stores of data"
-	default:
-		return "proven leaks; doubtful ones wait for your approval"
-	}
+var automationInWords = map[verdict.Automation]string{
+	verdict.ReapNothing: "nothing: everything waits for your approval",
+	verdict.ReapProven:  "proven leaks; doubtful ones wait for your approval",
+	verdict.ReapAll:     "proven and suspected leaks, but for those that must be approved one at a time",
 }

@@ -29,9 +29,7 @@ func stopAllCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	agent := cmd.Flags().String("agent", "", "only agents of this `TYPE`, such as claude or codex")
-	_ = cmd.RegisterFlagCompletionFunc("agent", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return agents.Types(), cobra.ShellCompDirectiveNoFileComp
-	}) // fails only for a flag that does not exist
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(agents.Types(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	project := projectFlag(cmd)
 	yes := yesFlag(cmd)
 

@@ -26,15 +26,10 @@ func topCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	limit, asJSON := cmd.Flags().IntP("number", "n", 15, "how many to list"), jsonFlag(cmd)
-	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
+	cmd.RunE = withPreview(nil, func(out *page, e *engine.Engine, found *report.Report) error {
 		if *limit < 1 {
 			return usageError{errors.New("--number must be at least 1")}
 		}
-		found, err := e.Preview()
-		if err != nil {
-			return err
-		}
-		out.warn(found.Problems.All()...)
 		top := topJSON{Format: jsonFormat, Machine: readMachine(), Processes: heaviest(e, found, *limit)}
 		if *asJSON {
 			return printJSON(out, top)

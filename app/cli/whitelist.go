@@ -189,23 +189,12 @@ type entryJSON struct {
 
 func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
-		found, err := e.Preview()
-		if err != nil {
-			return err
-		}
-		entries, err := config.Entries(e.Paths)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = withPreview(nil, func(out *page, _ *engine.Engine, found *report.Report) error {
 		list := whitelistJSON{Format: jsonFormat, Entries: []entryJSON{}, Kept: []findingJSON{}}
 		var rows [][]string
-		for _, entry := range entries {
+		for _, entry := range found.Whitelist {
 			until := ""
 			if !entry.Until.IsZero() {
-				if entry.Until.Before(found.Snapshot.Now) {
-					continue
-				}
 				until = entry.Until.Local().Format(untilLayout)
 			}
 			list.Entries = append(list.Entries, entryJSON{mask.Text(entry.Pattern), entry.Project, entry.Until, entry.File})

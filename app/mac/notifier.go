@@ -125,7 +125,8 @@ func (n *notifier) Post(notice view.Notice) (err error) {
 		}
 		request := obtain(newRequest, notice.ID, content, objc.Object{})
 		var answered bool
-		if err, answered = n.added.await(func(done objc.Block) { tell(n.center, addRequest, request, done) }); !answered {
+		err, answered = n.added.await(func(done objc.Block) { tell(n.center, addRequest, request, done) })
+		if !answered {
 			err = errNoAnswer
 		}
 	})

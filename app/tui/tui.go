@@ -72,13 +72,12 @@ type look struct {
 	err      error
 }
 
-type (
-	tick    int
-	outcome struct {
-		message string
-		err     error
-	}
-)
+type tick int
+
+type outcome struct {
+	message string
+	err     error
+}
 
 func (m *model) Init() tea.Cmd { return m.refresh() }
 

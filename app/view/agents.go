@@ -10,7 +10,6 @@ import (
 
 	"agentreaper/engine/agents"
 	"agentreaper/engine/monitor"
-	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/words"
 )
@@ -45,7 +44,7 @@ func AgentRowOf(list *report.AgentList, a *monitor.Agent) AgentRow {
 	now := list.Snapshot.Now
 	row := AgentRow{
 		Agent: a, Title: Name(agents.Title(a.Type)), Called: Name(AgentName(list, a)), Folder: WithTilde(words.Clean(a.Project), list.Home),
-		Status: stateMark(a.State) + " " + stateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
+		Status: stateMarks[a.State] + " " + stateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
 		Note: note(a), Explained: explain(a),
 	}
 	if seen := a.Seen; seen != nil {
@@ -72,18 +71,7 @@ func (r *AgentRow) Heading() string { return Join(r.Title, r.Called) }
 // stateInWords is a state as it is written in a sentence.
 func stateInWords(state monitor.State) string { return strings.ReplaceAll(string(state), "-", " ") }
 
-func stateMark(state monitor.State) string {
-	switch state {
-	case monitor.NeedsYou:
-		return "●"
-	case monitor.Idle:
-		return "○"
-	case monitor.Working:
-		return "▸"
-	default:
-		return "✓"
-	}
-}
+var stateMarks = map[monitor.State]string{monitor.NeedsYou: "●", monitor.Idle: "○", monitor.Working: "▸", monitor.Done: "✓"}
 
 func note(a *monitor.Agent) string {
 	var waiting, todos string
@@ -108,25 +96,19 @@ func explain(a *monitor.Agent) string {
 		return "You added it by hand, so only you change its state."
 	case a.State != a.Observed:
 		return "You set this, and it holds until the agent is no longer " + stateInWords(a.Observed) + "."
-	}
-	switch a.Seen.Sign {
-	case monitor.ByRecord:
-		return "Its own record says so."
-	case monitor.ByTitle:
-		return "Its terminal's title says so."
-	case monitor.ByOutput:
-		return "It keeps writing to its terminal."
-	case monitor.ByCPU:
-		return "It is using the CPU."
-	case monitor.ByCommand:
-		return "It is running a command."
-	case monitor.ByArguments:
-		return "It was started to run one turn and exit."
-	case monitor.BySuspense:
-		return "It is suspended."
 	default:
-		return "It has gone quiet."
+		return cmp.Or(signsInWords[a.Seen.Sign], "It has gone quiet.")
 	}
+}
+
+var signsInWords = map[monitor.Sign]string{
+	monitor.ByRecord:    "Its own record says so.",
+	monitor.ByTitle:     "Its terminal's title says so.",
+	monitor.ByOutput:    "It keeps writing to its terminal.",
+	monitor.ByCPU:       "It is using the CPU.",
+	monitor.ByCommand:   "It is running a command.",
+	monitor.ByArguments: "It was started to run one turn and exit.",
+	monitor.BySuspense:  "It is suspended.",
 }
 
 // AgentCounts is the agents' states in words: "1 needs you · 2 working". It is empty if there are none.
@@ -154,14 +136,6 @@ func Bar(c monitor.Count, killReady int, problem bool) string {
 	return Join(cmp.Or(AgentCounts(c), "no agents"), ifAny(killReady, "kill-ready"), trouble)
 }
 
-// Targets are the processes that stopping the agent is asked to end.
-func (r *AgentRow) Targets() ([]proc.ID, error) {
-	if r.Seen == nil {
-		return nil, fmt.Errorf("agent %d has no running process", r.ID)
-	}
-	return r.Seen.Targets, nil
-}
-
 // MarkedDone says that the agent has been marked as done.
 func (r *AgentRow) MarkedDone() string {
 	return fmt.Sprintf("Marked agent %d, %s, as done.", r.ID, r.Heading())
@@ -181,12 +155,12 @@ func (r *AgentRow) Outlives() string {
 	switch {
 	case seen == nil:
 		return ""
-	case seen.Supervised && r.Type == "claude":
+	case seen.Supervised && agents.Of(r.Type).StopJob != "":
 		job := "ID"
 		if record := seen.Main().Record; record != nil && isPlainWord(record.Job) {
 			job = record.Job
 		}
-		return "It is a background session, which its supervisor may start again. `claude stop " + job + "` ends it for good."
+		return "It is a background session, which its supervisor may start again. `" + agents.Of(r.Type).StopJob + " " + job + "` ends it for good."
 	case seen.Supervised:
 		return "Its supervisor may start it again. " + stopAll + " stops that too, with every agent of this type."
 	case seen.Served && r.Observed != monitor.Idle:

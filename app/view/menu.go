@@ -123,7 +123,7 @@ func (s State) troubleItems() (items []Item) {
 	}
 	if len(s.SetAside) > 0 {
 		trouble("A damaged database was set aside", "A new history has begun. To clear this message, delete "+
-			tildeIn(s.SetAside[0], s.Home))
+			WithTilde(s.SetAside[0], s.Home))
 	}
 	return items
 }

@@ -49,13 +49,16 @@ func switchItem(label string, which settings.Switch, on bool) Item {
 func editConfigItem() Item { return Item{Label: "Edit Config…", Request: EditConfig{}} }
 
 func (s State) whitelistItem() Item {
-	if len(s.Report.Whitelist) == 0 {
+	entries := slices.DeleteFunc(slices.Clone(s.Report.Whitelist), func(entry settings.Entry) bool {
+		return !entry.Until.IsZero() && entry.Until.Before(s.Report.Snapshot.Now)
+	})
+	if len(entries) == 0 {
 		return Item{Label: "Whitelist", Items: []Item{{Label: "Nothing is whitelisted"}}}
 	}
-	return Item{Label: "Whitelist", Items: capped(s.Report.Whitelist, rowsInSubmenu, nil, func(entry *settings.Entry) Item {
+	return Item{Label: "Whitelist", Items: capped(entries, rowsInSubmenu, nil, func(entry *settings.Entry) Item {
 		item := Item{Label: Join(patternName(entry.Pattern), Project(entry.Project, s.Home))}
 		if entry.Project != "" {
-			item.Items = paragraph("", "In "+tildeIn(entry.Project, s.Home), false)
+			item.Items = paragraph("", "In "+WithTilde(entry.Project, s.Home), false)
 		}
 		if !entry.Until.IsZero() {
 			item.Items = append(item.Items, Item{Label: "Until " + entry.Until.In(s.Report.Snapshot.Now.Location()).Format("Mon 2 Jan 15:04")})
@@ -98,7 +101,7 @@ func settingsFault(problem error) string {
 
 // Sentence is an error as a person reads it. Most begin with the name of a program or a file, which keeps its case.
 func Sentence(err error, home string) string {
-	text := words.Clean(tildeIn(err.Error(), home))
+	text := words.Clean(WithTilde(err.Error(), home))
 	if first, _, _ := strings.Cut(text, " "); slices.Contains([]string{"a", "it", "its", "no", "nothing", "the"}, first) {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
@@ -106,12 +109,4 @@ func Sentence(err error, home string) string {
 		return text
 	}
 	return text + "."
-}
-
-// tildeIn writes the home folder as ~ wherever text names something in it.
-func tildeIn(text, home string) string {
-	if len(home) < 2 {
-		return text
-	}
-	return strings.ReplaceAll(" "+text, " "+home+"/", " ~/")[1:]
 }

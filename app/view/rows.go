@@ -44,6 +44,7 @@ type Row struct {
 	// Next says what will happen to it, and when: "ready in 12 min". It is empty for a protected row.
 	Next string
 
+	percent   float64
 	leftovers map[proc.ID][]string
 }
 
@@ -124,11 +125,11 @@ func RowOf(found *report.Report, findings ...*verdict.Finding) Row {
 	r := Row{ID: findings[0].Root().ID, Verdict: findings[0].Verdict, Findings: findings}
 	first, ports, readyIn := r.Findings[0], []int(nil), time.Duration(0)
 	for _, f := range r.Findings {
-		ports, readyIn = append(ports, f.Ports...), max(readyIn, f.ReadyIn)
+		ports, readyIn, r.percent = append(ports, f.Ports...), max(readyIn, f.ReadyIn), r.percent+f.CPUPercent
 	}
 	r.Name = Times(len(findings), Name(first.Name))
 	r.Project, r.Agent, r.Ports = Project(first.Project, found.Home), words.Clean(first.AgentTitle), Ports(ports)
-	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent())
+	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent)
 	r.Reason, r.leftovers = words.Clean(first.Reason), found.Leftovers
 	r.Next = strings.Replace(nextWords[first.Next].brief, "WAIT", countdown(readyIn), 1)
 	return r
@@ -138,13 +139,6 @@ func RowOf(found *report.Report, findings ...*verdict.Finding) Row {
 func (r *Row) Bytes() (total uint64) {
 	for _, f := range r.Findings {
 		total += f.Memory
-	}
-	return total
-}
-
-func (r *Row) percent() (total float64) {
-	for _, f := range r.Findings {
-		total += f.CPUPercent
 	}
 	return total
 }
@@ -176,7 +170,7 @@ func (r *Row) Label() string {
 		return Join(r.Title(), r.Ports)
 	case r.Verdict == verdict.Quarantined:
 		return Join(r.Title(), r.Ports, r.Next)
-	case r.percent() >= notableCPU:
+	case r.percent >= notableCPU:
 		return Join(r.Title(), r.Ports, r.CPU+" CPU")
 	default:
 		return Join(r.Title(), r.Ports, r.Age, r.Memory)
@@ -203,12 +197,12 @@ func Project(folder, home string) string {
 	}
 }
 
-// WithTilde writes the home folder as ~ in a path that lies in it.
-func WithTilde(file, home string) string {
-	if rest, within := strings.CutPrefix(file, home); within && (rest == "" || rest[0] == '/') {
-		return "~" + rest
+// WithTilde writes the home folder as ~ in a path, or in a sentence that holds paths.
+func WithTilde(text, home string) string {
+	if len(home) < 2 {
+		return text
 	}
-	return file
+	return strings.TrimSuffix(strings.ReplaceAll(" "+text+"/", " "+home+"/", " ~/")[1:], "/")
 }
 
 // Ports lists the first few ports: ":5173 :5174".

@@ -48,6 +48,30 @@ func TestWhyAndKillByPort(t *testing.T) {
 	}
 }
 
+func TestTheMenusActionsAreCommandsThatSayWhatTheyDid(t *testing.T) {
+	w := parallelWorld(t, "")
+	job, bare := stage.Program("backfill"), stage.Program("node -e setInterval(Date,1e3)")
+	w.Orphan(stage.Detached(job), stage.Detached(bare))
+	wantText(t, w.Reap("do", "keep", pidOf(job)), "Keeping backfill · shop until it exits")
+	wantExit(t, w.Run("reap", "kill", "--always", "--yes", pidOf(job)), 1, "is protected")
+	wantText(t, w.Reap("do", "release", pidOf(job)), "No longer keeping")
+	wantExit(t, w.Run("reap", "do", "release", pidOf(job)), 1, "is not being kept")
+	wantExit(t, w.Run("reap", "do", "nope", pidOf(job)), 2, "nope")
+
+	wantExit(t, w.Run("reap", "kill", "--always", "--yes", pidOf(bare)), 1, "too general for a rule")
+	wantText(t, w.Reap("do", "whitelist", pidOf(bare)), "only kept until it exits")
+	wantExit(t, w.Run("reap", "kill", "--always", pidOf(job)), 2, "pass --yes")
+	wantText(t, w.Reap("status"), "None of your own")
+	wantAlive(t, job, bare)
+
+	wantText(t, w.Reap("kill", "--always", "--yes", pidOf(job)), "From now on, backfill · shop is reaped unasked", "Reaped 1 process")
+	wantGone(t, job)
+	next := stage.Program("backfill")
+	w.Orphan(stage.Detached(next))
+	w.SweepUntilGone(next)
+	wantAlive(t, bare)
+}
+
 func TestWhyExplainsAnyProcess(t *testing.T) {
 	w := parallelWorld(t, "")
 	alone, typed := stage.Daemon("music"), stage.Program("make all")
