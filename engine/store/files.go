@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"agentreaper/engine/files"
 )
 
 // SQLite keeps recent writes, and its index of them, in two files beside the database.
@@ -38,7 +40,8 @@ func (s *Store) withFolderLocked(work func() error) error {
 	if info, err := os.Stat(s.folder); err == nil && info.Mode()&0o077 != 0 {
 		_ = os.Chmod(s.folder, info.Mode()&0o700) // the files are private even where this is refused
 	}
-	unlock, err := lock(s.folder, os.O_RDONLY, busyTimeout)
+	// With the dot, a folder that has just been removed is an error, and no file is created in its place.
+	unlock, err := files.Lock(s.folder+"/.", busyTimeout)
 	if err != nil {
 		return err
 	}

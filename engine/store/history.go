@@ -63,7 +63,8 @@ func (c *connection) finish(r *Record) error {
 		// It was begun in a database that has since been replaced, or could not be begun at all.
 		err = c.insert(r)
 	}
-	if r.Finished = true; err != nil || finished {
+	r.Finished = true
+	if err != nil || finished {
 		return err
 	}
 	encoded, err := json.Marshal(r)

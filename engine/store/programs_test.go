@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"agentreaper/engine/files"
 )
 
 const roleVariable = "STORE_TEST_ROLE"
@@ -129,7 +131,7 @@ func TestSIGKILLLosesNothingAndFreesTheLock(t *testing.T) {
 		if !lines.Scan() {
 			t.Fatal("it finished no record")
 		}
-		if _, err := lock(filepath.Join(folder, "sweep.lock"), os.O_RDWR, 0); !strings.Contains(fmt.Sprint(err), "has held") {
+		if _, err := files.Lock(filepath.Join(folder, "sweep.lock"), 0); !errors.Is(err, files.ErrHeld) {
 			t.Fatalf("taking a held lock gave %v", err)
 		}
 		time.Sleep(time.Duration(round) * 370 * time.Microsecond) // to land at another point of the write each time

@@ -11,12 +11,13 @@ import (
 
 // remask masks again what was stored in format 1, whose masking let some secrets through.
 func (c *connection) remask() error {
-	for _, step := range []func() error{c.remaskHistory, c.remaskTotals, c.remaskDocuments} {
-		if err := step(); err != nil {
-			return err
-		}
+	if err := c.rewrite("history", "record", remaskEncodedRecord); err != nil {
+		return err
 	}
-	return nil
+	if err := c.rewrite("documents", "value", remaskDocument); err != nil {
+		return err
+	}
+	return c.remaskTotals()
 }
 
 // rewrite passes each value of a column through change, a few at a time. A value that cannot be decoded may hold a
@@ -47,16 +48,14 @@ func (c *connection) rewrite(table, column string, change func(stored []byte) []
 	return nil
 }
 
-func (c *connection) remaskHistory() error {
-	return c.rewrite("history", "record", func(stored []byte) []byte {
-		var r Record
-		if json.Unmarshal(stored, &r) != nil {
-			return nil
-		}
-		remaskRecord(&r)
-		encoded, _ := json.Marshal(r) // it has just been decoded
-		return encoded
-	})
+func remaskEncodedRecord(stored []byte) []byte {
+	var r Record
+	if json.Unmarshal(stored, &r) != nil {
+		return nil
+	}
+	remaskRecord(&r)
+	encoded, _ := json.Marshal(r) // it has just been decoded
+	return encoded
 }
 
 func remaskRecord(r *Record) {
@@ -115,8 +114,6 @@ func (row totalsRow) masked() totalsRow {
 	row.program, row.project = mask.Text(row.program), mask.Text(row.project)
 	return row
 }
-
-func (c *connection) remaskDocuments() error { return c.rewrite("documents", "value", remaskDocument) }
 
 func remaskDocument(stored []byte) []byte {
 	var document any

@@ -39,7 +39,8 @@ func TestFilesArePrivateInAnyFolder(t *testing.T) {
 		unlock()
 		var found []string
 		must(t, filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
-			if found = append(found, info.Name()); info.Mode()&0o077 != 0 {
+			found = append(found, info.Name())
+			if info.Mode()&0o077 != 0 {
 				t.Errorf("%q has mode %v", path, info.Mode())
 			}
 			return err
