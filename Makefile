@@ -49,8 +49,11 @@ app: build
 	$(PACKAGE) app bin build
 
 ifeq ($(OS),darwin)
-install: app
-	@'build/Agent Reaper.app/Contents/MacOS/reap' install $(INSTALLFLAGS)
+# The app is signed outside the clone: codesign fails in a folder that iCloud syncs, and macOS may open a copy left here.
+install: build
+	@rm -rf 'build/Agent Reaper.app'
+	@folder=$$(mktemp -d "$${TMPDIR:-/tmp}/agent-reaper.XXXXXX") && trap 'rm -rf "$$folder"' EXIT && \
+	$(PACKAGE) app bin "$$folder" && "$$folder/Agent Reaper.app/Contents/MacOS/reap" install $(INSTALLFLAGS)
 else
 install: build
 	@bin/reap install $(INSTALLFLAGS)

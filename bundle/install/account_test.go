@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 }
 
 // pretendApp serves the control socket and reaps nothing. The files login-item and login-answer, beside the home folder,
-// are the system's state and what it does when asked to register.
+// are the system's state and what it does when asked to register. Each version that is registered leaves a file of its own,
+// as macOS may take each ad hoc signature for another app.
 func pretendApp(root, version string) {
 	socket := filepath.Join(root, homeName, "d", "app.sock")
 	_ = os.Remove(socket)
@@ -49,9 +50,9 @@ func pretendApp(root, version string) {
 		case verb == control.LoginItemOn && string(answer) == "error":
 			err = errors.New("operation not permitted")
 		case verb == control.LoginItemOn:
-			err = os.WriteFile(state, answer, 0o600)
+			err = errors.Join(os.WriteFile(state, answer, 0o600), os.WriteFile(state+"-of-"+version, nil, 0o600))
 		case verb == control.LoginItemOff:
-			err = os.WriteFile(state, []byte(control.LoginOff), 0o600)
+			err = errors.Join(os.WriteFile(state, []byte(control.LoginOff), 0o600), os.RemoveAll(state+"-of-"+version))
 		}
 		item, _ := os.ReadFile(state)
 		return control.Status{PID: os.Getpid(), Version: version, LoginItem: control.LoginItem(item)}, err

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"agentreaper/bundle/login"
 )
 
 // Request says what to install.
@@ -32,10 +34,7 @@ func Install(m Machine, request Request, user User) error {
 		}
 		drafts, err := s.draft(append(items, request.Extras...))
 		if err == nil {
-			err = s.quitApp()
-		}
-		if err == nil {
-			err = s.commit(drafts)
+			err = s.replaceApp(drafts, start)
 		}
 		if err != nil {
 			s.discard(drafts)
@@ -52,6 +51,20 @@ func Install(m Machine, request Request, user User) error {
 		}
 		return err
 	})
+}
+
+// replaceApp quits the running app and moves the drafts into place.
+func (s *session) replaceApp(drafts []draft, how start) error {
+	// macOS may take a new ad hoc signature for another app, and list both. Only the old app can withdraw its item.
+	withdrawn := s.Mac && !how.asItIs && s.withdrawLoginItem()
+	err := s.quitApp()
+	if err == nil {
+		err = s.commit(drafts)
+	}
+	if err != nil && withdrawn {
+		return errors.Join(err, s.setEntry(s.entry(login.LaunchAgent), true)) // it still opens at login, and a retry sees that
+	}
+	return err
 }
 
 // draft is an item that has been written beside its place.

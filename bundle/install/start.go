@@ -199,6 +199,16 @@ func (s *session) startOnMacAsItIs() error {
 	return nil
 }
 
+// withdrawLoginItem reports whether a running app opened at login, and has stopped doing so.
+func (s *session) withdrawLoginItem() bool {
+	status, err := control.Send(s.Paths.Socket(), control.Diagnose)
+	if err != nil || status.LoginItem != control.LoginOn {
+		return false
+	}
+	_, err = control.Send(s.Paths.Socket(), control.LoginItemOff)
+	return err == nil
+}
+
 // unregisterLoginItem asks the app, which alone can. It is not started for this, since it would begin to reap.
 func (s *session) unregisterLoginItem() {
 	status, err := control.Send(s.Paths.Socket(), control.Diagnose)

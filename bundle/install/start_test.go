@@ -227,3 +227,33 @@ func TestUninstallEndsTheInstalledAppThatHasNoSocket(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUpgradeLeavesOneLoginItem(t *testing.T) {
+	a := newAccount(t, true)
+	a.install("1")
+	a.install("2")
+	a.wantLogin(control.LoginOn, "a Login Item")
+	if items, _ := filepath.Glob(a.root + "/login-item-of-*"); len(items) != 1 {
+		t.Errorf("registered: %q", items)
+	}
+}
+
+func TestPurgeRemovesWhatMacOSKeptForTheApp(t *testing.T) {
+	for id, installed := range map[string]bool{"org.example.reaper": true, "local.agent-reaper": false} {
+		a := newAccount(t, true)
+		preferences, another := a.write("Library/Preferences/"+id+".plist", ""), a.write("Library/Preferences/org.example.other.plist", "")
+		windows := a.write("Library/Saved Application State/"+id+".savedState/windows.plist", "")
+		a.install("1")
+		if !installed {
+			a.uninstall(false)
+		}
+		if !exists(preferences) {
+			t.Error("they went without --purge")
+		}
+		a.uninstall(true)
+		wantLine(t, a.ran, "defaults delete "+id)
+		if exists(preferences) || exists(windows) || !exists(another) {
+			t.Errorf("the home holds %q", a.contents())
+		}
+	}
+}

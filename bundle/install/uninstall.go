@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -29,7 +30,8 @@ func Uninstall(m Machine, purge bool, user User) error {
 		}
 		steps := []func() error{s.quitApp, s.removeEntries, s.removeItems, s.removeTraces}
 		if purge {
-			steps = append(steps, s.purge)
+			id := cmp.Or(s.bundleID(), usualBundleID) // it is read before the app is removed
+			steps = append(steps, s.purge, func() error { return s.purgePreferences(id) })
 		}
 		for _, step := range steps {
 			if err := step(); err != nil {
@@ -120,6 +122,22 @@ func (s *session) purge() error {
 		s.user.Warn("Left what Agent Reaper did not write there: " + strings.Join(names, ", "))
 	}
 	return nil
+}
+
+// usualBundleID is the Makefile's default.
+const usualBundleID = "local.agent-reaper"
+
+// purgePreferences removes what macOS has kept for the app, such as the place of its window.
+func (s *session) purgePreferences(id string) error {
+	if !s.Mac {
+		return nil
+	}
+	preferences := s.inHome("Library/Preferences/" + id + ".plist")
+	if exists(preferences) {
+		_, _ = s.Run("defaults", "delete", id) // or the system's cache would write the file again; it fails if that is empty
+		s.user.Did("Removed " + s.Short(preferences))
+	}
+	return errors.Join(removeFiles(preferences), os.RemoveAll(s.inHome("Library/Saved Application State/"+id+".savedState")))
 }
 
 func removeFiles(paths ...string) (err error) {
