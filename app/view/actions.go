@@ -55,7 +55,7 @@ var Actions = []Action{
 	},
 	{
 		Kind: report.AlwaysReap, Label: "Always Reap These", Help: "From now on, reap this program in its project unasked",
-		Question: "From now on, reap %s unasked whenever it is left running?", Doing: "Adding a rule for %s…", Keys: []string{"A"}, Shortcut: "r",
+		Question: "From now on, reap %s unasked whenever it is left running?", Doing: "Adding a rule for %s…", Keys: []string{"A"}, Shortcut: "r", OnNotice: true,
 		whyNot: ifNoRuleHelps,
 		done: func(r *report.Report) string {
 			return about(r, r.RuleAdded, "From now on, %s is reaped unasked after its quarantine. `reap config forget` undoes that.")
@@ -96,8 +96,8 @@ func ifNoRuleHelps(r *report.Report, f *verdict.Finding) string {
 		return ifProtected(r, f)
 	case f.Basis != verdict.Suspected:
 		return "needs no rule: it is a proven leak, or has one already."
-	case !f.InReapAll:
-		return "is never reaped unasked."
+	case f.Caution != "":
+		return "is never reaped unasked, whatever the rules. " + f.Reason
 	case f.Subject == "" || f.Project == "":
 		return "is too general for a rule, which names a program and its project. `reap config` takes a rule of your own."
 	default:

@@ -3,6 +3,7 @@ package view
 import (
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,5 +89,51 @@ func TestNoSweepIsPromisedThatWillNotCome(t *testing.T) {
 		if next := RowOf(found, f).Next; next != want || strings.Contains(Outlook(f), "next sweep") != comes || strings.Contains(Welcome(found).Body, "Due to go") != comes {
 			t.Errorf("want %q, got %q, %q and %q", want, next, Outlook(f), Welcome(found).Body)
 		}
+	}
+}
+
+func TestAlwaysReapIsOfferedWhereverARuleWouldHelp(t *testing.T) {
+	for name, test := range map[string]struct {
+		change  func(*verdict.Finding)
+		offered bool
+	}{
+		"an offer":           {func(*verdict.Finding) {}, true},
+		"a single offer":     {func(f *verdict.Finding) { f.InReapAll = false }, true},
+		"a caution":          {func(f *verdict.Finding) { f.InReapAll, f.Caution = false, "it holds a database" }, false},
+		"a proven leak":      {func(f *verdict.Finding) { f.Basis = verdict.Severed }, false},
+		"a bare interpreter": {func(f *verdict.Finding) { f.Subject = "" }, false},
+	} {
+		state := menuState("yes")
+		f := &state.Report.Findings[0]
+		f.Basis, f.Subject = verdict.Suspected, "yes"
+		test.change(f)
+		notice, _ := Approval(state.Report, state.Report.Findings)
+		onNotice := slices.ContainsFunc(notice.Buttons, func(b Button) bool {
+			return reflect.DeepEqual(b, Button{"Always Reap These", Act{Kind: report.AlwaysReap, Targets: proc.IDs(f.Members)}})
+		})
+		if inMenu := strings.Contains(menuText(state), "Always Reap These"); inMenu != test.offered || onNotice != test.offered {
+			t.Errorf("%s: in the menu %v, on the notice %v", name, inMenu, onNotice)
+		}
+	}
+}
+
+func TestLikeSingleOffersShareARowAndANoticeThatHideNoReason(t *testing.T) {
+	found := menuState("yes", "yes", "yes", "yes", "scraper").Report
+	for i, reason := range []string{
+		"It is busy at 99%, since 40 s ago.", "It is busy at 7%, since 2 min ago.", "It is connected to 127.0.0.1:5432.", "It is busy at 50%, since 3 h ago.", "It is busy.",
+	} {
+		found.Findings[i].Reason, found.Findings[i].InReapAll = reason, false
+	}
+	found.Findings[3].Project = "/code/blog"
+	notice, covered := Approval(found, slices.Delete(slices.Clone(found.Findings), 3, 4))
+	const why = "2 of them: It is busy at 99%, since 40 s ago. 1 of them: It is connected to 127.0.0.1:5432.\n"
+	if notice.Title != "Reap 3× yes · shop?" || !strings.HasPrefix(notice.Body, why) || len(covered) != 3 {
+		t.Errorf("got %+v, covering %d", notice, len(covered))
+	}
+	if got := notice.Buttons[0].Request.(Act); got.Kind != report.Reap || len(got.Targets) != 3 {
+		t.Errorf("Reap Now does %+v", got)
+	}
+	if rows := GroupedSections(found)[0].Rows; len(rows) != 3 || ActionOf(report.ReapAll).For(found, nil).Findings != nil {
+		t.Errorf("the rows are %+v", rows)
 	}
 }

@@ -51,7 +51,7 @@ func Welcome(found *report.Report) Notice {
 }
 
 // Approval asks about findings that wait for the user. Its buttons reach only those that it lists. It returns the
-// findings that it lists or counts: the others must be approved one at a time, in notices of their own.
+// findings that it lists or counts. A single offer gets a notice of its own, which it shares only with its like.
 func Approval(found *report.Report, waiting []verdict.Finding) (notice Notice, covered []verdict.Finding) {
 	kind, narrowed := report.ReapAll, *found
 	narrowed.Findings = slices.DeleteFunc(slices.Clone(waiting), func(f verdict.Finding) bool { return !f.InReapAll })
@@ -89,7 +89,7 @@ func Approval(found *report.Report, waiting []verdict.Finding) (notice Notice, c
 		return notice, covered
 	}
 	why := "Each has lost its owner, but may still be wanted."
-	if !slices.ContainsFunc(listed.Findings, func(f *verdict.Finding) bool { return f.Reason != rows[0].Findings[0].Reason }) {
+	if !slices.ContainsFunc(listed.Findings, func(f *verdict.Finding) bool { return withoutFigures(f.Reason) != withoutFigures(rows[0].Reason) }) {
 		why = rows[0].Reason
 	}
 	lines = append(lines, why)

@@ -53,10 +53,14 @@ func Sections(found *report.Report) [3]Section {
 	return arrange(found, func(f *verdict.Finding) likeness { return likeness{root: f.Root().ID} })
 }
 
-// GroupedSections returns the three sections, with findings that are alike in one row. Agents are never grouped.
+// GroupedSections returns the three sections, with findings that are alike in one row: the same program, project and
+// agent, to which the same happens next. Agents are never grouped, nor is what is protected for different reasons.
 func GroupedSections(found *report.Report) [3]Section {
 	return arrange(found, func(f *verdict.Finding) likeness {
-		like := likeness{name: f.Name, project: f.Project, agent: f.Agent, reason: f.Reason, next: f.Next}
+		like := likeness{name: f.Name, project: f.Project, agent: f.Agent, next: f.Next, single: !f.InReapAll}
+		if f.Verdict == verdict.Protected {
+			like.reason = f.Reason
+		}
 		if f.Main.IsAgent() {
 			like.root = f.Root().ID
 		}
@@ -69,6 +73,7 @@ type likeness struct {
 	root                         proc.ID
 	name, project, agent, reason string
 	next                         verdict.Next
+	single                       bool
 }
 
 func arrange(found *report.Report, likenessOf func(*verdict.Finding) likeness) [3]Section {
@@ -130,9 +135,34 @@ func RowOf(found *report.Report, findings ...*verdict.Finding) Row {
 	r.Name = Times(len(findings), Name(first.Name))
 	r.Project, r.Agent, r.Ports = Project(first.Project, found.Home), words.Clean(first.AgentTitle), Ports(ports)
 	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent)
-	r.Reason, r.leftovers = words.Clean(first.Reason), found.Leftovers
+	r.Reason, r.leftovers = reasons(findings), found.Leftovers
 	r.Next = strings.Replace(nextWords[first.Next].brief, "WAIT", countdown(readyIn), 1)
 	return r
+}
+
+// withoutFigures drops each word that holds a digit, and the units of time.
+func withoutFigures(text string) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(text), func(word string) bool {
+		return strings.ContainsAny(word, "0123456789") || slices.Contains([]string{"s", "min", "h", "d"}, word)
+	}), " ")
+}
+
+// reasons gives each kind of reason once, so that a row does not hide that one of its findings is busy or connected.
+// Reasons that differ only in figures, such as a port or an age, are of one kind.
+func reasons(findings []*verdict.Finding) string {
+	const shown = 3
+	kinds := Group(findings, func(f *verdict.Finding) string { return withoutFigures(f.Reason) })
+	if len(kinds) == 1 {
+		return words.Clean(findings[0].Reason)
+	}
+	var sentences []string
+	for _, kind := range kinds[:min(len(kinds), shown)] {
+		sentences = append(sentences, fmt.Sprintf("%d of them: %s", len(kind), kind[0].Reason))
+	}
+	if len(kinds) > shown {
+		sentences = append(sentences, "The rest have other reasons, which `reap preview --json` lists.")
+	}
+	return words.Clean(strings.Join(sentences, " "))
 }
 
 // Bytes is the memory of all the row's processes.
