@@ -90,9 +90,11 @@ func (s *session) removeTraces() error {
 		s.Paths.Socket(), s.logFile(), s.logFile() + ".old", s.manifestFile(),
 		filepath.Join(s.Paths.Data, "crash.log"), login.RestartsFile(s.Paths),
 	}
-	locks, _ := fs.Glob(os.DirFS(s.Paths.Data), "*.lock") // the pattern is sound
-	for _, lock := range locks {
-		traces = append(traces, filepath.Join(s.Paths.Data, lock))
+	for _, pattern := range []string{"*.lock", "*.seen"} {
+		names, _ := fs.Glob(os.DirFS(s.Paths.Data), pattern) // the pattern is sound
+		for _, name := range names {
+			traces = append(traces, filepath.Join(s.Paths.Data, name))
+		}
 	}
 	return removeFiles(traces...)
 }
