@@ -71,12 +71,12 @@ func TestTheAppComesBackOnlyAfterACrashAndNotForEver(t *testing.T) {
 func TestABundleIsOpenedAgainOnceOldCrashesHaveAged(t *testing.T) {
 	t.Setenv(unitVariable, "")
 	paths, began := config.Paths{Data: t.TempDir()}, time.Now()
-	for _, minute := range []time.Duration{0, 1, 2, 3, 11} {
+	for _, minute := range []int{0, 1, 2, 3, 11} {
 		ran, want := "", "open -n -g /A/Agent Reaper.app"
 		err := restart(paths, "/A/Agent Reaper.app/Contents/MacOS/agent-reaper", func(program string, args ...string) (string, error) {
 			ran = program + " " + strings.Join(args, " ")
 			return "", nil
-		}, began.Add(minute*time.Minute))
+		}, began.Add(time.Duration(minute)*time.Minute))
 		if minute == 3 {
 			want = ""
 		}

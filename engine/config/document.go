@@ -171,13 +171,15 @@ func syntaxProblem(path string, source []byte, err error) error {
 	switch {
 	case CheckTyping(line) != nil:
 		err = CheckTyping(line)
+	case strings.HasPrefix(line, "```"):
+		err = errors.New("this is a code fence, as a chat or a README has: remove the line")
 	case strings.HasPrefix(value, `"`) && strings.Contains(value, `\`):
 		err = errors.New(singleQuoteAdvice)
 	case isField && !strings.ContainsAny(value, `"'`):
 		err = errors.New(`not a value: put text and lengths of time in quotes, as in "15m", ` +
 			`and write numbers as 2000 or 2.5, and true and false in lower case`)
 	default:
-		err = fmt.Errorf("not valid TOML: %s", mask.Text(words.Clean(err.Error())))
+		err = fmt.Errorf("not valid TOML: %s", words.Clean(err.Error()))
 	}
 	return &settings.Problem{Path: path, Line: number, Cause: err}
 }

@@ -215,7 +215,7 @@ func TestNoMessageQuotesASecret(t *testing.T) {
 	for _, source := range []string{
 		"[[whitelist]]\npattern = 'sync --token %s('", "[[whitelist]]\npattern = 'node|%s'", "[[whitelist]]\npattern = \"%s\\d\"",
 		"[[whitelist]]\npattern = %s", "[[whitelist]]\npattern = '%s…'", "[[shared_daemon]]\npattern = '%s|'", "[[rule]]\n%s = 'a'",
-		"[[rule]]\ntier = 'dedupe'\npattern = 'sync –token %s'", "[[server]]\npattern = '%s|.*'", "[%s]",
+		"[[rule]]\ntier = 'dedupe'\npattern = 'sync –token %s'", "[[server]]\npattern = '%s|.*'", "[%s]", "[[rule]]\npattern = 'sync\n%s'", "[[rule]]\npattern = 'a' %s",
 	} {
 		paths := scratch(t, fmt.Sprintf(source, secret))
 		_, err := Load(paths)

@@ -147,6 +147,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"quarantine_sever = '1m'", 1, `did you mean "quarantine_severed"`},
 		{"zzz = 1", 1, "use one of reap_automatically,"},
 		{"[[rules]]", 1, `did you mean "rule"`},
+		{"```toml\n", 1, "code fence"},
 		{"[rule]", 1, "two brackets"},
 		{"whitelist = ['vite']", 1, "[[whitelist]]"},
 		{"pattern = 'vite'", 1, "[[rule]]"},
