@@ -16,9 +16,9 @@ type handler func(e *Engine, targets []proc.ID, by string) (*report.Report, erro
 var handlers = map[report.Kind]handler{
 	report.ReapAll:    approve(verdict.ApproveAll),
 	report.Reap:       approve(verdict.ApproveOne),
-	report.Keep:       forEachFinding((*Engine).keepFinding),
-	report.Release:    forEachFinding((*Engine).releaseFinding),
-	report.Whitelist:  forEachFinding((*Engine).whitelistFinding),
+	report.Keep:       forEachFinding((*Engine).keep),
+	report.Release:    forEachFinding((*Engine).release),
+	report.Whitelist:  forEachFinding((*Engine).whitelist),
 	report.AlwaysReap: forEachFinding((*Engine).addRule),
 	report.StopAgent:  (*Engine).stopAgent,
 	report.StopAll:    (*Engine).stopAll,
@@ -59,7 +59,7 @@ func approve(purpose verdict.Purpose) handler {
 
 // forEachFinding makes a handler of a choice that is stored for each finding, and stops nothing. A target that is in no
 // finding, such as a program in a terminal, stands for its own tree.
-func forEachFinding(choose func(*Engine, *report.Report, *verdict.Finding, *report.Outcome) error) handler {
+func forEachFinding(choose func(*Engine, *report.Report, *verdict.Finding) (*[]verdict.Finding, error)) handler {
 	return func(e *Engine, targets []proc.ID, _ string) (*report.Report, error) {
 		before, err := e.Explain(func(r *report.Report) *proc.Process { return r.Snapshot.Find(targets[0]) })
 		if err != nil {
@@ -73,9 +73,11 @@ func forEachFinding(choose func(*Engine, *report.Report, *verdict.Finding, *repo
 			return before, report.ErrEnded
 		}
 		for i := range findings {
-			if err := choose(e, before, &findings[i], &before.Outcome); err != nil {
+			done, err := choose(e, before, &findings[i])
+			if err != nil {
 				return before, err
 			}
+			*done = append(*done, findings[i])
 		}
 		after, err := e.Preview()
 		if err != nil {
@@ -93,42 +95,26 @@ func holding(findings []verdict.Finding, targets []proc.ID) []verdict.Finding {
 	})
 }
 
-func (e *Engine) keepFinding(r *report.Report, f *verdict.Finding, done *report.Outcome) error {
-	err := e.setKept(r.Snapshot.Boot, proc.IDs(f.Members), true)
-	if err == nil {
-		done.NowKept = append(done.NowKept, *f)
-	}
-	return err
+// The choices that are stored for a finding. Each returns the list of the report's outcome in which the finding belongs.
+
+func (e *Engine) keep(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
+	return &r.NowKept, e.setKept(r.Snapshot.Boot, proc.IDs(f.Members), true)
 }
 
-func (e *Engine) releaseFinding(r *report.Report, f *verdict.Finding, done *report.Outcome) error {
-	err := e.setKept(r.Snapshot.Boot, proc.IDs(f.Members), false)
-	if err == nil {
-		done.Released = append(done.Released, *f)
-	}
-	return err
+func (e *Engine) release(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
+	return &r.Released, e.setKept(r.Snapshot.Boot, proc.IDs(f.Members), false)
 }
 
-func (e *Engine) whitelistFinding(r *report.Report, f *verdict.Finding, done *report.Outcome) error {
-	entry := report.EntryFor(f)
-	if entry.Pattern == "" {
-		return e.keepFinding(r, f, done)
+func (e *Engine) whitelist(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
+	if entry := report.EntryFor(f); entry.Pattern != "" {
+		return &r.Whitelisted, config.Whitelist(e.Paths, entry)
 	}
-	err := config.Whitelist(e.Paths, entry)
-	if err == nil {
-		done.Whitelisted = append(done.Whitelisted, *f)
-	}
-	return err
+	return e.keep(r, f)
 }
 
-func (e *Engine) addRule(_ *report.Report, f *verdict.Finding, done *report.Outcome) error {
-	entry := report.EntryFor(f)
-	if entry.Pattern == "" || entry.Project == "" {
-		return fmt.Errorf("nothing names %s narrowly enough for a rule", f.Name)
+func (e *Engine) addRule(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
+	if entry := report.EntryFor(f); entry.Pattern != "" && entry.Project != "" {
+		return &r.RuleAdded, config.AlwaysReap(e.Paths, entry.Pattern, entry.Project)
 	}
-	err := config.AlwaysReap(e.Paths, entry.Pattern, entry.Project)
-	if err == nil {
-		done.RuleAdded = append(done.RuleAdded, *f)
-	}
-	return err
+	return nil, fmt.Errorf("nothing names %s narrowly enough for a rule", f.Name)
 }

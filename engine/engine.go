@@ -13,6 +13,7 @@ import (
 	"agentreaper/engine/proc"
 	"agentreaper/engine/selfcheck"
 	"agentreaper/engine/stop"
+	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
 
@@ -22,7 +23,9 @@ const ProjectVariable = "AGENT_REAPER_PROJECT"
 // Engine is one program's access to the user's processes, settings and store. It is for one goroutine at a time; any
 // number of engines may run at once.
 type Engine struct {
-	Paths    config.Paths
+	Paths config.Paths
+	// Store is for callers that read the history.
+	Store    *store.Store
 	projects []string
 
 	// These are all that touches the system. Open passes in the real ones.
@@ -84,8 +87,9 @@ func Open(project string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	db := store.At(paths.Data)
 	e := &Engine{
-		Paths: paths, loadSettings: settingsFiles(paths), scanner: &systemScanner{home: paths.Home}, store: storageIn(paths.Data),
+		Paths: paths, Store: db, loadSettings: settingsFiles(paths), scanner: &systemScanner{home: paths.Home}, store: storageIn(db),
 		clock: systemClock{}, stopper: systemStopper{},
 	}
 	for _, folder := range []string{project, os.Getenv(ProjectVariable)} {
@@ -99,3 +103,6 @@ func Open(project string) (*Engine, error) {
 	}
 	return e, nil
 }
+
+// Close releases the store.
+func (e *Engine) Close() error { return e.Store.Close() }

@@ -15,7 +15,6 @@ import (
 	"agentreaper/engine/report"
 	"agentreaper/engine/selfcheck"
 	"agentreaper/engine/stop"
-	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
 
@@ -148,9 +147,6 @@ func (m *machine) Stop(_ *proc.Snapshot, findings []verdict.Finding, _ time.Dura
 func (m *machine) Freeze() (freezer, error)              { return m, nil }
 func (m *machine) Add(_ *proc.Snapshot, p *proc.Process) { m.frozen = append(m.frozen, p.ID) }
 func (*machine) End()                                    {}
-
-func (*machine) Open() (*store.Store, error) { panic("the engine itself has no use for the database") }
-func (*machine) Close() error                { return nil }
 
 func (m *machine) Lock() (func(), error) {
 	m.locked = m.readErr == nil

@@ -83,10 +83,8 @@ func statusOf(e *engine.Engine, found *report.Report) statusJSON {
 	case !errors.Is(err, control.ErrNotRunning):
 		status.Problems = append(status.Problems, err.Error())
 	}
-	if s, err := e.Store(); err == nil {
-		for _, file := range s.SetAside() {
-			status.Problems = append(status.Problems, "a damaged database was set aside as "+file)
-		}
+	for _, file := range e.Store.SetAside() {
+		status.Problems = append(status.Problems, "a damaged database was set aside as "+file)
 	}
 	for _, rule := range found.Settings.Rules {
 		status.Rules = append(status.Rules, ruleJSON{rule.Tier, mask.Text(rule.Pattern.String()), rule.Project})

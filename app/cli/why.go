@@ -78,13 +78,9 @@ type explainedJSON struct {
 }
 
 func (t target) lastRecord(e *engine.Engine) (*report.Record, error) {
-	s, err := e.Store()
-	if err != nil {
-		return nil, err
-	}
-	find, number := s.ByPID, t.pid
+	find, number := e.Store.ByPID, t.pid
 	if t.port != 0 {
-		find, number = s.ByPort, t.port
+		find, number = e.Store.ByPort, t.port
 	}
 	records, err := find(number)
 	if len(records) == 0 {

@@ -54,7 +54,7 @@ func Examine(e *engine.Engine) []Check {
 	if appErr == nil {
 		checks = append(checks, tray(status), notifications(status))
 	}
-	checks = append(checks, settings(e), database(e))
+	checks = append(checks, settings(e), database(e.Store, e.Paths.Data))
 	if r, err := e.Preview(); err == nil {
 		checks = append(checks, lastSweep(r, status, appErr == nil))
 	}
@@ -155,17 +155,13 @@ func settings(e *engine.Engine) Check {
 	return Check{"Settings", Good, fmt.Sprintf("valid: %s, %d whitelisted", words.Count(len(loaded.Rules), "rule"), len(loaded.Whitelist)), ""}
 }
 
-func database(e *engine.Engine) Check {
+func database(s *store.Store, folder string) Check {
 	const name = "Store"
-	s, err := e.Store()
-	if err == nil {
-		err = s.Check()
-	}
-	switch {
+	switch err := s.Check(); {
 	case errors.Is(err, store.ErrNewer):
 		return Check{name, Wrong, err.Error(), "Install the newer version again."}
 	case err != nil:
-		return Check{name, Wrong, err.Error(), "Make sure that " + e.Paths.Data + " is writable and its disk has room."}
+		return Check{name, Wrong, err.Error(), "Make sure that " + folder + " is writable and its disk has room."}
 	case len(s.SetAside()) > 0:
 		return Check{name, Wrong, "a damaged database was set aside: " + strings.Join(s.SetAside(), ", "), "Move or delete it once you no longer want its history."}
 	default:

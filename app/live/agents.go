@@ -9,7 +9,6 @@ import (
 	"agentreaper/engine"
 	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
-	"agentreaper/engine/watch"
 )
 
 // recordSettle lets a record be written whole, and bounds the looks that many busy agents cause.
@@ -81,16 +80,5 @@ func (a *App) watchRecords(agents *report.AgentList) {
 	}
 	ctx, cancel := context.WithCancel(a.life)
 	a.monitor.records, a.monitor.stopRecords = folders, cancel
-	go func() {
-		changes, err := watch.Changes(ctx, folders...)
-		// The first look is for what changed before the watch began.
-		for err == nil && ctx.Err() == nil {
-			a.wake(look)
-			select {
-			case <-changes:
-				a.sleep(recordSettle)
-			case <-ctx.Done():
-			}
-		}
-	}()
+	go func() { _ = a.wakeOnChanges(ctx, folders, look, recordSettle, func() bool { return true }) }()
 }

@@ -21,6 +21,7 @@ import (
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/settings"
+	"agentreaper/engine/store"
 )
 
 const (
@@ -37,6 +38,7 @@ type App struct {
 
 	unlock   func()
 	platform Platform
+	store    *store.Store
 	// survey runs in the sweeps lane, and announcer in the notices lane.
 	survey    func(task) survey
 	announcer *notify.Announcer
@@ -77,7 +79,7 @@ func New() (*App, error) {
 	}
 	resident := &surveyor{engine: e, monitors: true}
 	a := newApp(e.Paths, resident.survey)
-	a.monitor.agentsChanged = resident.agentsChanged
+	a.store, a.monitor.agentsChanged = e.Store, resident.agentsChanged
 	if a.Executable, err = os.Executable(); err != nil {
 		return nil, err
 	}

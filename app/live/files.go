@@ -19,43 +19,43 @@ const fileSettle = 50 * time.Millisecond
 func (a *App) watchFiles() {
 	_ = os.MkdirAll(a.Paths.Settings, 0o700) // so that a first config.toml is seen too
 	for a.life.Err() == nil {
-		ctx, cancel := context.WithCancel(a.life)
-		watched := a.folders()
-		changes, err := watch.Changes(ctx, watched.paths...)
-		if err != nil {
+		paths, infos := a.folders()
+		unmoved := func() bool { _, now := a.folders(); return slices.EqualFunc(infos, now, os.SameFile) }
+		if a.wakeOnChanges(a.life, paths, lookIfChanged, fileSettle, unmoved) != nil {
 			a.sleep(settings.Defaults().Interval)
 		}
-		for same := err == nil; same; same = ctx.Err() == nil && a.folders().same(watched) {
-			a.wake(lookIfChanged)
-			select {
-			case <-changes:
-				a.sleep(fileSettle)
-			case <-ctx.Done():
-			}
-		}
-		cancel()
 	}
 }
 
-type folders struct {
-	paths []string
-	infos []os.FileInfo
+// wakeOnChanges asks for a task whenever something changes in the folders, for as long as goOn holds and ctx lasts. It
+// asks once at the start too, for what changed before the watch began.
+func (a *App) wakeOnChanges(ctx context.Context, folders []string, todo task, settle time.Duration, goOn func() bool) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	changes, err := watch.Changes(ctx, folders...)
+	for err == nil && ctx.Err() == nil && goOn() {
+		a.wake(todo)
+		select {
+		case <-changes:
+			a.sleep(settle)
+		case <-ctx.Done():
+		}
+	}
+	return err
 }
 
-func (f folders) same(other folders) bool { return slices.EqualFunc(f.infos, other.infos, os.SameFile) }
-
 // folders are those to watch that exist. config.toml is often a link into a repository of dotfiles.
-func (a *App) folders() (found folders) {
+func (a *App) folders() (found []string, infos []os.FileInfo) {
 	paths := []string{a.Paths.Data, a.Paths.Settings}
 	if target, err := filepath.EvalSymlinks(a.Paths.ConfigFile()); err == nil {
 		paths = append(paths, filepath.Dir(target))
 	}
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && !slices.ContainsFunc(found.infos, func(seen os.FileInfo) bool { return os.SameFile(seen, info) }) {
-			found.paths, found.infos = append(found.paths, path), append(found.infos, info)
+		if info, err := os.Stat(path); err == nil && !slices.ContainsFunc(infos, func(seen os.FileInfo) bool { return os.SameFile(seen, info) }) {
+			found, infos = append(found, path), append(infos, info)
 		}
 	}
-	return found
+	return found, infos
 }
 
 func (a *App) sleep(span time.Duration) {

@@ -16,6 +16,7 @@ import (
 	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -119,7 +120,7 @@ func change(e *engine.Engine, request view.Request) error {
 	case view.SetSwitch:
 		return config.SetSwitch(e.Paths, c.Switch, c.On)
 	case view.Unwhitelist:
-		return config.Unwhitelist(e.Paths, config.Entry{Pattern: c.Pattern, Project: c.Project})
+		return config.Unwhitelist(e.Paths, settings.Entry{Pattern: c.Pattern, Project: c.Project})
 	default:
 		return fmt.Errorf("the app cannot carry out a %T", request)
 	}

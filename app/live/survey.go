@@ -8,7 +8,6 @@ import (
 	"agentreaper/engine"
 	"agentreaper/engine/config"
 	"agentreaper/engine/report"
-	"agentreaper/engine/store"
 )
 
 // task is what a wake-up asks for. Those that come while a survey is under way add up to one.
@@ -32,7 +31,6 @@ type survey struct {
 	report   *report.Report
 	agents   *report.AgentList
 	err      error
-	store    *store.Store
 	week     report.Tally
 	setAside []string
 	outcome  view.Outcome // of the request that it follows
@@ -42,7 +40,7 @@ type survey struct {
 type surveyor struct {
 	mu     sync.Mutex // the agents are checked from another goroutine
 	engine *engine.Engine
-	// monitors says that it lists the agents too, which takes an engine that lasts.
+	// monitors says that it lists the agents too. That needs an engine that has seen them before.
 	monitors bool
 
 	stamp    config.Version
@@ -53,8 +51,7 @@ func (s *surveyor) survey(todo task) survey {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found := survey{task: todo, began: time.Now()}
-	opened, openErr := s.engine.Store()
-	outdated, stamp := openErr != nil || opened.Changed(), config.Stamp(s.engine.Paths)
+	outdated, stamp := s.engine.Store.Changed(), config.Stamp(s.engine.Paths)
 	// Each try at a store that is in trouble touches its files, and would wake the app again.
 	found.skipped = todo == lookIfChanged && stamp == s.stamp && (!outdated || s.troubled)
 	if found.skipped {
@@ -76,10 +73,8 @@ func (s *surveyor) survey(todo task) survey {
 	if s.monitors && found.report != nil {
 		found.agents = s.engine.AgentsIn(found.report)
 	}
-	if openErr == nil {
-		totals, _ := opened.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
-		found.store, found.setAside, found.week = opened, opened.SetAside(), totals.Tally
-	}
+	totals, _ := s.engine.Store.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
+	found.setAside, found.week = s.engine.Store.SetAside(), totals.Tally
 	s.stamp, s.troubled = stamp, found.err != nil || found.report.Problems.Store != nil
 	return found
 }

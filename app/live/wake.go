@@ -68,7 +68,9 @@ func (a *App) surveyed(found survey, first bool) {
 	if !found.skipped {
 		a.state.AgentList = found.agents
 		a.adopt(found)
-		a.announce(found)
+		if r := a.state.Report; r != nil && found.report != nil {
+			a.notices.add(func() { a.announcer.Consider(a.store, r, found.report.Stopped) })
+		}
 		a.followAgents(found)
 	}
 	if !first {
@@ -109,16 +111,6 @@ func (a *App) adopt(found survey) {
 	a.show(found.task&exact != 0)
 }
 
-func (a *App) announce(found survey) {
-	if r := a.state.Report; r != nil && found.store != nil {
-		var unasked []report.Record
-		if found.report != nil {
-			unasked = found.report.Stopped
-		}
-		a.notices.add(func() { a.announcer.Consider(found.store, r, unasked) })
-	}
-}
-
 // plan sets the timer. A look can bring the next sweep forward, but never puts it off.
 func (a *App) plan() {
 	wait := settings.Defaults().Interval
@@ -133,16 +125,16 @@ func (a *App) plan() {
 
 func untilNextSweep(r *report.Report) time.Duration {
 	wait := r.Settings.Interval
-	if due, found := r.NextDue(); found {
-		wait = min(wait, max(due, soonest))
+	for i := range r.Findings {
+		// A look can find something due, as when a pause has been lifted. What a sweep has left over the limit waits.
+		if f := &r.Findings[i]; f.Verdict == verdict.Quarantined || f.Next == verdict.ReapedNextSweep && len(r.Stopped) == 0 {
+			wait = min(wait, f.ReadyIn)
+		}
 	}
-	switch {
-	case r.Pause.On && !r.Pause.Until.IsZero():
-		wait = min(wait, max(r.Pause.Until.Sub(r.Snapshot.Now), soonest))
-	case len(r.Stopped) == 0 && len(r.ToStop) > 0 && r.ToStop[0].Next == verdict.ReapedNextSweep:
-		wait = min(wait, soonest) // a look has found something due, as when a pause has been lifted
+	if !r.Pause.Until.IsZero() {
+		wait = min(wait, r.Pause.Until.Sub(r.Snapshot.Now))
 	}
-	return wait
+	return max(wait, soonest)
 }
 
 // watchAgents sweeps when an agent of the report exits, which is when leaks are made.
@@ -154,7 +146,7 @@ func (a *App) watchAgents(r *report.Report) {
 		}
 	}
 	for _, p := range r.Snapshot.Processes {
-		if p.IsAgent() && p.UID == r.Snapshot.UID && a.agents[p.ID] == nil && len(a.agents) < mostAgents {
+		if p.IsAgent() && r.Snapshot.Owns(p) && a.agents[p.ID] == nil && len(a.agents) < mostAgents {
 			a.watchExit(p.ID)
 		}
 	}

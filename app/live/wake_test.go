@@ -14,6 +14,7 @@ import (
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/settings"
+	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
 
@@ -56,6 +57,8 @@ func (b *bench) look(todo task) survey {
 
 func (b *bench) start(t *testing.T) *bench {
 	b.App, b.began = newApp(config.Paths{}, b.look), time.Now()
+	b.store = store.At(t.TempDir())
+	t.Cleanup(func() { _ = b.store.Close() })
 	b.platform = Platform{Tray: b, Preview: b, Login: b, Notifier: notify.Plain{}}
 	done := make(chan struct{})
 	go func() { b.work(); close(done) }()

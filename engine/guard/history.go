@@ -7,6 +7,7 @@ import (
 
 	"agentreaper/engine/history"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/stop"
 	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
@@ -47,14 +48,13 @@ func (h *stopped) finish(cause trigger, outcome stop.Outcome) {
 	if h.reader.paths.Data == "" || os.Geteuid() == 0 {
 		return
 	}
-	if s, err := store.Open(h.reader.paths.Data); err == nil {
-		records = notYetRecorded(s, records)
-		_, _, _ = s.Begin(records), s.Finish(records), s.Close() // Begin also prunes
-	}
+	s := store.At(h.reader.paths.Data)
+	records = notYetRecorded(s, records)
+	_, _, _ = s.Begin(records), s.Finish(records), s.Close() // Begin also prunes
 }
 
 // notYetRecorded leaves out what a sweep, an emergency stop or an inner guard was stopping at the same time.
-func notYetRecorded(s *store.Store, records []store.Record) []store.Record {
+func notYetRecorded(s *store.Store, records []report.Record) []report.Record {
 	recent, _ := s.Recent(2 * maxTrees) // if it cannot be read, a second record is better than none
 	recorded := map[proc.ID]bool{}
 	for _, other := range recent {
@@ -63,14 +63,14 @@ func notYetRecorded(s *store.Store, records []store.Record) []store.Record {
 		}
 	}
 	for i := range records {
-		records[i].Processes = slices.DeleteFunc(records[i].Processes, func(p store.Process) bool {
+		records[i].Processes = slices.DeleteFunc(records[i].Processes, func(p report.Process) bool {
 			if recorded[p.ID] {
 				records[i].Memory -= min(p.Memory, records[i].Memory)
 			}
 			return recorded[p.ID]
 		})
 	}
-	return slices.DeleteFunc(records, func(r store.Record) bool { return len(r.Processes) == 0 })
+	return slices.DeleteFunc(records, func(r report.Record) bool { return len(r.Processes) == 0 })
 }
 
 // takeShare moves what concerns ids out of an outcome.

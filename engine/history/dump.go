@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"agentreaper/engine/config"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/stop"
-	"agentreaper/engine/store"
 	"agentreaper/engine/words"
 )
 
@@ -43,15 +43,15 @@ var (
 
 // Dump takes the dumps that mode asks for, into the folder "dumps" within folder, and adds to each record their paths
 // and what went wrong. It returns within 2 s.
-func Dump(mode config.Forensics, folder string, records []store.Record) {
-	if mode != config.StackDump && mode != config.CoreDump || len(records) == 0 {
+func Dump(mode settings.Forensics, folder string, records []report.Record) {
+	if mode != settings.StackDump && mode != settings.CoreDump || len(records) == 0 {
 		return
 	}
 	dumper{mode: mode, folder: filepath.Join(folder, "dumps"), toolTime: toolTime, maxDelay: maxDelay}.dumpAll(records)
 }
 
 type dumper struct {
-	mode               config.Forensics
+	mode               settings.Forensics
 	folder             string
 	toolTime, maxDelay time.Duration
 }
@@ -71,7 +71,7 @@ type result struct {
 	err  error
 }
 
-func (d dumper) dumpAll(records []store.Record) {
+func (d dumper) dumpAll(records []report.Record) {
 	ctx, cancel := context.WithTimeout(context.Background(), d.toolTime)
 	defer cancel()
 	giveUp := time.After(d.maxDelay)
@@ -112,14 +112,14 @@ func (d dumper) dumpAll(records []store.Record) {
 }
 
 // plan gives every tree its first dump before any gets a second.
-func (d dumper) plan(records []store.Record) []job {
+func (d dumper) plan(records []report.Record) []job {
 	rounds := make([][]job, stacksPerTree)
-	if d.mode == config.CoreDump {
+	if d.mode == settings.CoreDump {
 		rounds = rounds[:1]
 	}
 	for i, r := range records {
 		largest := slices.Clone(r.Processes)
-		slices.SortStableFunc(largest, func(a, b store.Process) int { return cmp.Compare(b.Memory, a.Memory) })
+		slices.SortStableFunc(largest, func(a, b report.Process) int { return cmp.Compare(b.Memory, a.Memory) })
 		for round, p := range largest[:min(len(largest), len(rounds))] {
 			name := fmt.Sprintf("%s-%d.%s", r.Time.Format("20060102-150405.000"), p.PID, d.mode)
 			rounds[round] = append(rounds[round], job{i, p.ID, p.Memory, name})
@@ -136,7 +136,7 @@ func (d dumper) dump(ctx context.Context, j job) (string, error) {
 		return "", err
 	}
 	path, take := filepath.Join(d.folder, j.name), takeStack
-	if d.mode == config.CoreDump {
+	if d.mode == settings.CoreDump {
 		take = takeCore
 	}
 	kept, err := take(ctx, j, path)
@@ -193,8 +193,8 @@ func prune(folder string, maxBytes int64, maxFiles int) {
 	entries, _ := os.ReadDir(folder) // what cannot be pruned now is tried again after the next dump
 	var dumps []fs.FileInfo
 	for _, entry := range entries {
-		mode := config.Forensics(strings.TrimPrefix(filepath.Ext(entry.Name()), "."))
-		if info, err := entry.Info(); err == nil && (mode == config.StackDump || mode == config.CoreDump) {
+		mode := settings.Forensics(strings.TrimPrefix(filepath.Ext(entry.Name()), "."))
+		if info, err := entry.Info(); err == nil && (mode == settings.StackDump || mode == settings.CoreDump) {
 			dumps = append(dumps, info)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
-	"agentreaper/engine/store"
+	"agentreaper/engine/settings"
 )
 
 func sleeper(t *testing.T) proc.ID {
@@ -36,24 +36,24 @@ func install(t *testing.T, name, script string) {
 func TestDumps(t *testing.T) {
 	const coreFile = `for last; do :; done; core=${last#generate-core-file }; `
 	for name, c := range map[string]struct {
-		mode         config.Forensics
+		mode         settings.Forensics
 		tool, script string
 		holds, note  string
 	}{
-		"a stack":       {config.StackDump, "eu-stack", `printf '#0 main \033[2J ` + token + `%s\n' "$DEBUGINFOD_URLS"`, "#0 main", ""},
-		"gdb's stack":   {config.StackDump, "gdb", `echo '#0 poll ()'`, "#0 poll", ""},
-		"no debugger":   {config.StackDump, "other", "", "  sleep  ", "Only a partial stack dump of PID %: neither eu-stack nor gdb is installed."},
-		"no permission": {config.StackDump, "gdb", "echo 'ptrace: Operation not permitted.' >&2; exit 1", "Thread", "Only a partial stack dump of PID %: the system does not let gdb attach to it."},
-		"a huge stack":  {config.StackDump, "eu-stack", "yes '#0 recurse' | head -n 99999", "#0 recurse", "Only a partial stack dump of PID %: it was cut at 256 KB."},
-		"a core":        {config.CoreDump, "gdb", coreFile + `echo memory >"$core"`, "memory", ""},
-		"a huge core":   {config.CoreDump, "gdb", coreFile + `exec dd if=/dev/zero of="$core" bs=1024 seek=600000 count=1`, "", "No core dump of PID %: it would be larger than 256 MB."},
-		"a failed core": {config.CoreDump, "gdb", coreFile + `echo half >"$core"; printf 'warning: x\nOut of luck.\n' >&2; exit 1`, "", "No core dump of PID %: gdb failed: Out of luck."},
+		"a stack":       {settings.StackDump, "eu-stack", `printf '#0 main \033[2J ` + token + `%s\n' "$DEBUGINFOD_URLS"`, "#0 main", ""},
+		"gdb's stack":   {settings.StackDump, "gdb", `echo '#0 poll ()'`, "#0 poll", ""},
+		"no debugger":   {settings.StackDump, "other", "", "  sleep  ", "Only a partial stack dump of PID %: neither eu-stack nor gdb is installed."},
+		"no permission": {settings.StackDump, "gdb", "echo 'ptrace: Operation not permitted.' >&2; exit 1", "Thread", "Only a partial stack dump of PID %: the system does not let gdb attach to it."},
+		"a huge stack":  {settings.StackDump, "eu-stack", "yes '#0 recurse' | head -n 99999", "#0 recurse", "Only a partial stack dump of PID %: it was cut at 256 KB."},
+		"a core":        {settings.CoreDump, "gdb", coreFile + `echo memory >"$core"`, "memory", ""},
+		"a huge core":   {settings.CoreDump, "gdb", coreFile + `exec dd if=/dev/zero of="$core" bs=1024 seek=600000 count=1`, "", "No core dump of PID %: it would be larger than 256 MB."},
+		"a failed core": {settings.CoreDump, "gdb", coreFile + `echo half >"$core"; printf 'warning: x\nOut of luck.\n' >&2; exit 1`, "", "No core dump of PID %: gdb failed: Out of luck."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			id, folder := sleeper(t), filepath.Join(t.TempDir(), "my dumps")
 			install(t, c.tool, c.script)
 			t.Setenv("DEBUGINFOD_URLS", " inherited")
-			records := []store.Record{{Processes: []store.Process{{ID: id}}}}
+			records := []report.Record{{Processes: []report.Process{{ID: id}}}}
 			dumper{mode: c.mode, folder: folder, toolTime: time.Minute, maxDelay: time.Minute}.dumpAll(records)
 			r := records[0]
 			if got, want := strings.Join(r.DumpNotes, "|"), strings.Replace(c.note, "%", strconv.Itoa(id.PID), 1); got != want {
@@ -104,13 +104,13 @@ func TestAToolThatIsEndedLeavesItsTargetRunning(t *testing.T) {
 }
 
 func TestHungToolsShareOneDeadline(t *testing.T) {
-	records := make([]store.Record, 3*toolsAtOnce)
+	records := make([]report.Record, 3*toolsAtOnce)
 	for i := range records {
-		records[i].Processes = []store.Process{{ID: sleeper(t)}}
+		records[i].Processes = []report.Process{{ID: sleeper(t)}}
 	}
 	started := t.TempDir()
 	install(t, "gdb", "touch '"+started+"'/$$; exec sleep 600")
-	dumper{mode: config.CoreDump, folder: t.TempDir(), toolTime: 300 * time.Millisecond, maxDelay: time.Minute}.dumpAll(records)
+	dumper{mode: settings.CoreDump, folder: t.TempDir(), toolTime: 300 * time.Millisecond, maxDelay: time.Minute}.dumpAll(records)
 	for _, r := range records {
 		if len(r.DumpNotes) != 1 || !strings.Contains(r.DumpNotes[0], errTime.Error()) {
 			t.Errorf("the notes are %q", r.DumpNotes)

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
-	"agentreaper/engine/store"
+	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 )
 
 func must(t *testing.T, err error) {
@@ -29,12 +29,12 @@ func filesIn(folder string) []string {
 }
 
 func TestEveryTreeGetsADumpBeforeAnyGetsTwo(t *testing.T) {
-	records := make([]store.Record, 2)
+	records := make([]report.Record, 2)
 	for _, pid := range []int{1, 2, 3, 4, 5, 11, 12} {
 		r := &records[pid/10]
-		r.Processes = append(r.Processes, store.Process{ID: proc.ID{PID: pid}, Memory: uint64(pid)})
+		r.Processes = append(r.Processes, report.Process{ID: proc.ID{PID: pid}, Memory: uint64(pid)})
 	}
-	for mode, want := range map[config.Forensics][]int{config.StackDump: {5, 12, 4, 11, 3, 2}, config.CoreDump: {5, 12}} {
+	for mode, want := range map[settings.Forensics][]int{settings.StackDump: {5, 12, 4, 11, 3, 2}, settings.CoreDump: {5, 12}} {
 		var got []int
 		for _, j := range (dumper{mode: mode}).plan(records) {
 			got = append(got, j.id.PID)
@@ -46,9 +46,9 @@ func TestEveryTreeGetsADumpBeforeAnyGetsTwo(t *testing.T) {
 }
 
 func TestAReusedPIDIsNotDumped(t *testing.T) {
-	for mode, notes := range map[config.Forensics]int{config.NoDump: 0, config.StackDump: 1, config.CoreDump: 1} {
+	for mode, notes := range map[settings.Forensics]int{settings.NoDump: 0, settings.StackDump: 1, settings.CoreDump: 1} {
 		folder := t.TempDir()
-		records := []store.Record{{Processes: []store.Process{{ID: proc.ID{PID: os.Getpid(), Start: 1}}}}}
+		records := []report.Record{{Processes: []report.Process{{ID: proc.ID{PID: os.Getpid(), Start: 1}}}}}
 		Dump(mode, folder, records)
 		if r := records[0]; r.Dumps != nil || len(r.DumpNotes) != notes || filesIn(folder) != nil {
 			t.Errorf("%s: %+v, and the files %q", mode, r, filesIn(folder))

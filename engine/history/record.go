@@ -11,8 +11,8 @@ import (
 
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/stop"
-	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -24,8 +24,8 @@ const (
 )
 
 // Record describes a finding, with its secrets masked.
-func Record(f *verdict.Finding, at proc.Moment, decidedBy string) store.Record {
-	r := store.Record{
+func Record(f *verdict.Finding, at proc.Moment, decidedBy string) report.Record {
+	r := report.Record{
 		Time:       at.Now,
 		Boot:       at.Boot,
 		DecidedBy:  decidedBy,
@@ -39,7 +39,7 @@ func Record(f *verdict.Finding, at proc.Moment, decidedBy string) store.Record {
 		Ports:      append([]int{}, f.Ports...),
 		Memory:     f.Memory,
 		CPUPercent: f.CPUPercent,
-		Processes:  make([]store.Process, len(f.Members)),
+		Processes:  make([]report.Process, len(f.Members)),
 		Removed:    []string{},
 		Dumps:      []string{},
 		DumpNotes:  []string{},
@@ -53,7 +53,7 @@ func Record(f *verdict.Finding, at proc.Moment, decidedBy string) store.Record {
 	return r
 }
 
-func member(p *proc.Process, detailed bool) store.Process {
+func member(p *proc.Process, detailed bool) report.Process {
 	m := blank(p.ID)
 	m.Parent, m.Command, m.Started = p.Parent, phrase(p.Name), p.Started
 	m.Memory, m.CPUSeconds = p.Memory, p.CPU.Seconds()
@@ -72,15 +72,15 @@ func member(p *proc.Process, detailed bool) store.Process {
 }
 
 // blank has empty lists, which JSON shows as such and not as null.
-func blank(id proc.ID) store.Process {
-	return store.Process{ID: id, Markers: map[string]string{}, Connections: []string{}}
+func blank(id proc.ID) report.Process {
+	return report.Process{ID: id, Markers: map[string]string{}, Connections: []string{}}
 }
 
 // phrase masks before it clips: half a secret may no longer look like one.
 func phrase(text string) string { return words.Clip(mask.Text(text), maxPhrase) }
 
 // Complete adds how each process ended, including those that joined the tree while it was being stopped.
-func Complete(r *store.Record, o stop.Outcome) {
+func Complete(r *report.Record, o stop.Outcome) {
 	survived := make(map[proc.ID]bool, len(o.Ended)+len(o.Survivors))
 	for id := range o.Ended {
 		survived[id] = false

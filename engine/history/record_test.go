@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/stop"
-	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
 
 const token = "ghp_" + "Zx81mQ0aLr5Tb7Kc2Vd9Ne4Wf6Yg3Hs1Ju0P"
 
-func encode(t *testing.T, r store.Record) string {
+func encode(t *testing.T, r report.Record) string {
 	t.Helper()
 	encoded, err := json.Marshal(r)
 	if err != nil {
@@ -108,7 +108,7 @@ func TestCompleteSaysHowEachEnded(t *testing.T) {
 	if want := []ending{{1, "TERM", false}, {2, "", false}, {3, "", true}, {4, "KILL", false}, {5, "", true}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if want := (store.Tally{Trees: 1, Processes: 3, Memory: 20}); r.Freed() != want {
+	if want := (report.Tally{Trees: 1, Processes: 3, Memory: 20}); r.Freed() != want {
 		t.Errorf("freed %+v, want %+v", r.Freed(), want)
 	}
 }

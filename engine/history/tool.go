@@ -38,22 +38,21 @@ func runTool(ctx context.Context, target proc.ID, tool string, args ...string) (
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 50*time.Millisecond
 	// Ctrl-C and Ctrl-Z at the terminal must not catch the tool while it holds the target.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err = cmd.Run(); err == nil {
-		return stdout.String(), stderr.String(), nil
-	}
+	err = cmd.Run()
 	// The kernel detaches a tracer that has died, but does not take back the stop that attaching sent.
-	if !before.Stopped {
+	if err != nil && !before.Stopped {
 		_ = stop.Signal(target, syscall.SIGCONT) // it fails only if the target has gone
 	}
-	if ctx.Err() != nil {
-		return stdout.String(), stderr.String(), errTime
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		err = errTime
+	case cmd.ProcessState != nil && cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGXFSZ:
+		err = errFileLimit
+	default:
+		err = toolError(tool, stderr.String(), err)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGXFSZ {
-			return stdout.String(), stderr.String(), errFileLimit
-		}
-	}
-	return stdout.String(), stderr.String(), toolError(tool, stderr.String(), err)
+	return stdout.String(), stderr.String(), err
 }
 
 // toolError gives the tool's own explanation: the first line that is not a mere warning.

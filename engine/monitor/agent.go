@@ -38,7 +38,7 @@ func ParseState(text string) (State, error) {
 	return state, nil
 }
 
-// System are how a monitor learns of the machine.
+// System is how a monitor learns of the machine.
 type System interface {
 	// Read fills in details of a snapshot.
 	Read(*proc.Snapshot, []proc.Need)

@@ -87,16 +87,6 @@ func (r *Report) next(f *verdict.Finding) verdict.Next {
 // Counts are the three numbers that every surface shows.
 func (r *Report) Counts() verdict.Counts { return verdict.Count(r.Findings) }
 
-// NextDue is the time until the first quarantine ends.
-func (r *Report) NextDue() (wait time.Duration, found bool) {
-	for i := range r.Findings {
-		if f := &r.Findings[i]; f.Verdict == verdict.Quarantined && (!found || f.ReadyIn < wait) {
-			wait, found = f.ReadyIn, true
-		}
-	}
-	return wait, found
-}
-
 // PastSweep is a sweep that was run by `reap`, or that stopped something. The app's quiet sweeps leave no trace on disk.
 type PastSweep struct {
 	Time   time.Time      `json:"time"`

@@ -38,6 +38,9 @@ func Open(folder string) (*Store, error) {
 	return s, nil
 }
 
+// At is Open for an absolute folder, put off until the first use. Any failure shows there.
+func At(folder string) *Store { return &Store{folder: folder} }
+
 // Close releases the database.
 func (s *Store) Close() error {
 	s.mu.Lock()

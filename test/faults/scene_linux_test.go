@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentreaper/app/control"
-	"agentreaper/engine/store"
+	"agentreaper/engine/report"
 	"agentreaper/test/stage"
 )
 
@@ -120,9 +120,9 @@ func (s *scene) wantRefusal(cause string, args ...string) {
 	}
 }
 
-func (s *scene) history() []store.Record {
+func (s *scene) history() []report.Record {
 	s.t.Helper()
-	var logs struct{ Records []store.Record }
+	var logs struct{ Records []report.Record }
 	s.must(json.Unmarshal([]byte(s.Reap("logs", "--json", "-n", "10000")), &logs))
 	return logs.Records
 }
@@ -136,8 +136,8 @@ func (s *scene) treesInTotals() int {
 	return stats.AllTime.Trees
 }
 
-func recordsOf(history []store.Record, a *stage.Actor) []store.Record {
-	return slices.DeleteFunc(slices.Clone(history), func(r store.Record) bool { return r.Processes[0].ID != a.ID })
+func recordsOf(history []report.Record, a *stage.Actor) []report.Record {
+	return slices.DeleteFunc(slices.Clone(history), func(r report.Record) bool { return r.Processes[0].ID != a.ID })
 }
 
 func (s *scene) wantRecordedOnce(roots ...*stage.Actor) {

@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -19,7 +20,10 @@ import (
 const module, root = "agentreaper/", "../.."
 
 var (
-	core = []string{"engine/proc", "engine/catalog", "engine/mask", "engine/words", "engine/verdict", "engine/agents", "engine/monitor"}
+	core = []string{
+		"engine/proc", "engine/catalog", "engine/mask", "engine/words", "engine/verdict", "engine/agents", "engine/monitor",
+		"engine/report", "engine/settings",
+	}
 	// pure is the core, and the package that words its findings.
 	pure    = append([]string{"app/view"}, core...)
 	senders = []string{"engine/stop", "engine/guard"}
@@ -45,8 +49,10 @@ func importFault(pkg, imported string) string {
 		return "the engine knows no user interface"
 	case under(pkg, pure...) && (imported == "net" || under(imported, system...)):
 		return "a pure package knows no operating system"
-	case under(pkg, core...) && isOwn && !under(own, core...):
-		return "the core imports only the core"
+	case under(pkg, pure...) && isOwn && !under(own, core...):
+		return "a pure package imports only the core"
+	case under(pkg, "engine") && own == "engine":
+		return "no part of the engine imports the engine"
 	}
 	return ""
 }
@@ -148,6 +154,8 @@ func TestEachRuleCanFail(t *testing.T) {
 		faults    int
 	}{
 		{"engine", `import "agentreaper/app/view"`, 1},
+		{"engine/guard", `import "agentreaper/engine"`, 1},
+		{"app/view", `import ("agentreaper/engine/store"; "agentreaper/engine/report")`, 1},
 		{"engine/store", `import "fyne.io/systray"`, 1},
 		{"app/cli", `import ("agentreaper/test/stage"; "net/http")`, 2},
 		{"engine/verdict", `import ("os/exec"; "net"; "net/netip"; "agentreaper/engine/scan"; "agentreaper/engine/proc")`, 3},
@@ -162,19 +170,59 @@ func TestEachRuleCanFail(t *testing.T) {
 	}
 }
 
-func TestReapLinksNoMenuBar(t *testing.T) {
-	for _, system := range []string{"darwin", "linux"} {
-		// With cgo on, so that an import behind it is seen too.
-		list := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "./app/reap")
-		list.Dir, list.Env = root, append(os.Environ(), "GOOS="+system, "CGO_ENABLED=1")
-		output, err := list.Output()
-		if err != nil {
-			t.Fatalf("go list for %s: %v", system, err)
+// chainTo follows imports from pkg, and returns the first chain that ends in a forbidden package, or nil.
+func chainTo(imports map[string][]string, pkg string, forbidden func(string) bool) []string {
+	next := imports[pkg]
+	delete(imports, pkg) // each package is followed once
+	for _, imported := range next {
+		if forbidden(imported) {
+			return []string{pkg, imported}
 		}
-		for pkg := range strings.FieldsSeq(string(output)) {
-			if under(pkg, menuBar...) {
-				t.Errorf("on %s, reap links %s", system, pkg)
+		if chain := chainTo(imports, imported, forbidden); chain != nil {
+			return append([]string{pkg}, chain...)
+		}
+	}
+	return nil
+}
+
+// importsOn lists the imports of all that the product links, but for the standard library, where even fmt leads to os.
+func importsOn(t *testing.T, goos string) map[string][]string {
+	list := exec.Command("go", "list", "-deps", "-f", `{{if not .Standard}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, "./app/...", "./engine/...")
+	// With cgo on, so that an import behind it is seen too.
+	list.Dir, list.Env = root, append(os.Environ(), "GOOS="+goos, "CGO_ENABLED=1")
+	output, err := list.Output()
+	if err != nil {
+		t.Fatalf("go list for %s: %v", goos, err)
+	}
+	imports := map[string][]string{}
+	for line := range strings.Lines(string(output)) {
+		if fields := strings.Fields(line); len(fields) > 0 {
+			imports[fields[0]] = fields[1:]
+		}
+	}
+	return imports
+}
+
+func TestTheLayersHoldThroughEveryImport(t *testing.T) {
+	isSystem := func(pkg string) bool { return pkg == "net" || under(pkg, system...) }
+	for _, goos := range []string{"darwin", "linux"} {
+		imports := importsOn(t, goos)
+		refuse := func(from string, forbidden func(string) bool) {
+			if len(imports[module+from]) == 0 {
+				t.Errorf("on %s, there is no package %s", goos, from)
 			}
+			if chain := chainTo(maps.Clone(imports), module+from, forbidden); chain != nil {
+				t.Errorf("on %s, %s", goos, strings.Join(chain, " imports "))
+			}
+		}
+		for _, pkg := range pure {
+			refuse(pkg, isSystem)
+		}
+		refuse("engine", func(pkg string) bool { return under(pkg, ui...) })
+		refuse("app/reap", func(pkg string) bool { return under(pkg, menuBar...) })
+
+		if chainTo(imports, module+"app/reap", func(pkg string) bool { return pkg == "database/sql" }) == nil {
+			t.Error("imports are not followed as far as the store's")
 		}
 	}
 }
