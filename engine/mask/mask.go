@@ -131,7 +131,7 @@ func (r *reader) checkLook(at, end int) {
 		// A path that comes first is a program or a folder, wherever it starts from.
 		r.pathEnd = end
 		r.checkParts(at, end, "/", isHarmlessInPath)
-	case isHarmless(word) || r.isIdentifier(word):
+	case isHarmless(word) || r.isIdentifier(at, word):
 	case word[0] == '/' && isPlainName(word[1:until(word, 1, "/")]) && until(word, 1, "/") > 3:
 		r.checkParts(at, end, "/", isHarmless)
 	default:
@@ -159,13 +159,13 @@ func (r *reader) continuesPath(at int, word string) bool {
 }
 
 // isIdentifier recognises the commits, digests and session IDs that look like keys and are known by what precedes them.
-func (r *reader) isIdentifier(word string) bool {
+func (r *reader) isIdentifier(at int, word string) bool {
 	name := strings.TrimLeft(r.previous, "-")
 	if hasUUID(word) {
 		isNamed := name != r.previous || name == strings.ToUpper(name)
 		return len(word) == uuidLength && (name == "resume" || r.previous == "-r" || isNamed && (endsInWord(name, "id") || endsInWord(name, "uuid")))
 	}
-	isHash := strings.HasSuffix(name, "sha256") || len(word) == 40 && (r.sawGit || name == "commit" || name == "rev")
+	isHash := strings.HasSuffix(name, "sha256") || len(word) == 40 && (r.sawGit && isBlank(r.text[at-1]) || name == "commit" || name == "rev")
 	return isHash && skip(word, 0, hexDigits) == len(word)
 }
 

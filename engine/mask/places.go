@@ -1,15 +1,20 @@
 package mask
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 // secretByPlace finds the secret that the word text[at:end] holds or announces, whatever that secret looks like.
 func (r *reader) secretByPlace(at, end int) span {
 	text := r.text
 	word, rest := text[at:end], text[end:]
 	name := word[strings.LastIndexAny(word, "/#")+1:]
-	r.noteProgram(name)
+	r.noteProgram(name, at)
 	if strings.HasPrefix(rest, "://") {
-		r.urlEnd = until(text, end, blanks+`"'`)
+		if at >= r.urlEnd && !strings.HasPrefix(rest, ":///") { // with no host, the rest is a file's path
+			r.urlEnd = until(text, end, blanks+`"'`)
+		}
 		return userInfo(text, word, end+len("://"))
 	}
 	if login := r.login(at, end); login.to > login.from {
@@ -36,10 +41,11 @@ func (r *reader) secretByPlace(at, end int) span {
 	return secret
 }
 
-func (r *reader) noteProgram(name string) {
+func (r *reader) noteProgram(name string, at int) {
 	switch name {
 	case "git":
-		r.sawGit = true
+		before := strings.TrimRight(r.text[:at], " ")
+		r.sawGit = r.previous == "" || r.previous == "-c" || strings.ContainsAny(before[len(before)-1:], ";&|('\n")
 	case "docker", "podman", "nerdctl":
 		r.sawContainer = true
 	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump", "mongo", "mongosh", "mongodump", "sshpass", "cypher-shell", "7z":
@@ -224,7 +230,7 @@ func isReference(value string) bool {
 	case "pem", "key", "json", "p12":
 		return strings.Contains(value, ".") && isHarmless(value)
 	}
-	return value != "" && strings.IndexByte("/.~", value[0]) >= 0 && isFilePath(value)
+	return value != "" && strings.IndexByte("/.~", value[0]) >= 0 && isFilePath(value) && isHarmless(path.Base(value))
 }
 
 // isSetting recognises what is given to --max-tokens or --auth and cannot be a secret.

@@ -97,7 +97,8 @@ func headerEnd(text string, from int) int {
 
 // userInfo is what precedes the host of a URL. People leave / and @ unescaped in passwords.
 func userInfo(text, scheme string, from int) span {
-	url := text[from:until(text, from, blanks)]
+	const longest = 500
+	url := text[from:until(text[:min(from+longest, len(text))], from, blanks)]
 	isWeb := strings.Contains(scheme, "http") || strings.HasPrefix(scheme, "ws")
 	authority := url[:until(url, 0, "/?")]
 	_, port, hasColon := strings.Cut(authority, ":")
