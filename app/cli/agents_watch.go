@@ -83,7 +83,10 @@ type barJSON struct {
 	Format  int            `json:"format"`
 	Agents  monitor.Count  `json:"agents"`
 	Counts  verdict.Counts `json:"counts"`
+	Pause   report.Pause   `json:"pause"`
 	Problem string         `json:"problem"`
+
+	trouble string
 }
 
 func barCommand(group string) *cobra.Command {
@@ -104,8 +107,11 @@ func barCommand(group string) *cobra.Command {
 			} else if err != nil {
 				bar.Problem = err.Error()
 			}
+			if bar.Problem != "" {
+				bar.trouble = cmp.Or(bar.trouble, "reap: problem")
+			}
 			if !*asJSON {
-				out.Add(view.Bar(bar.Agents, bar.Counts.KillReady, bar.Problem != ""))
+				out.Add(view.Bar(bar.Agents, bar.Counts.KillReady, bar.Pause, bar.trouble))
 			} else if err := printJSON(out, bar); err != nil {
 				return err
 			}
@@ -126,7 +132,7 @@ func barCommand(group string) *cobra.Command {
 func readBar(e *engine.Engine) (barJSON, error) {
 	bar := barJSON{Format: jsonFormat}
 	if status, err := control.Send(e.Paths.Socket(), control.Ask); err == nil {
-		bar.Agents, bar.Counts, bar.Problem = status.Agents, status.Counts, status.Problem
+		bar.Agents, bar.Counts, bar.Pause, bar.Problem, bar.trouble = status.Agents, status.Counts, status.Pause, status.Problem, status.Trouble
 		return bar, nil
 	}
 	found, err := e.Preview()
@@ -140,7 +146,7 @@ func readBar(e *engine.Engine) (barJSON, error) {
 			return bar, err
 		}
 	}
-	bar.Agents, bar.Counts = monitor.Tally(list.Agents), found.Counts()
+	bar.Agents, bar.Counts, bar.Pause, bar.trouble = monitor.Tally(list.Agents), found.Counts(), found.Pause, view.Trouble(found.Problems)
 	if problem := found.Problems.First(); problem != nil {
 		bar.Problem = problem.Error()
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"agentreaper/engine/monitor"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
@@ -54,6 +55,9 @@ type Status struct {
 	LastSweep  time.Time      `json:"last_sweep"`
 	// Problem is why the app is not reaping, if something is wrong.
 	Problem string `json:"problem"`
+	// Trouble is the same in the few words of `reap bar`.
+	Trouble string       `json:"trouble"`
+	Pause   report.Pause `json:"pause"`
 
 	// These are filled in for Diagnose and the Login Item requests.
 	LoginItem     LoginItem `json:"login_item"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentreaper/app/control"
+	"agentreaper/app/view"
 	"agentreaper/engine/version"
 )
 
@@ -47,6 +48,7 @@ func (a *App) publish() {
 	status := control.Status{PID: os.Getpid(), Version: version.Number, Executable: a.Executable, LastSweep: a.lastSweep}
 	if a.state.Report != nil {
 		status.Counts, status.Agents = a.state.Report.Counts(), a.state.AgentCount()
+		status.Pause, status.Trouble = a.state.Report.Pause, view.Trouble(a.state.Report.Problems)
 	}
 	if a.state.Problem != nil {
 		status.Problem = a.state.Problem.Error()

@@ -111,7 +111,7 @@ func (m *model) agentsPane(out *term.Page) pane {
 		p.help = strings.Replace(p.help, "hide", "show", 1)
 	}
 	if m.found.report != nil {
-		p.summary = view.Bar(monitor.Tally(m.found.list.Agents), m.found.report.Counts().KillReady, false)
+		p.summary = view.Bar(monitor.Tally(m.found.list.Agents), m.found.report.Counts().KillReady, m.found.report.Pause, "")
 	}
 	rows := slices.Clone(m.agents())
 	for i, r := range rows {

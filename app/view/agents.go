@@ -128,12 +128,27 @@ func ifAny(count int, what string) string {
 }
 
 // Bar is one line for a status bar or a prompt. It holds no text from any process, so neither can be injected into.
-func Bar(c monitor.Count, killReady int, problem bool) string {
-	trouble := ""
-	if problem {
-		trouble = "reap: problem"
+// problem is a Trouble, or empty.
+func Bar(c monitor.Count, killReady int, pause report.Pause, problem string) string {
+	paused := ""
+	if pause.On {
+		paused = "reap: paused"
 	}
-	return Join(cmp.Or(AgentCounts(c), "no agents"), ifAny(killReady, "kill-ready"), trouble)
+	return Join(cmp.Or(AgentCounts(c), "no agents"), ifAny(killReady, "kill-ready"), paused, problem)
+}
+
+// Trouble says in a few fixed words where the first problem lies. It is empty if there is none.
+func Trouble(p report.Problems) string {
+	switch {
+	case p.Settings != nil:
+		return "reap: problem in the settings"
+	case p.Store != nil:
+		return "reap: problem with its database"
+	case p.SelfCheck != nil:
+		return "reap: problem in the self-check"
+	default:
+		return ""
+	}
 }
 
 // MarkedDone says that the agent has been marked as done.

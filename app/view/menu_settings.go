@@ -49,13 +49,10 @@ func switchItem(label string, which settings.Switch, on bool) Item {
 func editConfigItem() Item { return Item{Label: "Edit Config…", Request: EditConfig{}} }
 
 func (s State) whitelistItem() Item {
-	entries := slices.DeleteFunc(slices.Clone(s.Report.Whitelist), func(entry settings.Entry) bool {
-		return !entry.Until.IsZero() && entry.Until.Before(s.Report.Snapshot.Now)
-	})
-	if len(entries) == 0 {
+	if len(s.Report.Whitelist) == 0 {
 		return Item{Label: "Whitelist", Items: []Item{{Label: "Nothing is whitelisted"}}}
 	}
-	return Item{Label: "Whitelist", Items: capped(entries, rowsInSubmenu, nil, func(entry *settings.Entry) Item {
+	return Item{Label: "Whitelist", Items: capped(s.Report.Whitelist, rowsInSubmenu, nil, func(entry *settings.Entry) Item {
 		item := Item{Label: Join(patternName(entry.Pattern), Project(entry.Project, s.Home))}
 		if entry.Project != "" {
 			item.Items = paragraph("", "In "+WithTilde(entry.Project, s.Home), false)

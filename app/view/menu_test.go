@@ -91,7 +91,6 @@ func TestTheWhitelistShowsProgramsAndLeavesTheUsersFileAlone(t *testing.T) {
 	state.Home, state.ConfigFile = "/home/dev", "/settings/config.toml"
 	state.Report.Whitelist = []settings.Entry{
 		{Pattern: settings.PatternFor("/home/dev/shop/dist/main.js"), Project: "/home/dev/shop", File: "/settings/choices.toml"},
-		{Pattern: "expired", Until: time.Time{}.Add(-time.Hour)},
 		{Pattern: "vite|next", File: state.ConfigFile, Line: 4},
 	}
 	got := strings.Join(everyLabel(state.whitelistItem().Items), ";")

@@ -123,7 +123,12 @@ func TestAPauseHoldsUntilItIsResumed(t *testing.T) {
 	outlastQuarantine(w)
 	wantAlive(t, server)
 	wantText(t, w.Reap(), "not running", "Paused until resumed", "1 kill-ready", "reap run")
+	wantText(t, w.Reap("bar"), "1 kill-ready · reap: paused")
+	wantText(t, w.Reap("bar", "--json"), `"pause":{"on":true}`)
 	w.Reap("resume")
+	if bar := w.Reap("bar"); strings.Contains(bar, "paused") {
+		t.Errorf("after resuming, the bar is %q", bar)
+	}
 	w.Reap("run")
 	wantGone(t, server)
 }
