@@ -49,7 +49,7 @@ func whitelistAddCommand() *cobra.Command {
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
 		entry, found, err := entryFrom(e, args, *project)
 		if err == nil && found == nil {
-			err = checkTyped(entry)
+			err = checkTyped(e.Paths.Home, entry)
 		}
 		if err == nil && cmd.Flags().Changed("for") {
 			entry.Until, err = timeAfter(*duration)
@@ -73,15 +73,18 @@ func whitelistAddCommand() *cobra.Command {
 }
 
 // checkTyped refuses a pattern that would store a secret, or that would switch off all reaping by a slip.
-func checkTyped(entry settings.Entry) error {
-	if masked := mask.Text(entry.Pattern); masked != entry.Pattern {
+func checkTyped(home string, entry settings.Entry) error {
+	if masked := mask.Pattern(entry.Pattern); masked != entry.Pattern {
 		return usageError{fmt.Errorf("`%s` seems to hold a secret, which would be stored: end the pattern before it", masked)}
 	}
 	if strings.Contains(entry.Pattern, "***") {
 		return usageError{errors.New("*** stands for a hidden secret: end the pattern before it")}
 	}
-	if pattern, err := regexp.Compile(entry.Pattern); err == nil && entry.Project == "" && config.MatchesNearlyAll(pattern) {
-		return usageError{errors.New("that pattern matches nearly any command line. For this folder, write --project . and to spare everything, `reap pause`")}
+	if entry.Pattern == "." && entry.Project == "" {
+		return usageError{errors.New("that pattern matches any command line. For this folder, write --project . and to spare everything, `reap pause`")}
+	}
+	if err := config.CheckEntry(home, entry); err != nil {
+		return usageError{err}
 	}
 	return nil
 }
@@ -197,7 +200,7 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 			if !entry.Until.IsZero() {
 				until = entry.Until.Local().Format(untilLayout)
 			}
-			list.Entries = append(list.Entries, entryJSON{mask.Text(entry.Pattern), entry.Project, entry.Until, entry.File})
+			list.Entries = append(list.Entries, entryJSON{mask.Pattern(entry.Pattern), entry.Project, entry.Until, entry.File})
 			source := fmt.Sprintf("%s:%d", filepath.Base(entry.File), entry.Line)
 			rows = append(rows, []string{cmp.Or(view.Pattern(entry.Pattern), "(everything)"), withTilde(entry.Project), until, source})
 		}

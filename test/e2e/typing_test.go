@@ -31,6 +31,11 @@ func TestASlipOfTheHandIsNotTakenAsMeant(t *testing.T) {
 	w := parallelWorld(t, "")
 	wantExit(t, w.Run("reap", "whitelist", "add", "."), 2, "--project .")
 	wantExit(t, w.Run("reap", "whitelist", "add", "vite", "--project", ""), 2, "empty")
+	for _, runner := range []string{"node", "python3", "bash", "npx", "/usr/bin/node", "vite|node", "uv run"} {
+		wantExit(t, w.Run("reap", "whitelist", "add", runner), 2, "name the script or package", "give the PID")
+	}
+	wantExit(t, w.Run("reap", "whitelist", "add", "e"), 2, "nearly any command line", "reap pause")
+	wantExit(t, w.Run("reap", "whitelist", "add", "--project", w.Home), 2, "name one project")
 	wantExit(t, w.Run("reap", "help", "prevew"), 2, "preview")
 	wantExit(t, w.Run("reap", "completion", "tcsh"), 2, "tcsh")
 	wantText(t, w.Reap("whitelist"), "is empty")
