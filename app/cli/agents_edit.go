@@ -12,6 +12,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
+	"agentreaper/engine/mask"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/report"
 	"agentreaper/engine/words"
@@ -29,7 +30,7 @@ func agentsAddCommand() *cobra.Command {
 		if err = errors.Join(err, monitor.CheckText("name", args[0]), monitor.CheckText("type", *kind), monitor.CheckLength("summary", *summary)); err != nil {
 			return usageError{err}
 		}
-		entry := monitor.Entry{Name: args[0], Type: strings.ToLower(strings.TrimSpace(*kind)), Summary: *summary, State: state}
+		entry := monitor.Entry{Name: mask.Text(args[0]), Type: strings.ToLower(strings.TrimSpace(*kind)), Summary: mask.Text(*summary), State: state}
 		entry.Project, _ = config.ResolveProject(".") // it has no project if this folder has gone
 		var id int
 		err = e.ChangeRoster(func(r *monitor.Roster) (err error) { id, err = r.Add(entry, time.Now()); return err })
@@ -61,10 +62,10 @@ func agentsUpdateCommand() *cobra.Command {
 		}
 		err = e.ChangeAgent(row.ID, func(entry *monitor.Entry) error {
 			if given("name") {
-				entry.Name = strings.TrimSpace(*name)
+				entry.Name = mask.Text(strings.TrimSpace(*name))
 			}
 			if given("summary") {
-				entry.Summary = *summary
+				entry.Summary = mask.Text(*summary)
 			}
 			if given("status") {
 				entry.SetState(state, time.Now())
@@ -127,7 +128,7 @@ func agentsTodoCommand() *cobra.Command {
 			var number int
 			err := e.ChangeAgent(row.ID, func(entry *monitor.Entry) error {
 				number = len(entry.Todos) + 1
-				return entry.AddTodo(strings.Join(text, " "))
+				return entry.AddTodo(mask.Text(strings.Join(text, " ")))
 			})
 			return out.say(err, fmt.Sprintf("Added to-do %d to agent %d.", number, row.ID))
 		}),

@@ -55,7 +55,7 @@ func importConfig(out *page, paths config.Paths, files []string) error {
 		return nil
 	}
 	out.remark(paths.ConfigFile() + " exists, and was left alone. Add this with `reap config`, plain settings above any [[section]]:")
-	for line := range strings.Lines(string(result.Text)) {
+	for line := range strings.Lines(string(result.Printable)) {
 		out.Line(term.Plain, strings.TrimSuffix(line, "\n"))
 	}
 	return nil

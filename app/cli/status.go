@@ -87,7 +87,7 @@ func statusOf(e *engine.Engine, found *report.Report) statusJSON {
 		status.Problems = append(status.Problems, "a damaged database was set aside as "+file)
 	}
 	for _, rule := range found.Settings.Rules {
-		status.Rules = append(status.Rules, ruleJSON{rule.Tier, mask.Text(rule.Pattern.String()), rule.Project})
+		status.Rules = append(status.Rules, ruleJSON{rule.Tier, mask.Pattern(rule.Pattern.String()), rule.Project})
 	}
 	return status
 }

@@ -272,4 +272,4 @@ func firstFew(list []string, limit int) []string {
 }
 
 // Pattern is a rule's or a whitelist entry's pattern. One that a click made is shown as the program that it names.
-func Pattern(pattern string) string { return words.Clean(mask.Text(settings.SubjectOf(pattern))) }
+func Pattern(pattern string) string { return words.Clean(settings.SubjectOf(mask.Pattern(pattern))) }

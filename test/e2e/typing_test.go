@@ -27,6 +27,23 @@ func TestATypedSecretIsNeitherStoredNorRepeated(t *testing.T) {
 	wantText(t, w.Reap("whitelist", "remove", "serve --token ***"), "Removed")
 }
 
+func TestASecretInAStoredPatternIsNeverPrinted(t *testing.T) {
+	w := parallelWorld(t, "")
+	const pattern = `serve\s+--token[= ]hunter2`
+	w.Settings("[[rule]]\ntier = 'always-kill'\npattern = '" + pattern + "'\n[[whitelist]]\npattern = 'sync\\s+--password=hunter2'\n")
+	w.WriteFile("{home}/.config/agent-reaper/config.sh", "DEDUPE=('relay --api-key=hunter2' mcp-remote)\n")
+	w.Reap("agents", "add", "remote", "--summary", "deploy with API_KEY=hunter2")
+	for command, shown := range map[string]string{
+		"status": "--token", "status --json": "--token", "whitelist": "--password", "whitelist --json": "--password",
+		"config import": "mcp-remote", "__complete config forget s": "--token", "__complete whitelist remove s": "--password", "agents --json": "deploy with",
+	} {
+		result := w.Run("reap", strings.Fields(command)...)
+		if wantExit(t, result, 0, shown); strings.Contains(result.Stdout+result.Stderr, "hunter2") {
+			t.Errorf("reap %s: %v", command, result)
+		}
+	}
+}
+
 func TestASlipOfTheHandIsNotTakenAsMeant(t *testing.T) {
 	w := parallelWorld(t, "")
 	wantExit(t, w.Run("reap", "whitelist", "add", "."), 2, "--project .")
