@@ -89,6 +89,7 @@ func (p *page) do(e *engine.Engine, kind report.Kind, targets []proc.ID) error {
 		return err
 	}
 	p.Prose(term.Green, view.OutcomeOf(kind, done).Text)
+	p.warn(done.NotFrozen, done.Unrecorded)
 	p.stopped(done.Stopped, done.Home)
 	return failIf(report.Survivors(done.Stopped) > 0)
 }

@@ -33,6 +33,7 @@ func runCommand() *cobra.Command {
 			if found, err = e.Stop(verdict.Intent{Purpose: verdict.ApproveAll}, "reap run --approve"); err != nil {
 				return err
 			}
+			out.warn(found.Unrecorded)
 			stopped = append(stopped, found.Stopped...)
 		}
 		if *asJSON {

@@ -133,7 +133,7 @@ func (m *model) request(act view.Act, subject, remark string) tea.Cmd {
 			if err != nil {
 				return "", err
 			}
-			return strings.TrimSpace(view.OutcomeOf(act.Kind, done).Text + " " + remark), nil
+			return strings.TrimSpace(view.OutcomeOf(act.Kind, done).String() + " " + remark), nil
 		})
 	}
 	if action.Question == "" {

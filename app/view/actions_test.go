@@ -72,6 +72,20 @@ func TestAnOutcomeSaysWhatWasReallyDoneForAWhile(t *testing.T) {
 	}
 }
 
+func TestAStopThatIsMissingFromTheHistorySaysSo(t *testing.T) {
+	state := menuState()
+	state.Report.Stopped = []report.Record{{Finished: true, Memory: 5 << 20, Processes: make([]report.Process, 1)}}
+	state.Report.Unrecorded = errors.New("this stop is missing from the history: the disk is full")
+	state.Outcome = OutcomeOf(report.Reap, state.Report)
+	const want = "Reaped 1 process and freed 5 MB. This stop is missing from the history: the disk is full."
+	var window Window
+	window.SetState(state)
+	status, wrong := window.Status()
+	if notice := state.Outcome.Notice(); status != want || !wrong || notice.Body != want || notice.Quiet || !strings.Contains(menuText(state), want) {
+		t.Errorf("the window says %q, the notice %+v, and the menu %q", status, notice, menuText(state))
+	}
+}
+
 func menuText(state State) string { return strings.Join(everyLabel(MenuOf(state).Items), " ") }
 
 func TestNoSweepIsPromisedThatWillNotCome(t *testing.T) {

@@ -40,7 +40,7 @@ func (s State) outcome() string {
 	if s.Report == nil || s.Report.Snapshot.Now.Sub(s.Outcome.At) > 2*time.Minute {
 		return ""
 	}
-	return s.Outcome.Text
+	return s.Outcome.String()
 }
 
 // Icon is what the icon says.

@@ -99,7 +99,7 @@ func settingsFault(problem error) string {
 // Sentence is an error as a person reads it. Most begin with the name of a program or a file, which keeps its case.
 func Sentence(err error, home string) string {
 	text := words.Clean(WithTilde(err.Error(), home))
-	if first, _, _ := strings.Cut(text, " "); slices.Contains([]string{"a", "it", "its", "no", "nothing", "the"}, first) {
+	if first, _, _ := strings.Cut(text, " "); slices.Contains([]string{"a", "it", "its", "no", "nothing", "the", "this"}, first) {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
 	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {

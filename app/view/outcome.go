@@ -1,6 +1,7 @@
 package view
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,17 +14,25 @@ import (
 // Outcome says what an action really did, which can differ from what was asked.
 type Outcome struct {
 	Text string
-	At   time.Time
+	// Warning is what went wrong with an action that went ahead, such as a stop whose record could not be written.
+	Warning string
+	At      time.Time
 }
 
 // OutcomeOf words the outcome in the report that an action returned.
 func OutcomeOf(kind report.Kind, r *report.Report) Outcome {
-	return Outcome{Text: ActionOf(kind).done(r), At: r.Snapshot.Now}
+	outcome := Outcome{Text: ActionOf(kind).done(r), At: r.Snapshot.Now}
+	if err := errors.Join(r.NotFrozen, r.Unrecorded); err != nil {
+		outcome.Warning = Sentence(err, r.Home)
+	}
+	return outcome
 }
+
+func (o Outcome) String() string { return strings.TrimSpace(o.Text + " " + o.Warning) }
 
 // Notice answers a click on a notification.
 func (o Outcome) Notice() Notice {
-	return Notice{ID: "outcome", Title: "Done", Body: o.Text, Quiet: true}
+	return Notice{ID: "outcome", Title: "Done", Body: o.String(), Quiet: o.Warning == ""}
 }
 
 // Reaped sums up what was stopped: "Reaped 9 processes and freed 1.4 GB."

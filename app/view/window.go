@@ -167,7 +167,7 @@ func (w *Window) Status() (text string, wrong bool) {
 	case state.Failure != nil:
 		return Sentence(state.Failure, state.Home), true
 	case state.outcome() != "":
-		return state.outcome(), false
+		return state.outcome(), state.Outcome.Warning != ""
 	case state.Problem != nil:
 		return "Nothing is reaped unasked. " + Sentence(state.Problem, state.Home), true
 	default:
