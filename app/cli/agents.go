@@ -71,7 +71,7 @@ func withAgents(run func(*page, *engine.Engine, *report.AgentList, []string) err
 		if err != nil {
 			return err
 		}
-		out.warn(list.Problem)
+		out.warn(list.SettingsProblem, list.Problem)
 		return run(out, e, list, args)
 	})
 }

@@ -76,6 +76,11 @@ func printConfigPath(out *page, paths config.Paths) error {
 	return nil
 }
 
+func settingsWarnings(e *engine.Engine) []error {
+	warnings, _ := config.Warnings(e.Paths) // the report has any fault in the files
+	return warnings
+}
+
 func checkConfig(out *page, paths config.Paths) error {
 	loaded, err := config.Load(paths)
 	if err != nil {

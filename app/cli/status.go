@@ -54,6 +54,7 @@ type statusJSON struct {
 	Automation verdict.Automation `json:"reap_automatically"`
 	Pause      report.Pause       `json:"pause"`
 	Problems   []string           `json:"problems"`
+	Warnings   []string           `json:"warnings"` // about the settings
 	Rules      []ruleJSON         `json:"rules"`
 	Sweeps     []report.PastSweep `json:"sweeps"`
 	Machine    machine            `json:"machine"`
@@ -68,11 +69,14 @@ type ruleJSON struct {
 func statusOf(e *engine.Engine, found *report.Report) statusJSON {
 	status := statusJSON{
 		Format: jsonFormat, Version: version.String(), Counts: found.Counts(), Automation: found.Settings.Automation,
-		Pause: found.Pause, Problems: []string{}, Rules: []ruleJSON{}, Sweeps: append([]report.PastSweep{}, found.Sweeps...),
+		Pause: found.Pause, Problems: []string{}, Warnings: []string{}, Rules: []ruleJSON{}, Sweeps: append([]report.PastSweep{}, found.Sweeps...),
 		Machine: readMachine(),
 	}
 	for _, problem := range found.Problems.All() {
 		status.Problems = append(status.Problems, problem.Error())
+	}
+	for _, warning := range settingsWarnings(e) {
+		status.Warnings = append(status.Warnings, warning.Error())
 	}
 	switch app, err := control.Send(e.Paths.Socket(), control.Ask); {
 	case err == nil:
@@ -105,6 +109,9 @@ func (p *page) status(status statusJSON, found *report.Report) {
 	}
 	for _, problem := range status.Problems {
 		p.Prose(term.Red, "Problem: "+problem)
+	}
+	for _, warning := range status.Warnings {
+		p.Prose(term.Yellow, "Warning: "+warning)
 	}
 	p.summary(found)
 	p.Blank()

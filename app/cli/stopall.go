@@ -50,6 +50,7 @@ func stopAllCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		out.warn(found.Problems.All()...)
 		if len(found.ToStop) == 0 {
 			return out.agentsStopped(found)
 		}
@@ -61,7 +62,7 @@ func stopAllCommand() *cobra.Command {
 		if found, err = e.Stop(intent, "reap stop-all"); err != nil {
 			return err
 		}
-		out.warn(append(found.Problems.All(), found.NotFrozen, found.Unrecorded)...)
+		out.warn(found.NotFrozen, found.Unrecorded)
 		return out.agentsStopped(found)
 	})
 	return cmd

@@ -192,7 +192,8 @@ type entryJSON struct {
 
 func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withPreview(nil, func(out *page, _ *engine.Engine, found *report.Report) error {
+	cmd.RunE = withPreview(nil, func(out *page, e *engine.Engine, found *report.Report) error {
+		out.warn(settingsWarnings(e)...)
 		list := whitelistJSON{Format: jsonFormat, Entries: []entryJSON{}, Kept: []findingJSON{}}
 		var rows [][]string
 		for _, entry := range found.Whitelist {

@@ -11,6 +11,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/bundle/install"
 	"agentreaper/engine"
+	"agentreaper/engine/config"
 	"agentreaper/engine/report"
 	"agentreaper/engine/store"
 	"agentreaper/engine/version"
@@ -151,6 +152,9 @@ func settings(e *engine.Engine) Check {
 	loaded, err := e.Settings()
 	if err != nil {
 		return Check{"Settings", Wrong, err.Error(), "`reap config` opens them."}
+	}
+	if warnings, _ := config.Warnings(e.Paths); len(warnings) > 0 { // they have just loaded
+		return Check{"Settings", Note, view.Warnings(warnings, e.Paths.Home), "`reap config` opens them."}
 	}
 	return Check{"Settings", Good, fmt.Sprintf("valid: %s, %d whitelisted", words.Count(len(loaded.Rules), "rule"), len(loaded.Whitelist)), ""}
 }

@@ -33,6 +33,7 @@ type survey struct {
 	err      error
 	week     report.Tally
 	setAside []string
+	warnings []error
 	outcome  view.Outcome // of the request that it follows
 }
 
@@ -44,6 +45,7 @@ type surveyor struct {
 	monitors bool
 
 	stamp    config.Version
+	warnings []error // about the settings, as of stamp
 	troubled bool
 }
 
@@ -75,6 +77,10 @@ func (s *surveyor) survey(todo task) survey {
 	}
 	totals, _ := s.engine.Store.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
 	found.setAside, found.week = s.engine.Store.SetAside(), totals.Tally
+	if stamp != s.stamp {
+		s.warnings, _ = config.Warnings(s.engine.Paths) // the engine has reported any fault in the files
+	}
+	found.warnings = s.warnings
 	s.stamp, s.troubled = stamp, found.err != nil || found.report.Problems.Store != nil
 	return found
 }

@@ -106,7 +106,7 @@ func (a *App) adopt(found survey) {
 		log.Print(problem)
 	}
 	a.asOf, a.state.Report, a.state.Problem = found.began, found.report, problem
-	a.state.Week, a.state.SetAside = found.week, found.setAside
+	a.state.Week, a.state.SetAside, a.state.Warnings = found.week, found.setAside, found.warnings
 	a.plan()
 	a.show(found.task&exact != 0)
 }

@@ -40,6 +40,8 @@ func (m *model) View() tea.View {
 		out.Prose(term.Red, " "+view.Sentence(m.found.err, m.engine.Paths.Home))
 	} else if m.found.report == nil {
 		p.empty = "Looking…"
+	} else if len(m.warnings) > 0 {
+		out.Prose(term.Yellow, " "+view.Warnings(m.warnings, m.engine.Paths.Home))
 	}
 	bottom.Prose(m.style, " "+m.message)
 	if p.keys != nil {

@@ -15,6 +15,7 @@ import (
 	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
+	"agentreaper/engine/config"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/report"
 )
@@ -25,6 +26,7 @@ const by = "reap agents top"
 // Run shows the interface until the user quits. It looks with e every so often.
 func Run(e *engine.Engine, every time.Duration, onFindings bool) error {
 	m := &model{engine: e, every: every}
+	m.warnings, _ = config.Warnings(e.Paths) // each look reports any fault in the files
 	if onFindings {
 		m.tab = findingsTab
 	}
@@ -49,6 +51,7 @@ type model struct {
 	busy   sync.WaitGroup
 
 	found         look
+	warnings      []error
 	looking       bool
 	lookAgain     bool
 	timer         int // the one tick that counts

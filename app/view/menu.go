@@ -24,6 +24,7 @@ type State struct {
 	AgentList *report.AgentList // nil when Report is
 	// Problem is why nothing is reaped unasked.
 	Problem  error
+	Warnings []error // about settings that are valid, but may not do what was meant
 	Week     report.Tally
 	SetAside []string // damaged databases
 
@@ -117,6 +118,9 @@ func (s State) troubleItems() (items []Item) {
 			title, remedies = fault, []Item{editConfigItem()}
 		}
 		trouble(title, Sentence(s.Problem, s.Home), remedies...)
+	}
+	if len(s.Warnings) > 0 {
+		trouble(words.Count(len(s.Warnings), "warning")+" about the settings", Warnings(s.Warnings, s.Home), editConfigItem())
 	}
 	if s.Failure != nil {
 		trouble("The last action failed", Sentence(s.Failure, s.Home), Item{Label: "Dismiss", Request: Dismiss{}})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"agentreaper/engine/settings"
@@ -94,6 +95,18 @@ func settingsFault(problem error) string {
 		return "Not reaping: fix " + place(fault.Path, fault.Line)
 	}
 	return ""
+}
+
+// Warnings gives the first warning about the settings, and says where the rest are. It is empty if there are none.
+func Warnings(warnings []error, home string) string {
+	switch len(warnings) {
+	case 0:
+		return ""
+	case 1:
+		return Sentence(warnings[0], home)
+	default:
+		return Sentence(warnings[0], home) + " `reap config check` lists all " + strconv.Itoa(len(warnings)) + "."
+	}
 }
 
 // Sentence is an error as a person reads it. Most begin with the name of a program or a file, which keeps its case.

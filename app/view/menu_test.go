@@ -76,6 +76,17 @@ func TestALongListIsCappedButReapNowCountsItAll(t *testing.T) {
 	}
 }
 
+func TestTheMenuAndWindowShowWarningsAboutTheSettings(t *testing.T) {
+	state := menuState()
+	state.Warnings = []error{errors.New("config.toml:4: there is no folder /shpo"), errors.New("another")}
+	const first = "config.toml:4: there is no folder /shpo. `reap config check` lists all 2."
+	var window Window
+	window.SetState(state)
+	if status, _ := window.Status(); status != first || !strings.Contains(menuText(state), "⚠ 2 warnings about the settings "+first) {
+		t.Errorf("the window says %q, and the menu %q", status, menuText(state))
+	}
+}
+
 func TestIconOnlyHidesTheCounts(t *testing.T) {
 	state := menuState("vite")
 	if menu := MenuOf(state); menu.Title != "1 · 0 · 0" || !menu.Icon.KillReady {

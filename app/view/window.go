@@ -171,7 +171,7 @@ func (w *Window) Status() (text string, wrong bool) {
 	case state.Problem != nil:
 		return "Nothing is reaped unasked. " + Sentence(state.Problem, state.Home), true
 	default:
-		return "", false
+		return Warnings(state.Warnings, state.Home), false
 	}
 }
 

@@ -151,6 +151,16 @@ func TestDoctorNamesEachFaultWithItsRemedy(t *testing.T) {
 	}
 }
 
+func TestAWarningAboutTheSettingsIsShownEverywhere(t *testing.T) {
+	w := parallelWorld(t, "")
+	w.Settings("[[whitelist]]\npattern = 'node'\n")
+	for _, command := range []string{"", "status --json", "doctor", "whitelist list", "config check"} {
+		result := w.Run("reap", strings.Fields(command)...)
+		wantText(t, result.Stdout+result.Stderr, "config.toml:1: that pattern protects whatever node runs")
+	}
+	newTmux(t, w, "reap", "agents", "top").await(`config.toml:1: that pattern`)
+}
+
 func TestEveryListIsAlsoJSON(t *testing.T) {
 	w := parallelWorld(t, "")
 	hostile := stage.Server("mcp-server-\x1b[2J\u009b\u202e")
