@@ -15,6 +15,7 @@ import (
 	"agentreaper/engine/report"
 	"agentreaper/engine/selfcheck"
 	"agentreaper/engine/stop"
+	"agentreaper/engine/store"
 	"agentreaper/engine/verdict"
 )
 
@@ -29,6 +30,7 @@ type machine struct {
 	t     *testing.T
 	paths config.Paths
 
+	boot      string
 	processes []*proc.Process
 	lastPID   int
 	elapsed   time.Duration
@@ -39,6 +41,8 @@ type machine struct {
 	probe      selfcheck.Probe
 	selfChecks int
 
+	// realStore puts the files in the data folder in place of what follows.
+	realStore         bool
 	documents         map[string][]byte
 	writes            int
 	history           []report.Record
@@ -49,14 +53,14 @@ type machine struct {
 
 func newMachine(t *testing.T) *machine {
 	home := t.TempDir()
-	m := &machine{t: t, paths: config.Paths{Home: home, Settings: home, Data: home}, lastPID: firstPID, documents: map[string][]byte{}}
+	m := &machine{t: t, paths: config.Paths{Home: home, Settings: home, Data: home}, boot: "boot-1", lastPID: firstPID, documents: map[string][]byte{}}
 	m.processes = []*proc.Process{{ID: proc.ID{PID: 1}, Name: "init", Args: []string{"/sbin/init"}}}
 	return m
 }
 
 // engine is one more program on the machine.
 func (m *machine) engine() *Engine {
-	return &Engine{
+	e := &Engine{
 		Paths: m.paths, loadSettings: settingsFiles(m.paths), scanner: m, clock: m, stopper: m,
 		store: storage{
 			database: m,
@@ -65,6 +69,12 @@ func (m *machine) engine() *Engine {
 			roster:   fakeDocument[monitor.Roster]{m, "agents"},
 		},
 	}
+	if m.realStore {
+		e.Store = store.At(m.paths.Data)
+		e.store = storageIn(e.Store)
+		m.t.Cleanup(func() { m.check(e.Close()) })
+	}
+	return e
 }
 
 func (m *machine) orphan(command string, stdio proc.Descriptor) *proc.Process {
@@ -116,7 +126,7 @@ func (m *machine) Snapshot(fresh bool) (*proc.Snapshot, error) {
 		row.Known, row.Program = ^proc.Fact(0), m.catalog.Identify(p.Exe, p.Args)
 		table = append(table, &row)
 	}
-	return proc.NewSnapshot(proc.Moment{Boot: "boot-1", Now: m.Now(), Awake: 2*time.Hour + m.elapsed}, testUser, firstPID, table), nil
+	return proc.NewSnapshot(proc.Moment{Boot: m.boot, Now: m.Now(), Awake: 2*time.Hour + m.elapsed}, testUser, firstPID, table), nil
 }
 
 func (m *machine) Alive(id proc.ID) bool {
