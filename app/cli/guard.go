@@ -20,7 +20,8 @@ import (
 
 const guardHelp = `Run CMD, and stop all that it started when CMD exits, guard's parent exits, something watched
 goes, or TERM, INT or HUP arrives. Descendants get TERM, parents first, and KILL after the grace.
-Shared daemons and interactive apps are spared.
+A database gets at least 30s. Shared daemons and interactive apps are spared. Ctrl-C goes to CMD,
+and a filter that reads CMD's output is left to finish it.
 
 The exit status is CMD's, or 128 plus the signal that ended it; 124 if a limit was passed; 126 if
 CMD cannot be run, and 127 if it is not found.`

@@ -2,10 +2,12 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -50,11 +52,14 @@ const (
 type guard struct {
 	Options
 	self     proc.ID
+	parent   int
 	family   *family
 	command  *command
 	terminal *terminal
 	notices  *notices
 	reader   func() (*reader, error)
+	// ownFiles are the descriptors that the guard was started with.
+	ownFiles []proc.Descriptor
 
 	// children has its own channel, or a flood of exits would crowd out a TERM.
 	signals, children chan os.Signal
@@ -66,7 +71,7 @@ type guard struct {
 func Run(options Options) (int, error) {
 	options.Init = options.Init || os.Getpid() == 1
 	g := &guard{
-		Options: options, notices: &notices{say: options.Say}, reader: sync.OnceValues(newReader),
+		Options: options, parent: os.Getppid(), notices: &notices{say: options.Say}, reader: sync.OnceValues(newReader),
 		signals: make(chan os.Signal, 64), children: make(chan os.Signal, 1), triggers: make(chan trigger, 1),
 	}
 	defer g.notices.flush()
@@ -102,9 +107,14 @@ func Run(options Options) (int, error) {
 	signal.Notify(g.signals, jobSignals...)
 	// Catching the rest takes as long as a brief command runs.
 	go g.catchSignals(lastStandardSignal+1, lastSignal)
+	surviveReservedSignals()
+	g.ownFiles, _ = scan.OwnFiles() // without them, a leftover that holds one is taken for a filter, and stopped later
 	letGo(inherited)
 	g.family.follow(ctx, g.command.ID, place.witness)
 	g.watchLimits()
+	if g.Init {
+		_ = os.Chdir("/") // or the folder could not be unmounted once the command has left it
+	}
 	time.AfterFunc(warmUpAfter, func() { _, _ = g.reader() })
 
 	cause := g.wait()
@@ -122,24 +132,45 @@ func Run(options Options) (int, error) {
 
 // wait passes signals on and collects children until something calls for the teardown.
 func (g *guard) wait() trigger {
+	var (
+		cause         trigger
+		due           <-chan time.Time // set once there is a cause
+		interruptedAt time.Time
+	)
 	for {
 		select {
-		case cause := <-g.triggers:
+		case fired := <-g.triggers:
+			// One Ctrl-C can end the guard's parent too, and which of the two is heard of first is a race.
+			if !g.isOrphanOnTerminal() {
+				return fired
+			}
+			if due == nil {
+				cause, due = fired, time.After(max(signalDelay, g.Grace-time.Since(interruptedAt)))
+			}
+		case <-due:
 			return cause
 		case <-g.children:
 			found := g.command.collect()
 			if g.command.ended {
-				return trigger{what: "the command exited"}
+				return cmp.Or(cause, commandExited)
 			}
 			if found.stoppedBy != 0 {
 				g.commandStopped(found.stoppedBy)
 			}
 		case caught := <-g.signals:
 			number, _ := caught.(syscall.Signal)
-			if !g.Init && (number == syscall.SIGTERM || number == syscall.SIGINT || number == syscall.SIGHUP) {
+			switch {
+			case g.mayBeFromKeyboard(number):
+				interruptedAt = time.Now()
+				g.signalGroup(number)
+				if due != nil {
+					due = time.After(g.Grace)
+				}
+			case !g.Init && slices.Contains(endingSignals, caught):
 				return trigger{what: "the guard was sent " + unix.SignalName(number)}
+			default:
+				g.forward(number)
 			}
-			g.forward(number)
 		}
 	}
 }

@@ -133,3 +133,31 @@ func TestAWaitingGuardIsNeverWoken(t *testing.T) {
 	})
 	w.expectAlive(guard.Actor)
 }
+
+func TestAnInitPassesOnTTINAndTTOUAndSurvivesReservedSignals(t *testing.T) {
+	w := newWorld(t)
+	guard := w.expectForwarded(map[string]syscall.Signal{"TTIN": syscall.SIGTTIN, "TTOU": syscall.SIGTTOU}, true)
+	w.awaitFolder(guard, "/")
+	w.Signal(guard.Actor, 32)
+	w.Signal(guard.Actor, 34)
+	w.Signal(guard.Actor, syscall.SIGTERM)
+	guard.expectExit(terminated)
+}
+
+func (w world) awaitFolder(guard run, want string) {
+	w.t.Helper()
+	w.Until("the guard to be in "+want, func() bool {
+		folder, _ := os.Readlink("/proc/" + strconv.Itoa(guard.PID) + "/cwd")
+		return folder == want
+	})
+}
+
+func TestAnInitLeavesItsFolderButKeepsItsRelativePaths(t *testing.T) {
+	w := newWorld(t)
+	w.WriteFile("{project}/watched", "")
+	guard := w.guardScript(`for n in $(seq 30); do touch beat; sleep 0.1; done; echo ready; exec sleep 600`,
+		"--init", "--heartbeat", "beat", "--heartbeat-timeout", "2s", "--watch-path", "watched")
+	w.awaitFolder(guard, "/")
+	w.must(os.Remove(w.Project + "/watched"))
+	guard.expectExit(terminated)
+}

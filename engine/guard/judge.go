@@ -49,6 +49,16 @@ func (r *reader) read(snapshot *proc.Snapshot, needs []proc.Need) {
 	r.scanner.Read(snapshot, needs)
 }
 
+// read reads what it can. Facts that it cannot stay unknown.
+func (g *guard) read(snapshot *proc.Snapshot, facts proc.Fact, processes []*proc.Process) {
+	if len(processes) == 0 {
+		return
+	}
+	if r, err := g.reader(); err == nil {
+		r.read(snapshot, needsOf(processes, facts))
+	}
+}
+
 func needsOf(processes []*proc.Process, facts proc.Fact) []proc.Need {
 	needs := make([]proc.Need, len(processes))
 	for i, p := range processes {
@@ -75,6 +85,9 @@ func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
 		return
 	}
 	r.read(snapshot, needsOf(descendants[:min(len(descendants), maxDetailed)], proc.Environment|proc.Descriptors))
+	if t.filters != nil {
+		t.read(snapshot, proc.Descriptors, descendants)
+	}
 	findings := verdict.Judge(verdict.Case{
 		Snapshot: snapshot, Read: r.read, Catalog: r.catalog,
 		Intent: verdict.Intent{Purpose: verdict.TearDown, Targets: proc.IDs(descendants), Owner: t.command.ID},

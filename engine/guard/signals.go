@@ -5,16 +5,24 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"agentreaper/engine/scan"
+	"agentreaper/engine/stop"
 )
 
 // lastStandardSignal is followed on Linux by the real-time signals.
 const lastStandardSignal = 31
 
-var jobSignals = []os.Signal{syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGTTIN, syscall.SIGTTOU}
+// signalDelay is how long a signal may take to reach the guard's channel.
+const signalDelay = 10 * time.Millisecond
+
+var (
+	jobSignals    = []os.Signal{syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGTTIN, syscall.SIGTTOU}
+	endingSignals = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}
+)
 
 // catchSignals catches those in a range that can be passed on, except job control's. HUP and INT stay ignored if they
 // were, as under nohup. URG is how the Go runtime interrupts its own threads.
@@ -27,12 +35,28 @@ func (g *guard) catchSignals(first, last syscall.Signal) {
 	}
 }
 
+// mayBeFromKeyboard reports whether a signal could be Ctrl-C or Ctrl-\, meant for the command. Go does not tell who
+// sent one. If the key has ended the guard's parent, the shell has the terminal back already.
+func (g *guard) mayBeFromKeyboard(number syscall.Signal) bool {
+	listening := g.terminal.heldBy(unix.Getpgrp()) && stop.KeysSendSignals(g.terminal.fd)
+	return (number == syscall.SIGINT || number == syscall.SIGQUIT) && (listening || g.isOrphanOnTerminal())
+}
+
+// isOrphanOnTerminal reports whether the guard has lost the parent that it ends with, in a place where keys reach it.
+func (g *guard) isOrphanOnTerminal() bool {
+	return !g.Init && g.terminal.fd >= 0 && !g.terminal.lent && os.Getppid() != g.parent
+}
+
 // forward passes a signal to the command or, if it is one that a terminal sends, to the command's group.
 func (g *guard) forward(number syscall.Signal) {
 	switch number {
 	case syscall.SIGTTIN, syscall.SIGTTOU:
-		// Another member of the guard's job, such as a pager, has been stopped for want of the terminal.
-		if g.terminal.heldBy(g.command.PID) {
+		switch {
+		case g.terminal.fd < 0, g.Init && (!hasJobControl() || !g.terminal.heldBy(g.command.PID) && !g.terminal.heldBy(unix.Getpgrp())):
+			// Servers such as gunicorn take these as commands.
+			_ = syscall.Kill(g.command.PID, number)
+		case g.terminal.heldBy(g.command.PID):
+			// Another member of the guard's job, such as a pager, has been stopped for want of the terminal.
 			g.terminal.takeBack()
 			_ = syscall.Kill(0, syscall.SIGCONT)
 			g.terminal.wanted = false

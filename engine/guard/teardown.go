@@ -32,34 +32,50 @@ type teardown struct {
 	*guard
 	began time.Time
 	fates map[proc.ID]fate
+	// filters are left to finish while the rest is stopped. It is nil unless the command has exited by itself.
+	filters map[proc.ID]bool
 	// quiet says that no child ended during the last look, so no process can have forked and left unseen.
 	quiet   bool
 	history stopped
+	total   stop.Outcome
 }
 
 func (g *guard) tearDown(cause trigger) {
-	t := &teardown{guard: g, fates: map[proc.ID]fate{}}
+	t := &teardown{guard: g, fates: map[proc.ID]fate{}, total: stop.Outcome{Ended: map[proc.ID]syscall.Signal{}}}
+	if cause == commandExited {
+		t.filters = map[proc.ID]bool{}
+	}
+	// The rest goes first, because a filter's input ends only with its last writer.
+	t.stopDescendants()
+	if len(t.filters) > 0 {
+		t.awaitFilters()
+		t.filters = nil
+		t.stopDescendants()
+	}
+	g.command.collect()
+	t.history.finish(cause, t.total)
+}
+
+func (t *teardown) stopDescendants() {
+	t.began, t.total.Survivors = time.Time{}, nil
 	targets := t.look()
 	t.began = time.Now()
-	total := stop.Outcome{Ended: map[proc.ID]syscall.Signal{}}
 	for len(slices.Concat(targets...)) > 0 || !t.quiet {
 		trees := []stop.Tree{{Members: targets[0]}, {Members: targets[1], HoldsData: true}}
-		for _, outcome := range stop.TearDown(trees, g.Grace-time.Since(t.began), t.look) {
-			maps.Copy(total.Ended, outcome.Ended)
-			total.Survivors = append(total.Survivors, outcome.Survivors...)
+		for _, outcome := range stop.TearDown(trees, t.Grace-time.Since(t.began), t.look) {
+			maps.Copy(t.total.Ended, outcome.Ended)
+			t.total.Survivors = append(t.total.Survivors, outcome.Survivors...)
 		}
-		if len(total.Survivors) > 0 {
-			g.notices.add("could not stop " + namePIDs(total.Survivors))
+		if len(t.total.Survivors) > 0 {
+			t.notices.add("could not stop " + namePIDs(t.total.Survivors))
 			break
 		}
 		targets = t.look()
-		if time.Since(t.began) > g.Grace+chaseLimit && len(slices.Concat(targets...)) > 0 {
-			g.notices.add("gave up on descendants that keep forking")
+		if time.Since(t.began) > t.Grace+chaseLimit && len(slices.Concat(targets...)) > 0 {
+			t.notices.add("gave up on descendants that keep forking")
 			break
 		}
 	}
-	g.command.collect()
-	t.history.finish(cause, total)
 }
 
 // look returns the descendants that are to be signalled now, parents first: those without data, and those with.
@@ -87,7 +103,7 @@ func (t *teardown) look() [][]*proc.Process {
 	}
 	t.judge(snapshot, fresh)
 	for _, p := range members {
-		if fate := t.fates[p.ID]; fate >= doomed {
+		if fate := t.fates[p.ID]; fate >= doomed && !t.noteFilter(snapshot, p) {
 			targets[fate-doomed] = append(targets[fate-doomed], p)
 		}
 	}

@@ -267,3 +267,26 @@ func TestTunnelsAreStopped(t *testing.T) {
 	guard.expectExit(terminated)
 	w.expectGone(root.Tree()...)
 }
+
+func TestADatabaseOutlastsTheGrace(t *testing.T) {
+	w := newWorld(t)
+	server := w.WriteFile("{project}/redis-server", `#!/bin/sh
+trap 'sleep 0.5 && echo saved > state; exit' TERM; echo ready; while :; do sleep 0.05; done`)
+	w.must(os.Chmod(server, 0o700))
+	guard := w.guardScript("./redis-server & wait", "--grace-ms", "50")
+	w.Signal(guard.Actor, syscall.SIGTERM)
+	guard.expectExit(terminated)
+	if state := w.read("state"); state != "saved\n" {
+		t.Errorf("the state is %q", state)
+	}
+}
+
+func TestAStoppedShellDoesNotRunItsNextCommand(t *testing.T) {
+	w := newWorld(t)
+	guard := w.guardScript(`for n in $(seq 100); do sh -c 'sleep 600; echo > released' & done; echo ready; wait`, patient)
+	w.Signal(guard.Actor, syscall.SIGTERM)
+	guard.expectExit(terminated)
+	if w.read("released") != "" {
+		t.Error("a release ran")
+	}
+}

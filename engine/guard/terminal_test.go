@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
@@ -109,7 +110,7 @@ func TestCtrlZStopsACommandThatDoesNotHoldTheTerminal(t *testing.T) {
 	s.enter("fg\n", "sleep")
 	w.awaitStopped(command, false)
 	s.enter("\x03", "prompt>")
-	s.enter("echo status $?\n", "status 143")
+	s.enter("echo status $?\n", "status 130")
 }
 
 func TestAGuardedServerLeavesTheTerminalToItsAgent(t *testing.T) {
@@ -139,4 +140,31 @@ func TestCtrlZIsIgnoredWhereNobodyCouldTypeFg(t *testing.T) {
 	s := w.onTerminal(w.script(`echo ready; read line; echo "heard $line."`))
 	s.awaitOutput("ready")
 	s.enter("\x1aone\n", "heard one.")
+}
+
+func TestCtrlCReachesACommandWhoseStreamsAreRedirected(t *testing.T) {
+	for name, line := range map[string]string{
+		"into a pipe":         "reap guard --grace-ms 50 -- sh train | cat",
+		"into a file":         "reap guard --grace-ms 50 -- sh train > log",
+		"no input":            "reap guard --grace-ms 50 --init -- sh train < /dev/null",
+		"its parent ends too": "perl -e 'fork ? sleep : exec @ARGV' reap guard " + patient + " -- sh train > log",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			// The trap runs only once INT has ended the child too, and it outlasts the grace.
+			w.WriteFile("{project}/train", `trap 'sleep 0.3 && echo saved > state; exit' INT; sh -c 'echo training. >&2; exec sleep 600'`)
+			s := w.shell()
+			s.enter(line+"\n", "training.")
+			s.enter("\x03", "prompt>")
+			w.Until("the work to be saved", func() bool { return w.read("state") == "saved\n" })
+		})
+	}
+}
+
+func TestIntStillEndsAGuardUnderAFullScreenAgent(t *testing.T) {
+	w := newWorld(t)
+	s := w.onTerminal(w.Command("sh", "-c", `stty raw; exec reap guard -- sh -c 'trap "" INT; echo ready; exec sleep 600' < /dev/null`))
+	s.awaitOutput("ready")
+	w.Signal(s.Actor, syscall.SIGINT)
+	s.expectExit(terminated)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"agentreaper/engine/config"
@@ -22,6 +23,8 @@ type trigger struct {
 	limit bool   // the command overstepped, rather than lost its owner
 }
 
+var commandExited = trigger{what: "the command exited"}
+
 // fire keeps the first trigger.
 func (g *guard) fire(cause trigger) {
 	select {
@@ -33,9 +36,9 @@ func (g *guard) fire(cause trigger) {
 // watchOwners fails if an owner has gone already, so that the command is not started only to be stopped.
 func (g *guard) watchOwners(ctx context.Context) error {
 	// PID 1 never exits, and a parent that the guard cannot see, outside its container or hidden, cannot be watched.
-	if parent := os.Getppid(); !g.Init && parent > 1 {
-		err := g.watchProcess(ctx, parent, "the guard's parent exited")
-		if os.Getppid() != parent {
+	if !g.Init && g.parent > 1 {
+		err := g.watchProcess(ctx, g.parent, "the guard's parent exited")
+		if os.Getppid() != g.parent {
 			return errors.New("the parent process has exited")
 		}
 		if err != nil {
@@ -85,8 +88,13 @@ func (g *guard) watchLimits() {
 		time.AfterFunc(g.Timeout, func() { overstepped("--timeout of " + config.FormatDuration(g.Timeout) + " passed") })
 	}
 	if g.Heartbeat != "" {
+		// An init leaves its working folder. filepath.Join would resolve ".." without regard to links.
+		file := g.Heartbeat
+		if folder, err := os.Getwd(); err == nil && !filepath.IsAbs(file) {
+			file = folder + "/" + file
+		}
 		go func() {
-			awaitSilence(g.Heartbeat, g.HeartbeatTimeout)
+			awaitSilence(file, g.HeartbeatTimeout)
 			overstepped("--heartbeat " + g.Heartbeat + " was not touched for " + config.FormatDuration(g.HeartbeatTimeout))
 		}()
 	}

@@ -54,6 +54,17 @@ func Table() (*proc.Snapshot, error) {
 	return scanner.Snapshot(true)
 }
 
+// OwnFiles returns this process's descriptors, without the state of its sockets, which costs far more.
+func OwnFiles() ([]proc.Descriptor, error) {
+	system, err := newSource()
+	if err != nil {
+		return nil, err
+	}
+	self := &proc.Process{ID: proc.ID{PID: os.Getpid()}}
+	err = system.descriptors(self)
+	return self.Files, err
+}
+
 // Hidden reports whether a process runs that no table shows. Linux's hidepid hides even the user's own, if they forbid
 // looking into them.
 func Hidden(pid int) bool {

@@ -60,7 +60,7 @@ func (e *ending) hasOutlivedGrace(m *member, now time.Time) bool {
 	if m.shell && waited >= shellGrace {
 		// It may have been a shell only between fork and exec.
 		if current, err := scan.Lookup(m.PID); err == nil {
-			m.shell = isShell(current)
+			m.shell = IsShell(current)
 		}
 		return m.shell
 	}
@@ -123,7 +123,8 @@ func (m *member) send(signal syscall.Signal, now time.Time) bool {
 
 var shells = []string{"sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "elvish"}
 
-// isShell needs both names. Linux names a script's process after the script, and all of BusyBox is one file.
-func isShell(p *proc.Process) bool {
+// IsShell reports whether p is a shell. That takes both of its names: Linux names a script's process after the
+// script, and all of BusyBox is one file.
+func IsShell(p *proc.Process) bool {
 	return slices.Contains(shells, p.Name) || slices.Contains(shells, strings.TrimRight(path.Base(scan.Executable(p.PID)), "0123456789.-"))
 }

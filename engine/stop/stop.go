@@ -114,7 +114,7 @@ type ending struct {
 func (e *ending) admit(processes []*proc.Process) {
 	for _, p := range processes {
 		if known := e.byPID[p.PID]; known == nil || known.ID != p.ID {
-			m := &member{Process: p, shell: !e.runTraps && isShell(p)}
+			m := &member{Process: p, shell: !e.runTraps && IsShell(p)}
 			e.byPID[p.PID], e.all, e.living = m, append(e.all, m), append(e.living, m)
 		}
 	}

@@ -49,6 +49,12 @@ func (t Terminals) NeedsForeground(p, parent *proc.Process) bool {
 	return err == nil && modes.Lflag&unix.ICANON == 0
 }
 
+// KeysSendSignals reports whether Ctrl-C on a terminal is a signal, rather than a key for a full-screen program to read.
+func KeysSendSignals(fd int) bool {
+	modes, err := unix.IoctlGetTermios(fd, getModes)
+	return err == nil && modes.Lflag&unix.ISIG != 0
+}
+
 // Restore makes each terminal fit for a shell again, and lets go of it. One that has closed is past caring.
 func (t Terminals) Restore() {
 	for _, fd := range t {

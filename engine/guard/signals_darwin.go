@@ -1,0 +1,4 @@
+package guard
+
+// surviveReservedSignals has nothing to do: macOS has no real-time signals.
+func surviveReservedSignals() {}
