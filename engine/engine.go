@@ -48,6 +48,7 @@ type scanner interface {
 	monitor.System
 	// Use sets the catalogue by which programs are identified. It is called before anything else.
 	Use(*catalog.Catalog) error
+	Holder(*proc.Snapshot, proc.Descriptor) *proc.Process
 	SelfCheck() []selfcheck.Probe
 }
 

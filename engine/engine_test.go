@@ -202,3 +202,29 @@ func TestAgentsAreFrozenAndStoppedWithoutAStore(t *testing.T) {
 	}
 	m.wantAlive(agent, false)
 }
+
+func TestAMissedSignIsStoredAndTriedAgainTheNextDay(t *testing.T) {
+	m := newMachine(t)
+	m.probe.Err, m.probe.Sign = errors.New("no traffic is counted"), proc.Traffic
+	m.sweepFor(time.Hour)
+	if stored := m.engine().load(); stored.Blind != proc.Traffic || stored.problems.First() != nil || m.selfChecks != 1 {
+		t.Errorf("after %d checks: blind to %v, with the problems %+v", m.selfChecks, stored.Blind, stored.problems)
+	}
+	m.probe.Err = nil
+	m.Sleep(recheckBlind)
+	m.sweepFor(time.Second)
+	if blind := m.engine().load().Blind; blind != 0 {
+		t.Errorf("still blind to %v", blind)
+	}
+}
+
+func TestAPausedDrainStopsNothingAndStoresWhatItSaw(t *testing.T) {
+	m := newMachine(t)
+	job := m.job("ruby import.rb")
+	m.check(m.engine().SetPause(report.Pause{On: true}))
+	m.must(m.engine().Stop(verdict.Intent{Purpose: verdict.Drain, Owner: proc.ID{PID: 4999999}, Runs: []string{"run-1"}}, "test"))
+	m.wantAlive(job, true)
+	if m.engine().load().Memory.SameAs(verdict.Memory{}) {
+		t.Error("no memory was stored")
+	}
+}

@@ -140,6 +140,8 @@ func (*machine) ReadAll(*proc.Snapshot, proc.Fact, []*proc.Process) {}
 func (*machine) TerminalPath(proc.Device) string                    { return "" }
 func (*machine) Title(monitor.Pane) string                          { return "" }
 
+func (*machine) Holder(*proc.Snapshot, proc.Descriptor) *proc.Process { return nil }
+
 func (*machine) Activity(proc.ID, proc.Device) (proc.Activity, error) { return proc.Activity{}, nil }
 
 func (m *machine) Stop(_ *proc.Snapshot, findings []verdict.Finding, _ time.Duration) (outcomes []stop.Outcome) {

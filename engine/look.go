@@ -96,8 +96,8 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 		r.Kept = stored.Kept
 	}
 	c := verdict.Case{
-		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Catalog: r.Catalog, Memory: stored.Memory, Policy: r.Settings.Policy,
-		Intent: q.intent, Kept: r.Kept, Projects: e.projects,
+		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Holder: e.scanner.Holder, Blind: stored.Blind,
+		Catalog: r.Catalog, Memory: stored.Memory, Policy: r.Settings.Policy, Intent: q.intent, Kept: r.Kept, Projects: e.projects,
 	}
 	if q.explain != nil {
 		if p := q.explain(r); p != nil {

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/selfcheck"
 	"agentreaper/engine/version"
 )
 
-// recheckAfter is how long the app waits before it tries a failed self-check again.
-const recheckAfter = 5 * time.Minute
+// How long the app waits to repeat a self-check that failed, or that missed a sign, as it can on a swamped machine.
+const recheckFailed, recheckBlind = 5 * time.Minute, 24 * time.Hour
 
 // checkResult is how the last self-check came out.
 type checkResult struct {
@@ -20,6 +21,8 @@ type checkResult struct {
 	Failed  string    `json:"failed,omitzero"`
 	Failure string    `json:"failure,omitzero"`
 	At      time.Time `json:"at,omitzero"`
+	// Blind are the signs of work that it could not see.
+	Blind proc.Signs `json:"blind,omitzero"`
 }
 
 func systemAndVersion() string { return scan.OSBuild() + "; " + version.String() }
@@ -35,8 +38,10 @@ func (c checkResult) failure() error {
 // system with this version of the program.
 func (e *Engine) loadChecked(by string) state {
 	last, err := e.store.controls.Get()
-	justFailed := last.failure() != nil && e.clock.Now().Sub(last.At).Abs() < recheckAfter
-	if err == nil && last.Passed != systemAndVersion() && (by != BySweep || !justFailed) {
+	age := e.clock.Now().Sub(last.At).Abs()
+	passed := last.Passed == systemAndVersion() && (last.Blind == 0 || age < recheckBlind)
+	justFailed := by == BySweep && last.failure() != nil && age < recheckFailed
+	if err == nil && !passed && !justFailed {
 		_, err = e.SelfCheck()
 	}
 	stored := e.load()
@@ -49,9 +54,10 @@ func (e *Engine) SelfCheck() ([]selfcheck.Probe, error) {
 	if _, err := e.Settings(); err != nil {
 		return nil, err
 	}
-	probes, result := e.scanner.SelfCheck(), checkResult{Passed: systemAndVersion()}
+	probes := e.scanner.SelfCheck()
+	result := checkResult{Passed: systemAndVersion(), At: e.clock.Now(), Blind: selfcheck.Blind(probes)}
 	if failure := selfcheck.Failure(probes); failure != nil {
-		result = checkResult{Failed: systemAndVersion(), Failure: failure.Error(), At: e.clock.Now()}
+		result.Passed, result.Failed, result.Failure = "", systemAndVersion(), failure.Error()
 	}
 	return probes, e.control(func(c *controls) { c.checkResult = result })
 }

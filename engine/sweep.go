@@ -72,10 +72,14 @@ func (e *Engine) drain(intent verdict.Intent, by string) (*report.Report, error)
 		stored := e.load()
 		stored.Memory = first.memory
 		j, err := e.judgeAfresh(intent, stored)
-		if err == nil && j.due() {
+		if err != nil {
+			return nil, err
+		}
+		if j.due() {
 			err = e.stopCovered(j, by, needsRecord)
 		}
-		return j.Report, err
+		// The memory says what is now offered without a wait. The running app learns that from the store.
+		return j.Report, errors.Join(err, e.save(j, stored, ""))
 	})
 }
 

@@ -48,11 +48,11 @@ func (*systemScanner) Title(pane monitor.Pane) string {
 type systemStopper struct{}
 
 func (systemStopper) Stop(snapshot *proc.Snapshot, findings []verdict.Finding, grace time.Duration) []stop.Outcome {
-	trees := make([][]proc.ID, len(findings))
+	trees := make([]stop.Tree, len(findings))
 	for i := range findings {
-		trees[i] = proc.IDs(findings[i].Members)
+		trees[i] = stop.Tree{Members: findings[i].Members, HoldsData: findings[i].HoldsData}
 	}
-	return stop.Trees(trees, grace, stop.Offspring(snapshot, trees))
+	return stop.All(snapshot, trees, grace)
 }
 
 func (systemStopper) Freeze() (freezer, error) {
