@@ -28,7 +28,7 @@ func CheckEntry(home string, entry settings.Entry) error {
 	if err != nil {
 		return nil //nolint:nilerr // storing it fails with a better message, which does not quote it
 	}
-	if MatchesNearlyAll(pattern) {
+	if matchesNearlyAll(pattern) {
 		return errors.New("that pattern matches nearly any command line: name the program or its project, or run `reap pause`")
 	}
 	if runner := runnerCoveredBy(pattern); runner != "" {
@@ -66,8 +66,8 @@ func runnerCoveredBy(pattern *regexp.Regexp) string {
 	return ""
 }
 
-// MatchesNearlyAll reports whether a pattern is too broad to name a program.
-func MatchesNearlyAll(pattern *regexp.Regexp) bool {
+// matchesNearlyAll reports whether a pattern is too broad to name a program.
+func matchesNearlyAll(pattern *regexp.Regexp) bool {
 	matches, lines := 0, ordinaryCommands()
 	for _, line := range lines {
 		if pattern.MatchString(line) {

@@ -85,7 +85,7 @@ func (f field) narrowPattern() (*regexp.Regexp, error) {
 		return nil, fmt.Errorf(`it is under %d characters, and would match too much: for a short word, write '\b%s\b'`,
 			minRulePattern, regexp.QuoteMeta(f.value))
 	}
-	if MatchesNearlyAll(compiled) {
+	if matchesNearlyAll(compiled) {
 		return nil, errors.New("it matches nearly any command line: name the program that you mean")
 	}
 	return compiled, nil

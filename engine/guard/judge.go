@@ -8,6 +8,7 @@ import (
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -29,7 +30,7 @@ type reader struct {
 // newReader does without settings that are missing or wrong: a teardown cannot wait for them to be fixed.
 func newReader() (*reader, error) {
 	paths, err := config.UserPaths()
-	var settings config.Settings
+	var settings settings.Settings
 	if err == nil {
 		settings, _ = config.Load(paths)
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"agentreaper/app/control"
-	"agentreaper/engine/config"
+	"agentreaper/engine/settings"
 	"agentreaper/test/stage"
 	"agentreaper/test/stage/desktop"
 )
@@ -56,7 +56,7 @@ func (b *bench) idleApp() {
 	d := b.launch(w)
 
 	// A whole number of intervals holds the same number of sweeps, wherever it begins.
-	interval := config.Defaults().Interval
+	interval := settings.Defaults().Interval
 	window := max(b.idle.Round(interval), interval)
 	b.heading("The idle app for %v: default settings, %d processes and two live agents, of which one keeps no record", window, b.countProcesses())
 	d.AwaitSweeps(1)

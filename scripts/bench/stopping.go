@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"agentreaper/engine/config"
+	"agentreaper/engine/settings"
 	"agentreaper/test/stage"
 )
 
@@ -28,7 +28,7 @@ func (b *bench) stopping() {
 	if slices.ContainsFunc(deaf, (*stage.Actor).Alive) {
 		b.Fatalf("bench: the sweep did not stop them all:\n%s", w.Reap("preview"))
 	}
-	periods := ratio(took, config.Defaults().TermGrace)
+	periods := ratio(took, settings.Defaults().TermGrace)
 	b.judge("reap run", fmt.Sprintf("%s  %5.2f grace periods", span(took), periods), "one (under 1.5)", periods < 1.5)
 }
 
