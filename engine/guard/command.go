@@ -100,7 +100,8 @@ func (c *command) collect() (found collection) {
 			found.childless = errors.Is(err, syscall.ECHILD)
 			return found
 		case gone:
-			if found.exits++; isCommand {
+			found.exits++
+			if isCommand {
 				c.ended, c.status = true, status
 			}
 		case isCommand:
@@ -140,8 +141,8 @@ func inheritedDescriptors() []int {
 	return inherited
 }
 
-// letGo drops the guard's copies of all but stderr, so that when the command closes a pipe, the far end sees it.
-func letGo(inherited []int) {
+// closeInherited drops the guard's copies of all but stderr, so that when the command closes a pipe, the far end sees it.
+func closeInherited(inherited []int) {
 	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
 		_, _ = unix.Dup2(null, unix.Stdin), unix.Dup2(null, unix.Stdout)
 		inherited = append(inherited, null)

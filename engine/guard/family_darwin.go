@@ -21,12 +21,12 @@ const rescanShare = 9
 
 // family finds all that the command has started. Orphans go to launchd, so it looks whenever a member forks or exits.
 type family struct {
-	reader  func() (*reader, error)
+	read    readFunc
 	mutex   sync.Mutex
 	lineage *lineage
 }
 
-func newFamily(reader func() (*reader, error)) (*family, error) { return &family{reader: reader}, nil }
+func newFamily(read readFunc) (*family, error) { return &family{read: read}, nil }
 
 func (f *family) follow(ctx context.Context, command proc.ID, witness string) {
 	f.lineage = newLineage(command, witness)
@@ -82,21 +82,15 @@ func (f *family) members() (*proc.Snapshot, []*proc.Process) {
 		return nil, nil
 	}
 	f.lineage.update(snapshot)
-	f.read(snapshot, f.lineage.strangers(snapshot))
+	if strangers := f.lineage.strangers(snapshot); len(strangers) > 0 {
+		f.read(snapshot, proc.Environment, strangers)
+	}
 	return snapshot, f.lineage.update(snapshot)
 }
 
 // measured returns the living descendants with their usage.
 func (f *family) measured() []*proc.Process {
 	snapshot, members := f.look()
-	f.read(snapshot, needsOf(members, proc.Usage))
+	f.read(snapshot, proc.Usage, members)
 	return members
-}
-
-func (f *family) read(snapshot *proc.Snapshot, needs []proc.Need) {
-	if len(needs) > 0 {
-		if r, err := f.reader(); err == nil {
-			r.read(snapshot, needs)
-		}
-	}
 }

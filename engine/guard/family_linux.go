@@ -24,13 +24,13 @@ const (
 
 // family finds all that the command has started. The kernel hands every orphan among them to the guard.
 type family struct {
-	census  func() scan.Census
-	command proc.ID
+	baseline func() scan.Baseline
+	command  proc.ID
 	// blind is set for a PID 1 with no /proc of its own. Its exit ends everything in its namespace anyway.
 	blind bool
 }
 
-func newFamily(func() (*reader, error)) (*family, error) {
+func newFamily(readFunc) (*family, error) {
 	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
 		if os.Getpid() == 1 {
 			return &family{blind: true}, nil
@@ -44,8 +44,8 @@ func newFamily(func() (*reader, error)) (*family, error) {
 }
 
 func (f *family) follow(_ context.Context, command proc.ID, _ string) {
-	f.command, f.census = command, sync.OnceValue(func() scan.Census { return scan.CensusBefore(command.PID) })
-	time.AfterFunc(warmUpAfter, func() { f.census() })
+	f.command, f.baseline = command, sync.OnceValue(func() scan.Baseline { return scan.BaselineBefore(command.PID) })
+	time.AfterFunc(warmUpAfter, func() { f.baseline() })
 }
 
 // members returns the living descendants, each parent before its children. They leave out children
@@ -54,7 +54,7 @@ func (f *family) members() (*proc.Snapshot, []*proc.Process) {
 	if f.blind {
 		return nil, nil
 	}
-	snapshot, err := f.census().Since()
+	snapshot, err := f.baseline().Since()
 	if err != nil {
 		return nil, nil
 	}

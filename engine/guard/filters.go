@@ -88,7 +88,7 @@ func (t *teardown) filtersEffort() (total effort, running bool) {
 
 // noteFilter reports whether p is a filter or descends from one, and remembers that. Ask about parents first.
 func (t *teardown) noteFilter(snapshot *proc.Snapshot, p *proc.Process) bool {
-	if t.filters == nil || t.fates[p.ID] == spared {
+	if t.filters == nil || t.decisions[p.ID] == spared {
 		return false
 	}
 	parent := snapshot.ParentOf(p)

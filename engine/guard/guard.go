@@ -82,7 +82,7 @@ func Run(options Options) (int, error) {
 	// The watches are left to end with the process: closing one of files takes the kernel tens of milliseconds.
 	ctx := context.Background()
 	var err error
-	if g.family, err = newFamily(g.reader); err != nil {
+	if g.family, err = newFamily(g.read); err != nil {
 		return 0, err
 	}
 	if self, err := scan.Lookup(os.Getpid()); err == nil {
@@ -91,14 +91,14 @@ func Run(options Options) (int, error) {
 	if err := g.watchOwners(ctx); err != nil {
 		return 0, err
 	}
-	place, err := prepare(g.self, g.PrivateTmpdir)
+	temp, err := makeTempFiles(g.self, g.PrivateTmpdir)
 	if err != nil {
 		return 0, err
 	}
-	defer place.clear(g.notices)
+	defer temp.remove(g.notices)
 
 	g.terminal = openTerminal(g.signals)
-	if g.command, err = start(g.Command, place.environment(), g.terminal); err != nil {
+	if g.command, err = start(g.Command, temp.environment(), g.terminal); err != nil {
 		g.terminal.restore(0, false)
 		g.notices.add(fmt.Sprintf("cannot run %s: %v", g.Command[0], err))
 		return startStatus(err), nil
@@ -109,8 +109,8 @@ func Run(options Options) (int, error) {
 	go g.catchSignals(lastStandardSignal+1, lastSignal)
 	surviveReservedSignals()
 	g.ownFiles, _ = scan.OwnFiles() // without them, a leftover that holds one is taken for a filter, and stopped later
-	letGo(inherited)
-	g.family.follow(ctx, g.command.ID, place.witness)
+	closeInherited(inherited)
+	g.family.follow(ctx, g.command.ID, temp.witness)
 	g.watchLimits()
 	if g.Init {
 		_ = os.Chdir("/") // or the folder could not be unmounted once the command has left it

@@ -15,9 +15,8 @@ import (
 // warmUpAfter is when a teardown is prepared for: too late to slow a brief command, and mostly before it is needed.
 const warmUpAfter = 20 * time.Millisecond
 
-// maxDetailed is how many descendants have their ports and files read, for the history and the clean-up. That has to
-// come before the first signal.
-const maxDetailed = 100
+// readFunc fills in details of processes.
+type readFunc func(*proc.Snapshot, proc.Fact, []*proc.Process)
 
 // reader looks closely at processes, knowing the programs that the user has added to the catalogue.
 type reader struct {
@@ -44,28 +43,13 @@ func newReader() (*reader, error) {
 	return r, err
 }
 
-func (r *reader) read(snapshot *proc.Snapshot, needs []proc.Need) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.scanner.Read(snapshot, needs)
-}
-
 // read reads what it can. Facts that it cannot stay unknown.
 func (g *guard) read(snapshot *proc.Snapshot, facts proc.Fact, processes []*proc.Process) {
-	if len(processes) == 0 {
-		return
-	}
 	if r, err := g.reader(); err == nil {
-		r.read(snapshot, needsOf(processes, facts))
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		r.scanner.ReadAll(snapshot, facts, processes)
 	}
-}
-
-func needsOf(processes []*proc.Process, facts proc.Fact) []proc.Need {
-	needs := make([]proc.Need, len(processes))
-	for i, p := range processes {
-		needs[i] = proc.Need{Process: p, Facts: facts}
-	}
-	return needs
 }
 
 // judge decides which of these descendants go.
@@ -75,9 +59,9 @@ func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
 	}
 	for _, p := range descendants {
 		// Nothing outlives PID 1, so there sparing would only mean KILL without a TERM.
-		t.fates[p.ID] = spared
+		t.decisions[p.ID] = spared
 		if p.ID == t.command.ID || snapshot.Self == 1 {
-			t.fates[p.ID] = doomed
+			t.decisions[p.ID] = toStop
 		}
 	}
 	r, err := t.reader()
@@ -85,19 +69,18 @@ func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
 		t.notices.add("cannot look at the command's descendants: " + err.Error())
 		return
 	}
-	r.read(snapshot, needsOf(descendants[:min(len(descendants), maxDetailed)], proc.Environment|proc.Descriptors))
-	if t.filters != nil {
-		t.read(snapshot, proc.Descriptors, descendants)
-	}
+	t.read(snapshot, proc.Environment|proc.Descriptors, descendants)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	findings := verdict.Judge(verdict.Case{
-		Snapshot: snapshot, Read: r.read, Catalog: r.catalog,
+		Snapshot: snapshot, Read: r.scanner.Read, Catalog: r.catalog,
 		Intent: verdict.Intent{Purpose: verdict.TearDown, Targets: proc.IDs(descendants), Owner: t.command.ID},
 	}).Stop
 	for i := range findings {
 		for _, p := range findings[i].Members {
-			t.fates[p.ID] = doomed
+			t.decisions[p.ID] = toStop
 			if findings[i].HoldsData {
-				t.fates[p.ID] = doomedWithData
+				t.decisions[p.ID] = toStopWithData
 			}
 		}
 	}

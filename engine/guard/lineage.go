@@ -2,6 +2,7 @@ package guard
 
 import (
 	"maps"
+	"slices"
 
 	"agentreaper/engine/proc"
 )
@@ -12,8 +13,8 @@ type lineage struct {
 	command proc.ID
 	witness string
 	known   map[proc.ID]bool
-	// circles maps the number of a group or session to its founder.
-	circles map[int]proc.ID
+	// founders maps the number of a group or session to its founder.
+	founders map[int]proc.ID
 }
 
 func newLineage(command proc.ID, witness string) *lineage {
@@ -21,25 +22,19 @@ func newLineage(command proc.ID, witness string) *lineage {
 }
 
 // strangers are those that only the marker in their environment could show to be descendants.
-func (l *lineage) strangers(snapshot *proc.Snapshot) []proc.Need {
-	var needs []proc.Need
-	for _, p := range snapshot.Processes {
-		if p.Start >= l.command.Start && p.UID == snapshot.UID && !l.known[p.ID] {
-			needs = append(needs, proc.Need{Process: p, Facts: proc.Environment})
-		}
-	}
-	return needs
+func (l *lineage) strangers(snapshot *proc.Snapshot) []*proc.Process {
+	return slices.DeleteFunc(snapshot.Own(), func(p *proc.Process) bool { return p.Start < l.command.Start || l.known[p.ID] })
 }
 
 // update returns the descendants in snapshot, oldest first.
 func (l *lineage) update(snapshot *proc.Snapshot) []*proc.Process {
-	// Once a circle has emptied, its number can be given to a stranger.
-	maps.DeleteFunc(l.circles, func(number int, founder proc.ID) bool {
+	// Once a group or session has emptied, its number can be given to a stranger.
+	maps.DeleteFunc(l.founders, func(number int, founder proc.ID) bool {
 		p := snapshot.ByPID(number)
 		return p != nil && p.ID != founder
 	})
 	var members []*proc.Process
-	known, circles := map[proc.ID]bool{}, map[int]proc.ID{}
+	known, founders := map[proc.ID]bool{}, map[int]proc.ID{}
 	for _, p := range snapshot.Processes {
 		if !l.descends(p, snapshot.ParentOf(p)) {
 			continue
@@ -48,20 +43,20 @@ func (l *lineage) update(snapshot *proc.Snapshot) []*proc.Process {
 		l.known[p.ID], known[p.ID] = true, true
 		for _, number := range []int{p.Group, p.Session} {
 			if number == p.PID {
-				l.circles[number] = p.ID
+				l.founders[number] = p.ID
 			}
-			if founder, ours := l.circles[number]; ours {
-				circles[number] = founder
+			if founder, ours := l.founders[number]; ours {
+				founders[number] = founder
 			}
 		}
 	}
-	l.known, l.circles = known, circles
+	l.known, l.founders = known, founders
 	return members
 }
 
 func (l *lineage) descends(p, parent *proc.Process) bool {
-	_, inGroup := l.circles[p.Group]
-	_, inSession := l.circles[p.Session]
+	_, inGroup := l.founders[p.Group]
+	_, inSession := l.founders[p.Session]
 	return p.Start >= l.command.Start &&
 		(l.known[p.ID] || parent != nil && l.known[parent.ID] || inGroup || inSession || p.Env[proc.GuardVariable] == l.witness)
 }

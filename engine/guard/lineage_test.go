@@ -30,7 +30,7 @@ func TestLineageRecognisesDescendantsWithoutAdoptingThem(t *testing.T) {
 		"by memory":                    {[]table{{command, born(21, 101, 20, 21, 21)}, {born(21, 101, 1, 21, 21)}}, []int{21}},
 		"by a dead member's session":   {[]table{{command, born(21, 101, 20, 21, 21)}, {born(23, 103, 1, 22, 21)}}, []int{23}},
 		"not another guard's marker":   {[]table{{marked(born(22, 102, 1, 22, 22), "theirs")}}, nil},
-		"not the guard's own circles":  {[]table{{command, born(21, 101, 20, 10, 5)}, {born(30, 110, 1, 10, 5)}}, nil},
+		"not the guard's own group":    {[]table{{command, born(21, 101, 20, 10, 5)}, {born(30, 110, 1, 10, 5)}}, nil},
 		"not an elder that joined":     {[]table{{born(11, 50, 10, 20, 5)}}, nil},
 		"not a reused PID":             {[]table{{command}, {born(20, 900, 1, 20, 20), born(21, 901, 20, 20, 20)}}, nil},
 		"not a group that had emptied": {[]table{{command}, {}, {born(21, 901, 1, 20, 20)}}, nil},
@@ -55,8 +55,8 @@ func TestOnlyUnknownNewbornsAreAskedForTheMarker(t *testing.T) {
 	command, stranger, foreign := born(20, 100, 10, 20, 5), born(30, 110, 1, 30, 30), born(31, 111, 1, 31, 31)
 	foreign.UID = 7
 	snapshot := proc.NewSnapshot(proc.Moment{}, 0, 10, []*proc.Process{born(10, 90, 5, 10, 5), command, stranger, foreign})
-	if needs := newLineage(command.ID, "ours").strangers(snapshot); len(needs) != 1 || needs[0].Process != stranger {
-		t.Errorf("got %v", needs)
+	if got := newLineage(command.ID, "ours").strangers(snapshot); len(got) != 1 || got[0] != stranger {
+		t.Errorf("got %v", got)
 	}
 }
 

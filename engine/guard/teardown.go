@@ -17,21 +17,21 @@ import (
 // chaseLimit is how long after the grace a tree that keeps forking away is pursued.
 const chaseLimit = 5 * time.Second
 
-// fate is what a teardown has decided about a descendant.
-type fate uint8
+// decision is what a teardown has decided about a descendant.
+type decision uint8
 
 const (
-	unjudged fate = iota
+	undecided decision = iota
 	spared
-	doomed
-	doomedWithData // its tree holds data, and gets longer
+	toStop
+	toStopWithData // its tree holds data, and gets longer
 )
 
 // teardown is the progress of ending the command's descendants.
 type teardown struct {
 	*guard
-	began time.Time
-	fates map[proc.ID]fate
+	began     time.Time
+	decisions map[proc.ID]decision
 	// filters are left to finish while the rest is stopped. It is nil unless the command has exited by itself.
 	filters map[proc.ID]bool
 	// quiet says that no child ended during the last look, so no process can have forked and left unseen.
@@ -41,7 +41,7 @@ type teardown struct {
 }
 
 func (g *guard) tearDown(cause trigger) {
-	t := &teardown{guard: g, fates: map[proc.ID]fate{}, total: stop.Outcome{Ended: map[proc.ID]syscall.Signal{}}}
+	t := &teardown{guard: g, decisions: map[proc.ID]decision{}, total: stop.Outcome{Ended: map[proc.ID]syscall.Signal{}}}
 	if cause == commandExited {
 		t.filters = map[proc.ID]bool{}
 	}
@@ -94,17 +94,18 @@ func (t *teardown) look() [][]*proc.Process {
 	var fresh []*proc.Process
 	left := map[int]bool{}
 	for _, p := range members {
-		switch fate := t.fates[p.ID]; {
-		case fate == spared, fate == unjudged && (left[p.Parent] || t.isCleaningUp(snapshot.ParentOf(p))):
+		decision := t.decisions[p.ID]
+		switch {
+		case decision == spared, decision == undecided && (left[p.Parent] || t.isCleaningUp(snapshot.ParentOf(p))):
 			left[p.PID] = true
-		case fate == unjudged:
+		case decision == undecided:
 			fresh = append(fresh, p)
 		}
 	}
 	t.judge(snapshot, fresh)
 	for _, p := range members {
-		if fate := t.fates[p.ID]; fate >= doomed && !t.noteFilter(snapshot, p) {
-			targets[fate-doomed] = append(targets[fate-doomed], p)
+		if decision := t.decisions[p.ID]; decision >= toStop && !t.noteFilter(snapshot, p) {
+			targets[decision-toStop] = append(targets[decision-toStop], p)
 		}
 	}
 	return targets
@@ -115,8 +116,8 @@ func (t *teardown) isCleaningUp(p *proc.Process) bool {
 	if p == nil {
 		return false
 	}
-	fate, waited := t.fates[p.ID], time.Since(t.began)
-	return fate >= doomed && waited < t.Grace || fate == doomedWithData && waited < stop.DataGrace
+	decision, waited := t.decisions[p.ID], time.Since(t.began)
+	return decision >= toStop && waited < t.Grace || decision == toStopWithData && waited < stop.DataGrace
 }
 
 func namePIDs(ids []proc.ID) string {

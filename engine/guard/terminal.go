@@ -37,7 +37,8 @@ func (t *terminal) heldBy(group int) bool {
 }
 
 func (t *terminal) noteLoan() {
-	if t.lent = true; t.modes == nil {
+	t.lent = true
+	if t.modes == nil {
 		t.modes, _ = term.GetState(t.fd)
 	}
 }

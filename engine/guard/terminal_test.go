@@ -28,7 +28,8 @@ func (w world) onTerminal(cmd *exec.Cmd) session {
 	s := session{w.launch(cmd), keyboard}
 	go io.Copy(s.output, keyboard) //nolint:errcheck // ends when the terminal is closed
 	w.t.Cleanup(func() {
-		if _ = keyboard.Close(); w.t.Failed() {
+		_ = keyboard.Close()
+		if w.t.Failed() {
 			w.t.Logf("the terminal showed:\n%s", s.output)
 		}
 	})

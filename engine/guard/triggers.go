@@ -20,7 +20,7 @@ const memoryInterval = 250 * time.Millisecond
 // trigger is why a teardown began.
 type trigger struct {
 	what  string // a clause: "its parent exited"
-	limit bool   // the command overstepped, rather than lost its owner
+	limit bool   // the command passed a limit, rather than lost its owner
 }
 
 var commandExited = trigger{what: "the command exited"}
@@ -83,9 +83,9 @@ func (g *guard) watchProcess(ctx context.Context, pid int, what string) error {
 }
 
 func (g *guard) watchLimits() {
-	overstepped := func(what string) { g.fire(trigger{what: what, limit: true}) }
+	exceeded := func(what string) { g.fire(trigger{what: what, limit: true}) }
 	if g.Timeout > 0 {
-		time.AfterFunc(g.Timeout, func() { overstepped("--timeout of " + config.FormatDuration(g.Timeout) + " passed") })
+		time.AfterFunc(g.Timeout, func() { exceeded("--timeout of " + config.FormatDuration(g.Timeout) + " passed") })
 	}
 	if g.Heartbeat != "" {
 		// An init leaves its working folder. filepath.Join would resolve ".." without regard to links.
@@ -95,13 +95,13 @@ func (g *guard) watchLimits() {
 		}
 		go func() {
 			awaitSilence(file, g.HeartbeatTimeout)
-			overstepped("--heartbeat " + g.Heartbeat + " was not touched for " + config.FormatDuration(g.HeartbeatTimeout))
+			exceeded("--heartbeat " + g.Heartbeat + " was not touched for " + config.FormatDuration(g.HeartbeatTimeout))
 		}()
 	}
 	if g.MaxMemory > 0 {
 		go func() {
 			used := g.awaitMemoryAbove(g.MaxMemory)
-			overstepped("--max-memory of " + words.Bytes(g.MaxMemory) + " was exceeded, at " + words.Bytes(used))
+			exceeded("--max-memory of " + words.Bytes(g.MaxMemory) + " was exceeded, at " + words.Bytes(used))
 		}()
 	}
 }

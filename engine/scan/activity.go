@@ -16,16 +16,16 @@ func (s *Scanner) Activity(id proc.ID, terminal proc.Device) (proc.Activity, err
 	if p.ID != id || p.Zombie {
 		return proc.Activity{}, ErrGone
 	}
-	pulse := proc.Activity{Stopped: p.Stopped, Grain: terminalGrain}
-	if err := s.effort(p, &pulse); err != nil {
+	activity := proc.Activity{Stopped: p.Stopped, Grain: terminalGrain}
+	if err := s.fillActivity(p, &activity); err != nil {
 		return proc.Activity{}, err
 	}
 	// A terminal that has been closed gives its number to the next.
 	if p.TTY == terminal {
 		if info, err := os.Stat(TerminalPath(terminal)); err == nil {
-			pulse.Output, pulse.Input = info.ModTime(), lastRead(info.Sys().(*syscall.Stat_t))
+			activity.Output, activity.Input = info.ModTime(), lastRead(info.Sys().(*syscall.Stat_t))
 		}
 	}
-	pulse.At, err = Now()
-	return pulse, err
+	activity.At, err = Now()
+	return activity, err
 }

@@ -23,8 +23,8 @@ func TerminalPath(terminal proc.Device) string {
 
 func lastRead(info *syscall.Stat_t) time.Time { return time.Unix(info.Atimespec.Unix()) }
 
-func (s *Scanner) effort(p *proc.Process, pulse *proc.Activity) error {
+func (s *Scanner) fillActivity(p *proc.Process, activity *proc.Activity) error {
 	err := s.system.usage(p)
-	pulse.CPU = p.CPU
+	activity.CPU = p.CPU
 	return err
 }

@@ -16,7 +16,8 @@ const terminalGrain = 8 * time.Second
 // TerminalPath is where a terminal is found under /dev, or empty.
 func TerminalPath(terminal proc.Device) string {
 	const consoles, firstSerial, firstPty, lastPty = 4, 64, 136, 143
-	switch major, minor := int(unix.Major(uint64(terminal))), int(unix.Minor(uint64(terminal))); {
+	major, minor := int(unix.Major(uint64(terminal))), int(unix.Minor(uint64(terminal)))
+	switch {
 	case major >= firstPty && major <= lastPty:
 		return "/dev/pts/" + strconv.Itoa((major-firstPty)<<8+minor)
 	case major == consoles && minor < firstSerial:
@@ -28,9 +29,9 @@ func TerminalPath(terminal proc.Device) string {
 
 func lastRead(info *syscall.Stat_t) time.Time { return time.Unix(info.Atim.Unix()) }
 
-func (*Scanner) effort(p *proc.Process, pulse *proc.Activity) error {
-	pulse.CPU = p.CPU
+func (*Scanner) fillActivity(p *proc.Process, activity *proc.Activity) error {
+	activity.CPU = p.CPU
 	counters, err := readWrites(p.PID)
-	pulse.Written, pulse.Counted = counters.Written, err == nil // without them, CPU stands in
+	activity.Written, activity.Counted = counters.Written, err == nil // without them, CPU stands in
 	return nil
 }

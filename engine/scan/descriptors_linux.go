@@ -101,7 +101,8 @@ func describePipe(folder int, name string, inode uint64, file *proc.Descriptor) 
 	if _, err := unix.Poll(probe, 0); err != nil {
 		return
 	}
-	if file.Link = proc.Connected; probe[0].Revents&(unix.POLLHUP|unix.POLLERR) != 0 {
+	file.Link = proc.Connected
+	if probe[0].Revents&(unix.POLLHUP|unix.POLLERR) != 0 {
 		file.Link = proc.Broken
 	}
 }
@@ -117,7 +118,8 @@ func describeDevice(major, minor uint32, deleted bool, file *proc.Descriptor) {
 		return
 	}
 	// A pty's name is removed when the last holder of its master closes it.
-	if file.Kind, file.Link = proc.Terminal, proc.Connected; deleted {
+	file.Kind, file.Link = proc.Terminal, proc.Connected
+	if deleted {
 		file.Link = proc.Broken
 	}
 }

@@ -38,7 +38,8 @@ func readIn(pid int, name string, limit int, use func([]byte)) error {
 			return goneOr(err)
 		}
 		// These files fill the buffer if they can, so a short read is the end.
-		if size += n; size < len(data) || size >= limit {
+		size += n
+		if size < len(data) || size >= limit {
 			use(data[:size])
 			return nil
 		}
@@ -136,7 +137,8 @@ var ownNamespaces = sync.OnceValues(func() (pids, network string) {
 
 func (*procfs) launcher(p *proc.Process) error {
 	namespace, err := linkIn(p.PID, "ns/pid")
-	switch ours, _ := ownNamespaces(); {
+	ours, _ := ownNamespaces()
+	switch {
 	case namespace != ours:
 		p.Launch = proc.Contained
 	case p.Env[systemdVariable] == strconv.Itoa(p.PID):

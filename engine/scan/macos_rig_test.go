@@ -71,7 +71,8 @@ func (r *macRig) outcome(p macProcess) (outcome, reason string) {
 	if i < 0 {
 		return "no finding", ""
 	}
-	switch f := r.ruling.Findings[i]; {
+	f := r.ruling.Findings[i]
+	switch {
 	case slices.ContainsFunc(r.ruling.Stop, holds):
 		return "reaped as " + string(f.Basis), f.Reason
 	case f.Verdict == verdict.KillReady:

@@ -54,7 +54,8 @@ func TestWindowsOnMacOS(t *testing.T) {
 	r := newMacRig(t)
 	editor, dialog, menuItem, server := r.Job(macPython), r.Job(macPython), r.Job(macPython), r.Job(macNode)
 	r.Windows = []xnu.Window{{Owner: editor.PID}, {Owner: dialog.PID, Layer: 8}, {Owner: menuItem.PID, Layer: 25}}
-	if r.read(proc.Command, editor); r.Calls()[list] != 0 {
+	r.read(proc.Command, editor)
+	if r.Calls()[list] != 0 {
 		t.Error("windows were listed though no descriptors were asked for")
 	}
 	snapshot := r.read(proc.Descriptors, editor, dialog, menuItem, server)

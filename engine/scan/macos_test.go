@@ -228,7 +228,8 @@ func TestAQuietSweepCostsTheSameOnAnyMac(t *testing.T) {
 		return r.Calls()
 	}
 	small, large := quiet(1), quiet(250)
-	if t.Logf("quiet sweep: %v", large); !maps.Equal(small, large) || large["kern.proc.all"] != 1 {
+	t.Logf("quiet sweep: %v", large)
+	if !maps.Equal(small, large) || large["kern.proc.all"] != 1 {
 		t.Errorf("%v on a small Mac, %v on a large one", small, large)
 	}
 }

@@ -93,7 +93,8 @@ func (s *Scanner) Snapshot(fresh bool) (*proc.Snapshot, error) {
 		if old := before[p.ID]; old != nil && !fresh && old.Name == p.Name {
 			p.Exe, p.Args, p.Program = old.Exe, old.Args, old.Program
 			p.Env, p.EnvHidden, p.Launch = old.Env, old.EnvHidden, old.Launch
-			if p.Known |= old.Known & lasting; old.Parent != p.Parent {
+			p.Known |= old.Known & lasting
+			if old.Parent != p.Parent {
 				p.Known, p.Launch = p.Known&^proc.Launcher, proc.Ordinary
 			}
 			s.settled[p.ID] = p

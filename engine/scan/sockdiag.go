@@ -43,9 +43,9 @@ type socketTable struct {
 	wanted    map[uint64][]*proc.Descriptor // by inode; an entry leaves once it is found
 	found     []*proc.Descriptor
 	addresses map[uint64]string // of Unix sockets, by inode
-	// visits holds, by port, how long ago each client without a connection was there.
-	visits map[uint16][]time.Duration
-	// ages holds the age of each descriptor's process. A visit from before that was to an earlier owner of the port.
+	// briefClients holds, by port, how long ago each client without a connection was there.
+	briefClients map[uint16][]time.Duration
+	// ages holds the age of each descriptor's process. A client from before that came to an earlier owner of the port.
 	ages map[*proc.Descriptor]time.Duration
 }
 
@@ -145,13 +145,13 @@ func (t *socketTable) addTCP(body []byte) {
 		socket.Link = proc.Connected
 	case stateSynReceived:
 		socket.Link = proc.Connected
-		t.visit(socket.Local.Port(), 0)
+		t.addBriefClient(socket.Local.Port(), 0)
 	case stateTimeWait:
 		// It stays with the side that closed first, which on this machine may be either.
 		ago := timeWaitLasts - time.Duration(order.Uint32(body[inetTimer:]))*time.Millisecond
-		t.visit(socket.Local.Port(), ago)
+		t.addBriefClient(socket.Local.Port(), ago)
 		if socket.StaysOnMachine() {
-			t.visit(socket.Remote.Port(), ago)
+			t.addBriefClient(socket.Remote.Port(), ago)
 		}
 	}
 	eachAttribute(body[inetMessageSize:], func(kind uint16, info []byte) {
@@ -197,11 +197,11 @@ func listedAddress(text string) netip.AddrPort {
 	return netip.AddrPortFrom(address.Unmap(), uint16(port))
 }
 
-func (t *socketTable) visit(port uint16, ago time.Duration) {
-	if t.visits == nil {
-		t.visits = map[uint16][]time.Duration{}
+func (t *socketTable) addBriefClient(port uint16, ago time.Duration) {
+	if t.briefClients == nil {
+		t.briefClients = map[uint16][]time.Duration{}
 	}
-	t.visits[port] = append(t.visits[port], ago)
+	t.briefClients[port] = append(t.briefClients[port], ago)
 }
 
 // finish adds what one socket's entry says about another.
@@ -209,7 +209,7 @@ func (t *socketTable) finish() {
 	for _, file := range t.found {
 		file.PeerPath = t.addresses[file.Peer]
 		if file.Kind == proc.TCP && file.Link == proc.Listening {
-			for _, ago := range t.visits[file.Local.Port()] {
+			for _, ago := range t.briefClients[file.Local.Port()] {
 				if ago <= t.ages[file] {
 					file.BriefClients++
 				}

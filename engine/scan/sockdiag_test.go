@@ -83,7 +83,7 @@ func withTimer(body []byte, left uint32) []byte {
 	return body
 }
 
-func TestAListenersVisitors(t *testing.T) {
+func TestAListenersBriefClients(t *testing.T) {
 	listener := tcpMessage(stateListen, wantedInode, "[::ffff:127.0.0.1]:5173", "[::]:0", 2)
 	for name, test := range map[string]struct {
 		other []byte

@@ -33,7 +33,8 @@ func (s *stat) parse(line []byte) error {
 	number := state
 	for text := range bytes.SplitSeq(line[closing+2:], []byte{' '}) {
 		field[number], _ = decimal(text)
-		if number++; number > lastUsed {
+		number++
+		if number > lastUsed {
 			break
 		}
 	}

@@ -79,7 +79,8 @@ func OSBuild() string {
 // Lookup reads one row of the table.
 func Lookup(pid int) (*proc.Process, error) {
 	var r row
-	if r.read(pid); r.err != nil {
+	r.read(pid)
+	if r.err != nil {
 		return nil, r.err
 	}
 	p := new(proc.Process)
@@ -129,7 +130,8 @@ func (f *procfs) match(listed []listing, fresh bool) (rows []*row, due []int, en
 				ended[entry.pid] = true
 			}
 			r = &row{inode: entry.inode}
-			if f.rows[entry.pid] = r; f.scans > 1 {
+			f.rows[entry.pid] = r
+			if f.scans > 1 {
 				r.hotUntil = f.scans + 1 // a newborn has yet to call exec or setsid
 			}
 		}

@@ -62,7 +62,7 @@ func launch() {
 		return
 	}
 	_ = syscall.Close(fdSubjectLifeline) // so that the check hears of a subject that dies
-	hangOn(os.NewFile(fdLauncherLifeline, "lifeline"))
+	awaitByte(os.NewFile(fdLauncherLifeline, "lifeline"))
 }
 
 // playSubject gives its PID, and when it is told to, shows each sign of work once. It reports no errors, since the
@@ -71,7 +71,7 @@ func playSubject() {
 	signal.Ignore(syscall.SIGHUP)
 	lifeline, log, client := os.NewFile(fdSubjectLifeline, "lifeline"), os.NewFile(fdLog, "log"), os.NewFile(fdTCPClient, "client")
 	_, _ = fmt.Fprintln(lifeline, os.Getpid())
-	if !hangOn(lifeline) {
+	if !awaitByte(lifeline) {
 		return
 	}
 	data := make([]byte, workSize)
@@ -82,15 +82,15 @@ func playSubject() {
 	port := 0
 	if listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}); err == nil {
 		defer listener.Close()
-		port = visit(listener)
+		port = connectAndLeave(listener)
 	}
 	_, _ = fmt.Fprintln(lifeline, port)
-	hangOn(lifeline)
+	awaitByte(lifeline)
 	runtime.KeepAlive([]*os.File{log, client}) // or the collector would close them
 }
 
-// visit connects to a listener and leaves again. It returns the port, or zero if that failed.
-func visit(listener *net.TCPListener) int {
+// connectAndLeave returns the port of the listener, or zero if it could not connect.
+func connectAndLeave(listener *net.TCPListener) int {
 	client, err := net.DialTimeout("tcp4", listener.Addr().String(), time.Second)
 	if err != nil {
 		return 0
@@ -107,8 +107,8 @@ func visit(listener *net.TCPListener) int {
 
 func childArgs(program, role string) []string { return []string{program, marker, role} }
 
-// hangOn waits for a byte, and reports whether one came before the lifeline closed.
-func hangOn(lifeline *os.File) bool {
+// awaitByte waits for a byte, and reports whether one came before the lifeline closed.
+func awaitByte(lifeline *os.File) bool {
 	_, err := lifeline.Read(make([]byte, 1))
 	return err == nil
 }

@@ -70,7 +70,8 @@ func (s *scene) openSockets() error {
 		return err
 	}
 	client, err := s.connect("tcp4", "127.0.0.1:0", fdTCPListener, fdTCPClient)
-	if s.noLoopback = err; err == nil {
+	s.noLoopback = err
+	if err == nil {
 		s.listener, s.client = addressOf(client.RemoteAddr()), addressOf(client.LocalAddr())
 	}
 	return nil

@@ -138,10 +138,12 @@ func (s *scene) endLauncher(id proc.ID, signal signaller) error {
 	}
 	s.far[fdLauncherLifeline].Close()
 	state, err := s.launcher.Wait()
-	if s.launcher = nil; err != nil {
+	s.launcher = nil
+	if err != nil {
 		return err
 	}
-	switch diedOf := state.Sys().(syscall.WaitStatus).Signal(); {
+	diedOf := state.Sys().(syscall.WaitStatus).Signal()
+	switch {
 	case diedOf == syscall.SIGKILL:
 		return errors.New("a signal for an ended process reached the one that has its PID now")
 	case sendErr != nil:

@@ -86,7 +86,8 @@ func TestPassesAndLeavesNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		self := snapshot.ByPID(snapshot.Self)
-		if scanner.Read(snapshot, []proc.Need{{Process: self, Facts: proc.Descriptors}}); len(snapshot.Children(self)) > 0 {
+		scanner.Read(snapshot, []proc.Need{{Process: self, Facts: proc.Descriptors}})
+		if len(snapshot.Children(self)) > 0 {
 			t.Error("a child is left")
 		}
 		return len(self.Files)

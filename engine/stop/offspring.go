@@ -40,7 +40,7 @@ func offspring(before *proc.Snapshot, trees []Tree) func() [][]*proc.Process {
 					tree, ours = parents, true
 				}
 			}
-			if ours && p.UID == before.UID && before.Find(p.ID) == nil {
+			if ours && before.Owns(p) && before.Find(p.ID) == nil {
 				treeOf[p.ID] = tree
 				born[tree] = append(born[tree], p)
 			}

@@ -67,7 +67,7 @@ func run(trees []Tree, grace time.Duration, runTraps bool, newcomers func() [][]
 		for i := range endings {
 			endings[i].forgetEnded()
 		}
-		// The table is read after the check, so that a child forked with a parent's last breath is seen.
+		// The table is read after the check, so that a child forked just before its parent ended is seen.
 		for i, born := range newcomers() {
 			endings[i].admit(born)
 		}

@@ -74,7 +74,8 @@ func TestAChildForkedWithItsParentsLastBreathGoesToo(t *testing.T) {
 func TestAChildThatWasNotNamedIsSpared(t *testing.T) {
 	snapshot, tree := shell(t, "sleep 60 & echo; wait")
 	t.Cleanup(func() { _ = Signal(tree[1], syscall.SIGKILL) })
-	if stopTree(snapshot, tree[:1], time.Minute); Alive(tree[0]) || !Alive(tree[1]) {
+	stopTree(snapshot, tree[:1], time.Minute)
+	if Alive(tree[0]) || !Alive(tree[1]) {
 		t.Errorf("parent alive: %t, child alive: %t", Alive(tree[0]), Alive(tree[1]))
 	}
 }

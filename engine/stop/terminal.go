@@ -16,7 +16,7 @@ const plainScreen = "\x1b[?2026l" + // output that is held back
 	"\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2031l" + // reports of the mouse, the focus and the theme
 	"\x1b[m\x1b[?25h\x1b[J" // colours, a hidden cursor, and what was drawn below it
 
-// Terminals are those that agents held when they were stopped. An agent may never get to leave its own as it found it.
+// Terminals are those that agents held when they were stopped. An agent that is killed cannot reset its own.
 type Terminals map[proc.Device]int
 
 // Hold opens the terminal that p draws on, if it is in the foreground of one. Its descriptors must have been read.
@@ -55,7 +55,7 @@ func KeysSendSignals(fd int) bool {
 	return err == nil && modes.Lflag&unix.ISIG != 0
 }
 
-// Restore makes each terminal fit for a shell again, and lets go of it. One that has closed is past caring.
+// Restore makes each terminal fit for a shell again, and closes it. Errors mean that its window has closed already.
 func (t Terminals) Restore() {
 	for _, fd := range t {
 		_, _ = unix.Write(fd, []byte(plainScreen))

@@ -9,8 +9,8 @@ import (
 	"agentreaper/engine/scan"
 )
 
-// execsOutrun is how often a signal is aimed again at a process that keeps calling exec.
-const execsOutrun = 8
+// maxTries is how often a signal is aimed again at a process that keeps calling exec.
+const maxTries = 8
 
 // auditToken names a process to macOS, which reads only two of its words.
 type auditToken [8]uint32
@@ -27,7 +27,7 @@ type tokenSender struct {
 
 func (s tokenSender) signal(id proc.ID, signal syscall.Signal) error {
 	var refused auditToken
-	for range execsOutrun {
+	for range maxTries {
 		found, version, err := s.identify(id.PID)
 		if err != nil {
 			return signalError(id, err)
@@ -46,5 +46,5 @@ func (s tokenSender) signal(id proc.ID, signal syscall.Signal) error {
 		}
 		refused = token
 	}
-	return fmt.Errorf("signal process %d: it called exec before each of %d tries", id.PID, execsOutrun)
+	return fmt.Errorf("signal process %d: it called exec before each of %d tries", id.PID, maxTries)
 }

@@ -39,7 +39,7 @@ func Exit(ctx context.Context, id proc.ID) (<-chan struct{}, error) {
 // On macOS, a write to a SQLite database is seen only in its log.
 func Changes(ctx context.Context, folders ...string) (<-chan struct{}, error) {
 	ticks := make(chan struct{}, 1)
-	if err := onChange(ctx, folders, func() { offer(ticks, struct{}{}) }); err != nil {
+	if err := onChange(ctx, folders, func() { trySend(ticks, struct{}{}) }); err != nil {
 		return nil, err
 	}
 	return ticks, nil
@@ -63,7 +63,7 @@ func Removal(ctx context.Context, paths ...string) (<-chan string, error) {
 		}
 	}
 	removed := make(chan string, 1)
-	if err := onRemoval(ctx, routes, func(path string) { offer(removed, path) }); err != nil {
+	if err := onRemoval(ctx, routes, func(path string) { trySend(removed, path) }); err != nil {
 		return nil, err
 	}
 	return removed, nil
@@ -103,8 +103,8 @@ func watchError(path string, err error) error {
 	return &os.PathError{Op: "watch", Path: path, Err: err}
 }
 
-// offer sends value unless an earlier one is still waiting to be taken.
-func offer[T any](to chan<- T, value T) {
+// trySend sends value unless an earlier one is still waiting to be taken.
+func trySend[T any](to chan<- T, value T) {
 	select {
 	case to <- value:
 	default:

@@ -18,9 +18,9 @@ func onExit(ctx context.Context, pid int, ended func()) error {
 	return listen(ctx, source{unix.EVFILT_PROC, uint64(pid)}, unix.NOTE_EXIT, ended, func() {})
 }
 
-// Forks offers a tick whenever the process forks, and when it exits. The kernel does not say what the child is.
+// Forks sends a tick whenever the process forks, and when it exits. The kernel does not say what the child is.
 func Forks(ctx context.Context, pid int, ticks chan<- struct{}) error {
-	return listen(ctx, source{unix.EVFILT_PROC, uint64(pid)}, unix.NOTE_FORK|unix.NOTE_EXIT, func() { offer(ticks, struct{}{}) }, func() {})
+	return listen(ctx, source{unix.EVFILT_PROC, uint64(pid)}, unix.NOTE_FORK|unix.NOTE_EXIT, func() { trySend(ticks, struct{}{}) }, func() {})
 }
 
 // onFile opens path for events only, which keeps no volume from being ejected and never waits for a FIFO's writer.
@@ -50,7 +50,7 @@ func onChange(ctx context.Context, folders []string, changed func()) error {
 	return allOrNone(ctx, func(ctx context.Context) error {
 		relist := make(chan struct{}, 1)
 		for _, folder := range folders {
-			if err := onFile(ctx, folder, 0, unix.NOTE_WRITE|itselfGoes, func() { offer(relist, struct{}{}) }); err != nil {
+			if err := onFile(ctx, folder, 0, unix.NOTE_WRITE|itselfGoes, func() { trySend(relist, struct{}{}) }); err != nil {
 				return err
 			}
 		}

@@ -55,7 +55,8 @@ func decodeDepartures(list record) map[uint16]int {
 		if size < itemHeaderSize || size > len(list) {
 			break
 		}
-		switch kind := list.u32(itemKind); {
+		kind := list.u32(itemKind)
+		switch {
 		case kind == endpointsKind && size >= endpointsSize:
 			endpoints = list
 		case kind == progressKind && size >= progressSize && endpoints != nil && list.i32(progressState) == tcpWaitAfterClose:

@@ -71,7 +71,8 @@ func TestTerminals(t *testing.T) {
 	expect(t, "in a session that never had it", files(t, mac, detached).File(1), proc.Unreadable, proc.LinkUnknown)
 
 	console := files(t, mac, mac.Job(node).TakeTerminal(xnutest.Device("/dev/console", 0)))
-	if expect(t, "console", console.File(0), proc.Terminal, proc.Connected); console.TTY == 0 || console.File(0).Device != console.TTY {
+	expect(t, "console", console.File(0), proc.Terminal, proc.Connected)
+	if console.TTY == 0 || console.File(0).Device != console.TTY {
 		t.Errorf("console %#x, files %+v", console.TTY, console.Files)
 	}
 }
@@ -143,7 +144,8 @@ func TestClientsThatJustLeft(t *testing.T) {
 	const list = "net.inet.tcp.pcblist_n"
 	mac := xnutest.New(user)
 	p := mac.Job(node)
-	if files(t, mac, p); mac.Calls()[list] != 0 {
+	files(t, mac, p)
+	if mac.Calls()[list] != 0 {
 		t.Error("the list was read for no listener")
 	}
 	p.Hold(mac.Listen("0.0.0.0:3000"))
@@ -156,7 +158,7 @@ func TestClientsThatJustLeft(t *testing.T) {
 		mac.Departed = append(mac.Departed, [2]netip.AddrPort{netip.MustParseAddrPort(ends[0]), netip.MustParseAddrPort(ends[1])})
 	}
 	if got := files(t, mac, p).File(3).BriefClients; got != 3 {
-		t.Errorf("got %d visitors, want 3", got)
+		t.Errorf("got %d brief clients, want 3", got)
 	}
 	mac.Intercept = refuse(list, syscall.EPERM)
 	expect(t, "with the list refused", files(t, mac, p).File(3), proc.TCP, proc.Listening)

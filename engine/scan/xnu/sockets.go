@@ -55,7 +55,8 @@ func decodeUnix(info record) proc.Descriptor {
 		Kind: proc.Unix, Handle: info.u64(socketHandle), Peer: info.u64(unixPeer),
 		Path: info.text(unixPath, unixPathSize), PeerPath: info.text(unixPeerPath, unixPathSize),
 	}
-	switch state := info.u16(socketState); {
+	state := info.u16(socketState)
+	switch {
 	case info.u16(socketOptions)&acceptsConnections != 0:
 		socket.Link, socket.BriefClients = proc.Listening, int(info.u16(socketQueue))
 	case socket.Peer != 0 || state&isConnected != 0:

@@ -151,7 +151,8 @@ func (r *Reader) askSession(p *proc.Process) error {
 
 // noteEnded makes a zombie of a process that has ended since its row was read.
 func noteEnded(p *proc.Process, err error) error {
-	if p.Zombie = errors.Is(err, syscall.ESRCH); err != nil && !p.Zombie {
+	p.Zombie = errors.Is(err, syscall.ESRCH)
+	if err != nil && !p.Zombie {
 		return fmt.Errorf("read process %d: %w", p.PID, err)
 	}
 	return nil

@@ -19,7 +19,8 @@ func (m *Mac) enter(call string, pid int, sameUser bool) (*Process, error) {
 			return nil, err
 		}
 	}
-	switch p := m.processes[pid]; {
+	p := m.processes[pid]
+	switch {
 	case p == nil || p.Zombie:
 		return nil, syscall.ESRCH
 	case sameUser && p.UID != m.User:
@@ -39,7 +40,8 @@ func answer(into, data []byte) (int, error) {
 // Sysctl answers kern.proc.all, kern.proc.pid and kern.procargs2.
 func (m *Mac) Sysctl(name []int32, into []byte) (int, error) {
 	var rows []byte
-	switch pid := int(name[len(name)-1]); {
+	pid := int(name[len(name)-1])
+	switch {
 	case slices.Equal(name, []int32{1, 14, 0}):
 		if _, err := m.enter("kern.proc.all", 1, false); err != nil {
 			return 0, err
@@ -69,14 +71,16 @@ func (m *Mac) Sysctl(name []int32, into []byte) (int, error) {
 func (p *Process) row() record {
 	r, flags, device := make(record, 648), 0x4004, -1
 	if p.hasTTY {
-		if flags |= 0x2; p.session.tty != nil {
+		flags |= 0x2
+		if p.session.tty != nil {
 			device = p.session.tty.device
 		}
 	}
 	r.put64(0, int(p.Started.Unix()))
 	r.put32(8, p.Started.Nanosecond()/1000)
 	r.put32(32, flags)
-	switch r[36] = 2; {
+	r[36] = 2
+	switch {
 	case p.Zombie:
 		r[36] = 5
 	case p.Stopped:
@@ -165,7 +169,8 @@ func (m *Mac) PIDInfo(pid, flavor int, into []byte) (int, error) {
 		r.put32(76, p.UnixCalls)
 	case 9:
 		r = make(record, 2352)
-		if r.put16(4, 0o040755); !p.CwdDeleted {
+		r.put16(4, 0o040755)
+		if !p.CwdDeleted {
 			r.put16(6, 2)
 		}
 		copy(r[152:], p.Cwd)
@@ -198,7 +203,8 @@ func (m *Mac) PIDFDInfo(pid, fd, flavor int, into []byte) (int, error) {
 	if file == nil {
 		return 0, syscall.EBADF
 	}
-	switch r, fits := m.describe(file); {
+	r, fits := m.describe(file)
+	switch {
 	case flavor != fits:
 		return 0, syscall.EBADF
 	case file.Revoked:

@@ -164,7 +164,8 @@ func (m *Mac) describe(f *File) (r record, flavor int) {
 	default:
 		return nil, 0
 	}
-	if r.put32(0, 3); f.readOnly {
+	r.put32(0, 3)
+	if f.readOnly {
 		r.put32(0, 1)
 	}
 	return r, flavor

@@ -11,21 +11,21 @@ import (
 	"agentreaper/engine/proc"
 )
 
-// place is what the guard keeps in the temporary folder while the command runs.
-type place struct {
+// tempFiles are what the guard keeps in the temporary folder while the command runs.
+type tempFiles struct {
 	witness string
 	tmpdir  string // empty unless the command has its own
 }
 
-func prepare(self proc.ID, privateTmpdir bool) (place, error) {
+func makeTempFiles(self proc.ID, privateTmpdir bool) (tempFiles, error) {
 	shared, err := filepath.Abs(os.TempDir())
 	if err != nil {
-		return place{}, fmt.Errorf("find the temporary folder: %w", err)
+		return tempFiles{}, fmt.Errorf("find the temporary folder: %w", err)
 	}
-	p := place{witness: filepath.Join(shared, proc.WitnessName(self))}
+	p := tempFiles{witness: filepath.Join(shared, proc.WitnessName(self))}
 	if privateTmpdir {
 		if p.tmpdir, err = os.MkdirTemp(shared, "reap-"); err != nil {
-			return place{}, fmt.Errorf("--tmpdir: %w", err)
+			return tempFiles{}, fmt.Errorf("--tmpdir: %w", err)
 		}
 	}
 	// With no witness, sweeps judge what a killed guard leaves as they would anything else.
@@ -35,7 +35,7 @@ func prepare(self proc.ID, privateTmpdir bool) (place, error) {
 	return p, nil
 }
 
-func (p place) environment() []string {
+func (p tempFiles) environment() []string {
 	environment := withVariable(os.Environ(), proc.GuardVariable, p.witness)
 	if p.tmpdir != "" {
 		environment = withVariable(environment, "TMPDIR", p.tmpdir)
@@ -48,7 +48,7 @@ func withVariable(environment []string, name, value string) []string {
 	return append(others, name+"="+value)
 }
 
-func (p place) clear(n *notices) {
+func (p tempFiles) remove(n *notices) {
 	_ = os.Remove(p.witness)
 	if p.tmpdir == "" || os.RemoveAll(p.tmpdir) == nil {
 		return

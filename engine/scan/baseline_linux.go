@@ -10,20 +10,20 @@ import (
 	"agentreaper/engine/proc"
 )
 
-// Census is the processes that are older than a child of the caller's. Listing them costs a twentieth of reading them,
-// and none of them can descend from that child. The zero Census holds none.
-type Census struct{ listed []listing }
+// Baseline lists the processes that are older than a child of the caller's. Listing them costs a twentieth of reading them,
+// and none of them can descend from that child. The zero Baseline holds none.
+type Baseline struct{ listed []listing }
 
-// CensusBefore must be called soon after child was started: it relies on PIDs being given out in turn, and on their not
+// BaselineBefore must be called soon after child was started: it relies on PIDs being given out in turn, and on their not
 // having gone all the way round since.
-func CensusBefore(child int) Census {
+func BaselineBefore(child int) Baseline {
 	listed, listErr := listProcesses()
 	load, loadErr := os.ReadFile("/proc/loadavg")
 	latest, ok := decimal(bytes.TrimSpace(load[bytes.LastIndexByte(load, ' ')+1:]))
 	if listErr != nil || loadErr != nil || !ok {
-		return Census{}
+		return Baseline{}
 	}
-	return Census{slices.DeleteFunc(listed, func(entry listing) bool { return givenBetween(child, int(latest), entry.pid) })}
+	return Baseline{slices.DeleteFunc(listed, func(entry listing) bool { return givenBetween(child, int(latest), entry.pid) })}
 }
 
 func givenBetween(first, last, pid int) bool {
@@ -35,7 +35,7 @@ func givenBetween(first, last, pid int) bool {
 
 // Since returns a snapshot, with Usage, of the caller and of all that may descend from the child. It
 // may hold other processes too.
-func (c Census) Since() (*proc.Snapshot, error) {
+func (b Baseline) Since() (*proc.Snapshot, error) {
 	at, err := Now()
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (c Census) Since() (*proc.Snapshot, error) {
 	ownSession, _ := unix.Getsid(0)
 	rows := make([]*row, 0, 16)
 	for _, entry := range listed {
-		if entry.pid == self || !c.holds(entry) && !c.inForeignSession(entry.pid, ownSession, listed) {
+		if entry.pid == self || !b.holds(entry) && !b.inForeignSession(entry.pid, ownSession, listed) {
 			rows = append(rows, &row{stat: stat{pid: entry.pid}})
 		}
 	}
@@ -67,16 +67,16 @@ func (c Census) Since() (*proc.Snapshot, error) {
 	return proc.NewSnapshot(at, os.Geteuid(), self, table), nil
 }
 
-func (c Census) holds(entry listing) bool { return entry == find(c.listed, entry.pid) }
+func (b Baseline) holds(entry listing) bool { return entry == find(b.listed, entry.pid) }
 
 // inForeignSession relies on a descendant's session being the caller's own, or one that a descendant has founded.
-func (c Census) inForeignSession(pid, ownSession int, now []listing) bool {
+func (b Baseline) inForeignSession(pid, ownSession int, now []listing) bool {
 	session, err := unix.Getsid(pid)
 	if err != nil || session == ownSession {
 		return false
 	}
 	leader := find(now, session)
-	return leader.pid != 0 && c.holds(leader)
+	return leader.pid != 0 && b.holds(leader)
 }
 
 // find returns the entry for pid, or an empty one. The kernel lists processes in the order of their PIDs.
