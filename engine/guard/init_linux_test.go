@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
 	"agentreaper/test/stage"
 )
 
@@ -160,4 +163,20 @@ func TestAnInitLeavesItsFolderButKeepsItsRelativePaths(t *testing.T) {
 	w.awaitFolder(guard, "/")
 	w.must(os.Remove(w.Project + "/watched"))
 	guard.expectExit(terminated)
+}
+
+func TestAnInitStillBelongsToItsCommandsProject(t *testing.T) {
+	w := newWorld(t)
+	guard := w.guardTree(tree(), "--init")
+	w.awaitFolder(guard, "/")
+	programs, catalogErr := catalog.New(nil)
+	scanner, scanErr := scan.New(w.Home, programs)
+	w.must(catalogErr, scanErr)
+	snapshot, err := scanner.Snapshot(true)
+	w.must(err)
+	p := snapshot.Find(guard.ID)
+	scanner.ReadAll(snapshot, proc.Folder, []*proc.Process{p})
+	if p.Cwd != w.Project {
+		t.Errorf("its folder is read as %q", p.Cwd)
+	}
 }

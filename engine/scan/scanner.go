@@ -140,6 +140,9 @@ func (s *Scanner) Read(snapshot *proc.Snapshot, needs []proc.Need) {
 			s.settled[p.ID] = p
 		}
 		checkWitness(snapshot, p)
+		if need.Facts&proc.Folder != 0 && p.Cwd == "/" {
+			s.lendFolder(snapshot, p)
+		}
 	}
 	if len(opened) > 0 && s.system.connections(opened) != nil {
 		for _, p := range opened {
@@ -195,6 +198,20 @@ func (s *Scanner) readOne(p *proc.Process, fact proc.Fact) error {
 		return s.system.work(p)
 	default:
 		return s.record(p)
+	}
+}
+
+// lendFolder gives p its command's folder, if it is `reap guard --init`. That holds no folder of its own, but still
+// belongs to the project, which may be whitelisted.
+func (s *Scanner) lendFolder(snapshot *proc.Snapshot, p *proc.Process) {
+	children := snapshot.Children(p)
+	if len(children) == 0 {
+		return
+	}
+	s.ReadAll(snapshot, proc.Command, []*proc.Process{p})
+	if p.Program.Kind == catalog.Reaper {
+		s.ReadAll(snapshot, proc.Folder, children[:1])
+		p.Cwd, p.CwdDeleted = children[0].Cwd, children[0].CwdDeleted
 	}
 }
 
