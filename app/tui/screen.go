@@ -44,10 +44,9 @@ func (m *model) View() tea.View {
 		out.Prose(term.Yellow, " "+view.Warnings(m.warnings, m.engine.Paths.Home))
 	}
 	bottom.Prose(m.style, " "+m.message)
-	if p.keys != nil {
-		bottom.Prose(term.Dim, " "+strings.Join(p.keys, "  "))
+	for _, line := range append(p.keys, p.help) {
+		bottom.Line(term.Dim, " "+line)
 	}
-	bottom.Line(term.Dim, " "+p.help)
 
 	above := max(m.height-len(bottom.Lines), len(out.Lines))
 	m.list(out, p, max((above-len(out.Lines))*3/5, 2))
@@ -158,14 +157,21 @@ func (m *model) findingsPane(out *term.Page) pane {
 	return p
 }
 
-func (m *model) keysFor(row view.Row) (keys []string) {
+// keysFor names the key of each action that applies to row, on as few lines as fit.
+func (m *model) keysFor(row view.Row) (lines []string) {
 	for _, action := range view.Actions {
 		if action.Keys == nil {
 			continue
 		}
-		if choice := action.For(m.found.report, row.Findings); choice.Refusal == "" {
-			keys = append(keys, action.Keys[0]+" "+strings.ToLower(choice.Label))
+		choice, last := action.For(m.found.report, row.Findings), len(lines)-1
+		hint := action.Keys[0] + " " + strings.ToLower(choice.Label)
+		switch {
+		case choice.Refusal != "":
+		case last >= 0 && len(lines[last]+"  "+hint) < m.width:
+			lines[last] += "  " + hint
+		default:
+			lines = append(lines, hint)
 		}
 	}
-	return keys
+	return lines
 }

@@ -55,7 +55,7 @@ var Actions = []Action{
 	},
 	{
 		Kind: report.AlwaysReap, Label: "Always Reap These", Help: "From now on, reap this program in its project unasked",
-		Question: "From now on, reap %s unasked whenever it is left running?", Doing: "Adding a rule for %s…", Keys: []string{"A"}, Shortcut: "r", OnNotice: true,
+		Question: "From now on, reap %s unasked whenever it is left running?", Doing: "Adding a rule for %s…", Keys: []string{"A"}, Shortcut: "e", OnNotice: true,
 		whyNot: ifNoRuleHelps,
 		done: func(r *report.Report) string {
 			return about(r, r.RuleAdded, "From now on, %s is reaped unasked after its quarantine. `reap config forget` undoes that.")
