@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
 
+	"agentreaper/engine/store"
 	"agentreaper/test/stage"
 )
 
@@ -159,6 +161,32 @@ func TestAWarningAboutTheSettingsIsShownEverywhere(t *testing.T) {
 		wantText(t, result.Stdout+result.Stderr, "config.toml:1: that pattern protects whatever node runs")
 	}
 	newTmux(t, w, "reap", "agents", "top").await(`config.toml:1: that pattern`)
+}
+
+func TestAfterAFailedSelfCheckNoCommandPromisesASweep(t *testing.T) {
+	w := parallelWorld(t, "")
+	server := memoryServer()
+	w.Orphan(server)
+	w.Reap("run")
+	// No probe can be made to fail from outside, so the stored pass is turned into a failure.
+	db := store.Open(w.Paths().Data)
+	err := store.Update(db, store.Key[map[string]json.RawMessage]("controls"), func(stored *map[string]json.RawMessage) error {
+		c := *stored
+		c["failed"], c["checked"], c["failure"] = c["checked"], []byte(`""`), []byte(`"pipes"`)
+		return nil
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for command, want := range map[string]string{
+		"preview": "held by a problem", "preview --json": `"next_step":"held"`, "why " + pidOf(server): "held by a problem", "status": "Problem: ", "bar": "reap: problem",
+	} {
+		result := w.Run("reap", strings.Fields(command)...)
+		wantExit(t, result, 0, want, "self-check")
+		if strings.Contains(result.Stdout, "next sweep") || strings.Contains(result.Stdout, "reaped in") {
+			t.Errorf("reap %s: %v", command, result)
+		}
+	}
 }
 
 func TestEveryListIsAlsoJSON(t *testing.T) {
