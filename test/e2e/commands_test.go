@@ -169,7 +169,7 @@ func TestAfterAFailedSelfCheckNoCommandPromisesASweep(t *testing.T) {
 	w.Orphan(server)
 	w.Reap("run")
 	// No probe can be made to fail from outside, so the stored pass is turned into a failure.
-	db := store.Open(w.Paths().Data)
+	db := store.At(w.Paths().Data)
 	err := store.Update(db, store.Key[map[string]json.RawMessage]("controls"), func(stored *map[string]json.RawMessage) error {
 		c := *stored
 		c["failed"], c["checked"], c["failure"] = c["checked"], []byte(`""`), []byte(`"pipes"`)
