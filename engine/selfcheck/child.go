@@ -81,7 +81,7 @@ func playSubject() {
 	// Neither end may be the checking process's: macOS 27 shows a process its own departed clients, and no others.
 	port := 0
 	if listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}); err == nil {
-		defer listener.Close()
+		defer func() { _ = listener.Close() }()
 		port = connectAndLeave(listener)
 	}
 	_, _ = fmt.Fprintln(lifeline, port)

@@ -123,8 +123,12 @@ func (m *member) send(signal syscall.Signal, now time.Time) bool {
 
 var shells = []string{"sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "elvish"}
 
-// IsShell reports whether p is a shell. That takes both of its names: Linux names a script's process after the
-// script, and all of BusyBox is one file.
+// IsShell reports whether p runs a shell now. It goes by the program's file, because Linux names a script's process
+// after the script. The name serves where the file says nothing: it is unreadable, or is all of BusyBox.
 func IsShell(p *proc.Process) bool {
-	return slices.Contains(shells, p.Name) || slices.Contains(shells, strings.TrimRight(path.Base(scan.Executable(p.PID)), "0123456789.-"))
+	name := strings.TrimRight(path.Base(scan.Executable(p.PID)), "0123456789.-")
+	if name == "" || name == "busybox" {
+		name = p.Name
+	}
+	return slices.Contains(shells, name)
 }

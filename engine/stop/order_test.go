@@ -47,7 +47,7 @@ func TestAStoppedScriptNeverTakesItsNextStep(t *testing.T) {
 		"TERM ignored":  "#!/bin/bash\ntrap '' TERM\n" + pause + next,
 		"a loop":        "#!/bin/bash\n" + trap + "while " + pause + "; do :; done" + next,
 		"nested":        "#!/bin/bash\n" + trap + "(" + trap + "(" + trap + pause + next + ")" + next + ")" + next,
-		"a pipeline":    "#!/bin/bash\nsleep 60 | (" + trap + "echo >&3; while read -r || [ $? -gt 128 ]; do :; done" + next + ")",
+		"a pipeline":    "#!/bin/bash\nperl -e 'syswrite STDOUT, $/; sleep 60' | (" + trap + "read -r; echo >&3; while read -r || [ $? -gt 128 ]; do :; done" + next + ")",
 		"forked by one": "#!/bin/bash\ntrap '(" + trap + "sleep 60" + next + ") & exit' TERM\n" + pause + " &\nwait",
 		"xargs":         "#!/bin/bash\nexec xargs -n 1 sh -c '[ $0 = 2 ] && : >$DONE; echo >&3; sleep 60; exit 0' <<<'1 2'",
 		"a handler":     "#!/usr/bin/perl\n$SIG{TERM} = sub {}; system q(echo; exec sleep 60); open F, '>', $ENV{DONE};",
