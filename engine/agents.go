@@ -15,11 +15,14 @@ import (
 
 // Agents scans, and lists the agents. It judges nothing.
 func (e *Engine) Agents() (*report.AgentList, error) {
-	if _, err := e.Settings(); err != nil {
+	if err := e.refreshSettings(); err != nil {
 		return nil, err
 	}
 	var problem error
-	snapshot, err := e.scanWhile(func() { problem = e.loadRoster() })
+	snapshot, err := e.scanWhile(func() {
+		e.rememberSettings()
+		problem = e.loadRoster()
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +62,7 @@ func (e *Engine) listAgents(snapshot *proc.Snapshot, problem error) *report.Agen
 	}
 	return &report.AgentList{
 		Agents: e.roster.List(c, seen), Snapshot: snapshot, Catalog: c.Catalog, Home: e.Paths.Home,
-		Sure: sure, NextCheck: e.monitor.NextCheck(), Problem: problem, LeftRecord: e.leftRecord,
+		Sure: sure, NextCheck: e.monitor.NextCheck(), Problem: problem, SettingsProblem: e.settings.problem, LeftRecord: e.leftRecord,
 	}
 }
 

@@ -90,7 +90,7 @@ func Open(project string) (*Engine, error) {
 	}
 	db := store.At(paths.Data)
 	e := &Engine{
-		Paths: paths, Store: db, loadSettings: settingsFiles(paths), scanner: &systemScanner{home: paths.Home}, store: storageIn(db),
+		Paths: paths, Store: db, loadSettings: settingsFiles(paths), scanner: &systemScanner{home: paths.Home}, store: storageIn(db, paths.Data),
 		clock: systemClock{}, stopper: systemStopper{},
 	}
 	for _, folder := range []string{project, os.Getenv(ProjectVariable)} {

@@ -207,13 +207,13 @@ func TestAMissedSignIsStoredAndTriedAgainTheNextDay(t *testing.T) {
 	m := newMachine(t)
 	m.probe.Err, m.probe.Sign = errors.New("no traffic is counted"), proc.Traffic
 	m.sweepFor(time.Hour)
-	if stored := m.engine().load(); stored.Blind != proc.Traffic || stored.problems.First() != nil || m.selfChecks != 1 {
-		t.Errorf("after %d checks: blind to %v, with the problems %+v", m.selfChecks, stored.Blind, stored.problems)
+	if stored := m.engine().load(); stored.check.Blind != proc.Traffic || stored.problems.First() != nil || m.selfChecks != 1 {
+		t.Errorf("after %d checks: blind to %v, with the problems %+v", m.selfChecks, stored.check.Blind, stored.problems)
 	}
 	m.probe.Err = nil
 	m.Sleep(recheckBlind)
 	m.sweepFor(time.Second)
-	if blind := m.engine().load().Blind; blind != 0 {
+	if blind := m.engine().load().check.Blind; blind != 0 {
 		t.Errorf("still blind to %v", blind)
 	}
 }

@@ -25,7 +25,7 @@ const (
 	firstPID = 5_000_000
 )
 
-// machine plays the scanner, the store, the clock and the stopper. Only the settings are real files.
+// machine plays the scanner, the store, the clock and the stopper. Only the settings and the holds are real files.
 type machine struct {
 	t     *testing.T
 	paths config.Paths
@@ -65,13 +65,17 @@ func (m *machine) engine() *Engine {
 		store: storage{
 			database: m,
 			progress: fakeDocument[progress]{m, "progress"},
-			controls: fakeDocument[controls]{m, "controls"},
+			check:    fakeDocument[checkResult]{m, "check"},
+			holds:    holdFiles(m.paths.Data),
+			fallback: fakeDocument[fallback]{m, "fallback"},
+			upgrade:  func() error { return nil },
+			hasRoom:  func() error { return nil },
 			roster:   fakeDocument[monitor.Roster]{m, "agents"},
 		},
 	}
 	if m.realStore {
 		e.Store = store.At(m.paths.Data)
-		e.store = storageIn(e.Store)
+		e.store = storageIn(e.Store, m.paths.Data)
 		m.t.Cleanup(func() { m.check(e.Close()) })
 	}
 	return e

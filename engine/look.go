@@ -44,14 +44,15 @@ func (e *Engine) Read(r *report.Report, facts proc.Fact, processes ...*proc.Proc
 
 // Rescan reads every process afresh, as after an event that the cheap scan of a preview or a sweep could miss.
 func (e *Engine) Rescan() {
-	if _, err := e.Settings(); err == nil {
+	if err := e.refreshSettings(); err == nil {
 		_, _ = e.scanner.Snapshot(true) // the next judgement meets any failure again, and reports it
 	}
 }
 
-// look judges without the store if it must. Every wait then counts as just begun, and the report says why.
+// look does without the settings or the store if it must, and the report says so. Without the store, every wait counts
+// as just begun.
 func (e *Engine) look(q question) (*report.Report, error) {
-	if _, err := e.Settings(); err != nil {
+	if err := e.refreshSettings(); err != nil {
 		return nil, err
 	}
 	var stored state
@@ -90,13 +91,10 @@ func (e *Engine) judgeAfresh(intent verdict.Intent, stored state) (judgement, er
 func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgement {
 	r := &report.Report{
 		Snapshot: snapshot, Catalog: e.settings.catalog, Settings: e.settings.Settings, Whitelist: e.settings.inForce(snapshot.Now), Home: e.Paths.Home,
-		Pause: stored.Pause.At(snapshot.Now), Sweeps: stored.Sweeps, Problems: stored.problems,
-	}
-	if stored.KeptBoot == snapshot.Boot {
-		r.Kept = stored.Kept
+		Pause: stored.holds.pause.At(snapshot.Now), Kept: stored.holds.keptIn(snapshot.Boot), Sweeps: stored.Sweeps, Problems: stored.problems,
 	}
 	c := verdict.Case{
-		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Holder: e.scanner.Holder, Blind: stored.Blind,
+		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Holder: e.scanner.Holder, Blind: stored.check.Blind,
 		Catalog: r.Catalog, Memory: stored.Memory, Policy: r.Settings.Policy, Intent: q.intent, Kept: r.Kept, Projects: e.projects,
 	}
 	if q.explain != nil {

@@ -14,11 +14,13 @@ import (
 	"agentreaper/engine/verdict"
 )
 
+const releasedBoot = "530b5e8a-c6c8-4373-9634-3a3895ca96a4"
+
 // The files in testdata/released were written by the first release, and logs.json is what its `reap logs --json` printed.
 func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	m := newMachine(t)
 	m.check(os.CopyFS(m.paths.Home, os.DirFS("testdata/released")))
-	m.realStore, m.boot = true, "530b5e8a-c6c8-4373-9634-3a3895ca96a4"
+	m.realStore, m.boot = true, releasedBoot
 	kept, leak := m.leak(server), m.leak(server)
 	kept.ID = proc.ID{PID: 105, Start: 154055}
 

@@ -17,7 +17,7 @@ const recheckFailed, recheckBlind = 5 * time.Minute, 24 * time.Hour
 // checkResult is how the last self-check came out.
 type checkResult struct {
 	// Passed or Failed names the system and the version of this program that it ran on.
-	Passed  string    `json:"checked"`
+	Passed  string    `json:"passed,omitzero"`
 	Failed  string    `json:"failed,omitzero"`
 	Failure string    `json:"failure,omitzero"`
 	At      time.Time `json:"at,omitzero"`
@@ -37,7 +37,7 @@ func (c checkResult) failure() error {
 // loadChecked is load for a stop that nobody asked for. It first runs the self-check, unless that has passed on this
 // system with this version of the program.
 func (e *Engine) loadChecked(by string) state {
-	last, err := e.store.controls.Get()
+	last, err := e.store.check.Get()
 	age := e.clock.Now().Sub(last.At).Abs()
 	passed := last.Passed == systemAndVersion() && (last.Blind == 0 || age < recheckBlind)
 	justFailed := by == BySweep && last.failure() != nil && age < recheckFailed
@@ -51,7 +51,7 @@ func (e *Engine) loadChecked(by string) state {
 
 // SelfCheck runs every probe, and switches what is automatic on or off by the outcome. A failed probe is no error.
 func (e *Engine) SelfCheck() ([]selfcheck.Probe, error) {
-	if _, err := e.Settings(); err != nil {
+	if err := e.refreshSettings(); err != nil {
 		return nil, err
 	}
 	probes := e.scanner.SelfCheck()
@@ -59,5 +59,5 @@ func (e *Engine) SelfCheck() ([]selfcheck.Probe, error) {
 	if failure := selfcheck.Failure(probes); failure != nil {
 		result.Passed, result.Failed, result.Failure = "", systemAndVersion(), failure.Error()
 	}
-	return probes, e.control(func(c *controls) { c.checkResult = result })
+	return probes, e.store.check.Update(func(c *checkResult) error { *c = result; return nil })
 }

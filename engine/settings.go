@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,8 +13,11 @@ import (
 // userSettings are the settings, with what is derived from them.
 type userSettings struct {
 	settings.Settings
-	entries []settings.Entry // the whitelist as it is written
-	catalog *catalog.Catalog
+	entries  []settings.Entry // the whitelist as it is written
+	catalog  *catalog.Catalog
+	fallback fallback
+	// problem is why these are not the user's own, but made from the fallback.
+	problem error
 }
 
 func (s userSettings) inForce(now time.Time) []settings.Entry {
@@ -33,7 +36,7 @@ func settingsFiles(paths config.Paths) func() (userSettings, error) {
 			return loaded, nil
 		}
 		values, err := config.Load(paths)
-		next := userSettings{Settings: values}
+		next := userSettings{Settings: values, fallback: fallbackOf(values)}
 		if err == nil {
 			next.entries, err = config.Entries(paths)
 		}
@@ -41,26 +44,43 @@ func settingsFiles(paths config.Paths) func() (userSettings, error) {
 			next.catalog, err = catalog.New(values.Programs)
 		}
 		if err != nil {
-			return userSettings{}, fmt.Errorf("nothing is reaped until the settings are fixed: %w", err)
+			return userSettings{}, err
 		}
 		loaded, version = next, now
 		return loaded, nil
 	}
 }
 
-// Settings returns the current settings, and makes them the engine's.
-func (e *Engine) Settings() (settings.Settings, error) {
+// refreshSettings makes the current settings the engine's, or the fallback if they are broken.
+func (e *Engine) refreshSettings() error {
 	loaded, err := e.loadSettings()
 	if err != nil {
-		return settings.Settings{}, err
+		loaded, err = e.fallBack(err)
+	}
+	if err != nil {
+		return err
 	}
 	e.settings = loaded
-	return loaded.Settings, e.scanner.Use(loaded.catalog)
+	return e.scanner.Use(loaded.catalog)
+}
+
+// Settings returns the current settings, or why they cannot be used.
+func (e *Engine) Settings() (settings.Settings, error) {
+	err := e.refreshSettings()
+	return e.settings.Settings, cmp.Or(err, e.settings.problem)
+}
+
+// NoteSettings brings the stored fallback up to date. Every judgement does that too, so only a command that changes the
+// whitelist and then ends needs to call it.
+func (e *Engine) NoteSettings() {
+	if e.refreshSettings() == nil {
+		e.rememberSettings()
+	}
 }
 
 // AgentTypes lists the types of agent that the catalogue and the settings know.
 func (e *Engine) AgentTypes() ([]string, error) {
-	if _, err := e.Settings(); err != nil {
+	if err := e.refreshSettings(); err != nil {
 		return nil, err
 	}
 	return e.settings.catalog.AgentTypes(), nil

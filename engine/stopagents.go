@@ -21,7 +21,8 @@ const (
 	freezeRounds = 20
 )
 
-// agentStop is one stop of agents. It is an emergency, so it takes no lock, and does without the store if it must.
+// agentStop is one stop of agents. It is an emergency, so it takes no lock, and does without the store
+// and the settings if it must.
 type agentStop struct {
 	*Engine
 	// intent gains every process that is covered, so that it stays covered whatever happens to its parent.
@@ -35,7 +36,7 @@ type agentStop struct {
 // stopAgents freezes, records and stops what the intent covers, and again if more appears. The report's Left is what
 // still runs after that.
 func (e *Engine) stopAgents(intent verdict.Intent, by string) (*report.Report, error) {
-	if _, err := e.Settings(); err != nil {
+	if err := e.refreshSettings(); err != nil {
 		return nil, err
 	}
 	intent.Targets = slices.Clone(intent.Targets)

@@ -1,6 +1,11 @@
 package engine
 
 import (
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/report"
 	"agentreaper/engine/store"
@@ -10,8 +15,12 @@ import (
 type storage struct {
 	database
 	progress document[progress] // written only under the lock
-	controls document[controls]
+	check    document[checkResult]
+	holds    document[Holds]
+	fallback document[fallback]
 	roster   document[monitor.Roster]
+	// upgrade moves what an earlier release stored elsewhere, and hasRoom fails if nothing could be written.
+	upgrade, hasRoom func() error
 }
 
 type database interface {
@@ -27,8 +36,30 @@ type document[T any] interface {
 	Update(change func(*T) error) error
 }
 
-func storageIn(db *store.Store) storage {
-	return storage{db, dbDocument[progress]{db, "progress"}, dbDocument[controls]{db, "controls"}, dbDocument[monitor.Roster]{db, "agents"}}
+func storageIn(db *store.Store, folder string) storage {
+	return storage{
+		database: db,
+		progress: dbDocument[progress]{db, "progress"},
+		check:    dbDocument[checkResult]{db, "self-check"},
+		holds:    holdFiles(folder),
+		fallback: dbDocument[fallback]{db, "last-settings"},
+		roster:   dbDocument[monitor.Roster]{db, "agents"},
+		upgrade:  func() error { return holdFiles(folder).upgrade(db) },
+		hasRoom:  func() error { return hasRoom(folder) },
+	}
+}
+
+// hasRoom lets a preview, which writes nothing, know that a sweep could not write its record.
+func hasRoom(folder string) error {
+	var disk unix.Statfs_t
+	// Some network volumes give no sizes at all.
+	if unix.Statfs(folder, &disk) == nil && disk.Blocks > 0 && disk.Bavail == 0 {
+		return fmt.Errorf("nothing is reaped unasked, because the disk that holds %s is full", folder)
+	}
+	if errors.Is(unix.Access(folder, unix.W_OK), unix.EROFS) {
+		return fmt.Errorf("nothing is reaped unasked, because the disk that holds %s is read-only", folder)
+	}
+	return nil
 }
 
 type dbDocument[T any] struct {

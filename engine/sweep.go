@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"errors"
+	"cmp"
 	"time"
 
 	"agentreaper/engine/report"
@@ -53,7 +53,7 @@ func (e *Engine) Sweep(by string) (*report.Report, error) {
 		if by == BySweep && len(j.Stopped) == 0 {
 			by = ""
 		}
-		return j.Report, errors.Join(err, e.save(j, stored, by))
+		return j.Report, cmp.Or(err, e.save(j, stored, by), j.Problems.Store)
 	})
 }
 
@@ -79,20 +79,31 @@ func (e *Engine) drain(intent verdict.Intent, by string) (*report.Report, error)
 			err = e.stopCovered(j, by, needsRecord)
 		}
 		// The memory says what is now offered without a wait. The running app learns that from the store.
-		return j.Report, errors.Join(err, e.save(j, stored, ""))
+		return j.Report, cmp.Or(err, e.save(j, stored, ""), j.Problems.Store)
 	})
 }
 
-// stopApproved stops what a person has approved. It counts as a sweep.
+// stopApproved stops what a person has approved, and counts as a sweep. It does without the lock and the store if it
+// must: the leak that is to be stopped may be what has filled the disk.
 func (e *Engine) stopApproved(intent verdict.Intent, by string) (*report.Report, error) {
-	return e.underLock(func() (*report.Report, error) {
-		stored := e.load()
-		j, err := e.judgeAfresh(intent, stored)
-		if err != nil {
-			return nil, err
-		}
-		return j.Report, errors.Join(e.stopCovered(j, by, needsRecord), e.save(j, stored, by))
-	})
+	unlock, lockErr := e.store.Lock()
+	if lockErr == nil {
+		defer unlock()
+	}
+	if _, err := e.Settings(); err != nil {
+		return nil, err
+	}
+	stored := e.load()
+	j, err := e.judgeAfresh(intent, stored)
+	if err != nil {
+		return nil, err
+	}
+	err = e.stopCovered(j, by, evenUnrecorded)
+	if lockErr == nil {
+		j.Problems.Store = cmp.Or(j.Problems.Store, e.save(j, stored, by))
+		j.Settle()
+	}
+	return j.Report, err
 }
 
 // due reports whether there is something to stop unasked, and neither a pause nor a problem holds it back.

@@ -13,7 +13,11 @@ import (
 	"strings"
 	"syscall"
 
+	"agentreaper/app/crash"
 	"agentreaper/app/live"
+	"agentreaper/bundle/login"
+	"agentreaper/engine"
+	"agentreaper/engine/config"
 	"agentreaper/engine/selfcheck"
 	"agentreaper/engine/stop"
 	"agentreaper/engine/version"
@@ -41,6 +45,12 @@ func start(args []string) (exitCode int) {
 	case len(args) == 1 && (args[0] == "--help" || args[0] == "-h"):
 		fmt.Print(usage)
 		return 0
+	case len(args) == 1 && args[0] == login.CrashedFlag:
+		if err := afterCrash(); err != nil {
+			log.Print(err)
+			return 1
+		}
+		return 0
 	default:
 		fmt.Fprintf(os.Stderr, "agent-reaper: unknown argument %q\n\n%s", args[0], usage)
 		return 2
@@ -62,4 +72,14 @@ func start(args []string) (exitCode int) {
 		return 1
 	}
 	return 0
+}
+
+// afterCrash keeps the report that arrives on stdin, and starts the app again.
+func afterCrash() error {
+	paths, pathsErr := config.UserPaths()
+	executable, err := os.Executable()
+	if err = errors.Join(engine.RefuseRoot(), pathsErr, err); err != nil {
+		return err
+	}
+	return errors.Join(crash.Save(paths.Data, os.Stdin), login.Restart(paths, executable))
 }

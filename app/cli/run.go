@@ -24,11 +24,15 @@ func runCommand() *cobra.Command {
 	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
 		found, err := e.Sweep("reap run")
-		if err != nil {
+		// What a person approves is stopped even where a sweep cannot write its records.
+		if err != nil && !*approve {
 			return err
 		}
-		out.warn(found.Problems.All()...)
-		stopped := found.Stopped
+		var stopped []report.Record
+		if found != nil {
+			out.warn(found.Problems.All()...)
+			stopped = found.Stopped
+		}
 		if *approve {
 			if found, err = e.Stop(verdict.Intent{Purpose: verdict.ApproveAll}, "reap run --approve"); err != nil {
 				return err

@@ -63,6 +63,7 @@ func whitelistAddCommand() *cobra.Command {
 		if err := config.Whitelist(e.Paths, entry); err != nil {
 			return err
 		}
+		e.NoteSettings()
 		out.warnOfMissing(*project)
 		if info, err := os.Stat(entry.Pattern); err == nil && info.IsDir() && strings.Contains(entry.Pattern, "/") {
 			out.warn(errors.New("that is matched against command lines. To spare all that works in the folder, name it with --project"))
@@ -155,6 +156,7 @@ func whitelistRemoveCommand() *cobra.Command {
 				matched, err = true, errors.Join(err, out.say(config.Unwhitelist(e.Paths, entry), "Removed "+describeEntry(entry)+"."))
 			}
 		}
+		e.NoteSettings()
 		if !matched {
 			return errors.New("no entry of the whitelist matches that; `reap whitelist list` shows them")
 		}

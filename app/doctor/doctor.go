@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentreaper/app/control"
+	"agentreaper/app/crash"
 	"agentreaper/app/view"
 	"agentreaper/bundle/install"
 	"agentreaper/engine"
@@ -52,6 +53,10 @@ func Examine(e *engine.Engine) []Check {
 	probes := selfCheck(e)
 	status, appErr := control.Send(e.Paths.Socket(), control.Diagnose)
 	checks := append([]Check{app(status, appErr)}, installation()...)
+	if at, cause := crash.Last(e.Paths.Data); !at.IsZero() {
+		remedy := "Please send " + crash.File(e.Paths.Data) + " with a bug report. Delete it to clear this note."
+		checks = append(checks, Check{"Last crash", Note, view.Join(words.Span(time.Since(at))+" ago", cause), remedy})
+	}
 	if appErr == nil {
 		checks = append(checks, tray(status), notifications(status))
 	}
@@ -193,9 +198,9 @@ func lastSweep(r *report.Report, status control.Status, running bool) Check {
 }
 
 func selfCheck(e *engine.Engine) []Check {
-	probes, _ := e.SelfCheck() // each way in which it fails shows in a probe, the settings or the store
+	probes, err := e.SelfCheck() // a failure to store the outcome shows in the check of the store
 	if probes == nil {
-		return []Check{{"Self-check", Note, "not run while the settings are wrong", ""}}
+		return []Check{{"Self-check", Wrong, err.Error(), ""}}
 	}
 	checks := make([]Check, len(probes))
 	for i, probe := range probes {

@@ -6,6 +6,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"log"
 	"os"
 	"runtime"
@@ -17,8 +18,10 @@ import (
 	"agentreaper/app/control"
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
+	"agentreaper/bundle/login"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
+	"agentreaper/engine/files"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/store"
@@ -36,7 +39,7 @@ type App struct {
 	Paths      config.Paths
 	Executable string
 
-	unlock   func()
+	claim    *claim
 	platform Platform
 	store    *store.Store
 	// survey runs in the sweeps lane, and announcer in the notices lane.
@@ -83,9 +86,10 @@ func New() (*App, error) {
 	if a.Executable, err = os.Executable(); err != nil {
 		return nil, err
 	}
-	if a.unlock, err = claim(e.Paths); err != nil {
+	if a.claim, err = takeClaim(e.Paths); err != nil {
 		return nil, err
 	}
+	resident.renewClaim = a.renewClaim
 	return a, nil
 }
 
@@ -100,21 +104,30 @@ func newApp(paths config.Paths, survey func(task) survey) *App {
 
 // Run runs the app until ctx is done or the user quits. It needs no particular thread.
 func (a *App) Run(ctx context.Context, platform Platform) {
-	defer a.unlock()
+	defer a.claim.giveUp()
 	defer context.AfterFunc(ctx, a.quit)()
 	// With Go's defaults, the heap would be twice what the app needs, and each core would add to it.
 	debug.SetGCPercent(50)
 	runtime.GOMAXPROCS(2)
 	a.platform = platform
 	a.publish()
-	if listener, err := listen(a.Paths.Socket()); err != nil {
-		log.Printf("`reap` cannot reach the app: %v", err)
-	} else {
-		context.AfterFunc(a.life, func() { _ = listener.Close() })
-		go control.Serve(listener, a.answer)
+	a.claim.listen(a.answer)
+	context.AfterFunc(a.life, a.claim.stopListening)
+	stopWatching, err := login.WatchForCrash(a.Executable)
+	if err != nil {
+		log.Printf("the app will not come back after a crash: %v", err)
 	}
+	context.AfterFunc(a.life, stopWatching)
 	go a.watchFiles()
 	a.work()
+}
+
+// renewClaim quits if another app has taken over since the data folder was deleted.
+func (a *App) renewClaim() (wasLost bool, err error) {
+	if wasLost, err = a.claim.renew(a.answer); errors.Is(err, files.ErrHeld) {
+		a.quit()
+	}
+	return wasLost, err
 }
 
 // work runs the lanes until the app quits.

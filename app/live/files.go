@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"agentreaper/engine/config"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/watch"
 )
@@ -17,7 +18,10 @@ const fileSettle = 50 * time.Millisecond
 // watchFiles picks up what the user, or `reap`, changes. Should that fail, every sweep still reads the settings and the
 // store.
 func (a *App) watchFiles() {
-	_ = os.MkdirAll(a.Paths.Settings, 0o700) // so that a first config.toml is seen too
+	// The folder is made so that a first config.toml is seen too, but never in place of one that has gone out of reach.
+	if _, err := config.Load(a.Paths); err == nil {
+		_ = os.MkdirAll(a.Paths.Settings, 0o700)
+	}
 	for a.life.Err() == nil {
 		paths, infos := a.folders()
 		unmoved := func() bool { _, now := a.folders(); return slices.EqualFunc(infos, now, os.SameFile) }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"reflect"
 	"sync"
 	"time"
 
@@ -43,9 +44,12 @@ type surveyor struct {
 	engine *engine.Engine
 	// monitors says that it lists the agents too. That needs an engine that has seen them before.
 	monitors bool
+	// renewClaim is nil for a surveyor that never sweeps.
+	renewClaim func() (wasLost bool, err error)
 
 	stamp    config.Version
 	warnings []error // about the settings, as of stamp
+	holds    engine.Holds
 	troubled bool
 }
 
@@ -53,16 +57,23 @@ func (s *surveyor) survey(todo task) survey {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found := survey{task: todo, began: time.Now()}
-	outdated, stamp := s.engine.Store.Changed(), config.Stamp(s.engine.Paths)
+	// Without its claim the app would reap where `reap` can neither see it nor stop it.
+	found.err = s.keepClaim()
+	stamp := config.Stamp(s.engine.Paths)
+	holds, _ := s.engine.Holds() // the engine reports any fault in them
 	// Each try at a store that is in trouble touches its files, and would wake the app again.
-	found.skipped = todo == lookIfChanged && stamp == s.stamp && (!outdated || s.troubled)
+	changed := !s.troubled && s.engine.Store.Changed() || stamp != s.stamp || !reflect.DeepEqual(holds, s.holds)
+	found.skipped = todo == lookIfChanged && !changed
 	if found.skipped {
 		return found
 	}
 	if todo&rescan != 0 {
 		s.engine.Rescan()
 	}
-	if todo&sweep != 0 {
+	if found.err == nil {
+		s.holds = holds
+	}
+	if todo&sweep != 0 && found.err == nil {
 		found.report, found.err = s.engine.Sweep(engine.BySweep)
 	}
 	// A sweep needs the store and its lock. A look does not, so the user still sees what is there.
@@ -83,4 +94,16 @@ func (s *surveyor) survey(todo task) survey {
 	found.warnings = s.warnings
 	s.stamp, s.troubled = stamp, found.err != nil || found.report.Problems.Store != nil
 	return found
+}
+
+// keepClaim puts back the lock, the socket, the pause and what was kept, if the data folder has been deleted.
+func (s *surveyor) keepClaim() error {
+	if s.renewClaim == nil {
+		return nil
+	}
+	wasLost, err := s.renewClaim()
+	if wasLost && err == nil {
+		err = s.engine.Restore(s.holds)
+	}
+	return err
 }

@@ -68,7 +68,7 @@ func (a *App) surveyed(found survey, first bool) {
 	if !found.skipped {
 		a.state.AgentList = found.agents
 		a.adopt(found)
-		if r := a.state.Report; r != nil && found.report != nil {
+		if r := a.state.Report; r != nil && found.report != nil && r.Problems.Settings == nil {
 			a.notices.add(func() { a.announcer.Consider(a.store, r, found.report.Stopped) })
 		}
 		a.followAgents(found)

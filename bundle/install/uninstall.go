@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agentreaper/app/crash"
 	"agentreaper/bundle/login"
 )
 
@@ -88,7 +89,7 @@ func (s *session) removeItem(path string, installed record) error {
 func (s *session) removeTraces() error {
 	traces := []string{
 		s.Paths.Socket(), s.logFile(), s.logFile() + ".old", s.manifestFile(),
-		filepath.Join(s.Paths.Data, "crash.log"), login.RestartsFile(s.Paths),
+		crash.File(s.Paths.Data), login.RestartsFile(s.Paths),
 	}
 	for _, pattern := range []string{"*.lock", "*.seen"} {
 		names, _ := fs.Glob(os.DirFS(s.Paths.Data), pattern) // the pattern is sound

@@ -44,30 +44,51 @@ func (s *scene) edit(statement string, args ...any) {
 	s.must(errors.Join(err, db.Close()))
 }
 
-// wantLookingButNoReaping is what holds while nothing can be put on record.
-func (s *scene) wantLookingButNoReaping(past, due *stage.Actor, cause string) {
+// wantOnlyWhatIsAskedFor is what holds while nothing can be put on record: due is left, and asked goes when a person says so.
+func (s *scene) wantOnlyWhatIsAskedFor(due, asked *stage.Actor, cause string) {
 	s.t.Helper()
-	for _, args := range [][]string{{"run"}, {"run", "--approve"}, {"kill", "--yes", strconv.Itoa(due.PID)}, {"pause"}} {
-		s.wantRefusal(cause, args...)
+	s.wantRefusal(cause, "run")
+	if result := s.Run("reap", "why", strconv.Itoa(due.PID)); !strings.Contains(result.String(), cause) || strings.Contains(result.Stdout, "next sweep") {
+		s.t.Errorf("reap why: %v", result)
 	}
-	s.wantVerdict(due, "kill-ready", "")
-	s.wantRecordedOnce(past)
+	result := s.Run("reap", "kill", "--yes", strconv.Itoa(asked.PID))
+	if result.Code != 0 || asked.Alive() || !strings.Contains(result.Stderr, "missing from the history") {
+		s.t.Errorf("reap kill: %v", result)
+	}
 	s.wantAlive(due)
 }
 
 func TestAFullDisk(t *testing.T) {
 	playInNamespace(t, func(s *scene) {
 		fill := s.smallDisk()
-		past, due := s.reapOne(), leak()
-		s.ripen(due)
+		past, due, asked := s.reapOne(), leak(), leak()
+		s.ripen(due, asked)
 		free := fill()
-		s.wantLookingButNoReaping(past, due, "full")
+		s.wantOnlyWhatIsAskedFor(due, asked, "full")
+		s.wantVerdict(due, "kill-ready", "")
+		s.wantRecordedOnce(past)
 		app := s.launch()
 		app.awaitProblem("full")
 		s.wantAlive(due)
+		s.Reap("pause")
+		app.await("the pause", func(status control.Status) bool { return status.Pause.On })
 		free()
+		app.awaitSweep()
+		s.wantAlive(due)
+		s.Reap("resume")
 		app.awaitReaped(due)
 		s.wantRecordedOnce(past, due)
+	})
+}
+
+func TestApprovingAllOnAFullDisk(t *testing.T) {
+	playInNamespace(t, func(s *scene) {
+		fill, due := s.smallDisk(), leak()
+		s.ripen(due)
+		fill()
+		if result := s.Run("reap", "run", "--approve"); due.Alive() || !strings.Contains(result.Stderr, "missing from the history") {
+			t.Errorf("reap run --approve: %v", result)
+		}
 	})
 }
 
@@ -79,6 +100,8 @@ func TestADiskThatWasFullFromTheStart(t *testing.T) {
 		s.wantRefusal("full", "run")
 		app := s.launch()
 		app.awaitProblem("full")
+		s.Reap("pause")
+		s.Reap("resume")
 		free()
 		app.awaitReaped(server)
 		s.wantRecordedOnce(server)
@@ -115,12 +138,15 @@ func TestAFullDiskShortensNoQuarantine(t *testing.T) {
 
 func TestAReadOnlyHome(t *testing.T) {
 	playInNamespace(t, func(s *scene) {
-		past, due := s.reapOne(), leak()
-		s.ripen(due)
+		past, due, asked := s.reapOne(), leak(), leak()
+		s.ripen(due, asked)
 		s.mount(s.Home, s.Home, "", unix.MS_BIND, "")
 		readOnly := func(change unix.MountAttr) { s.must(unix.MountSetattr(unix.AT_FDCWD, s.Home, 0, &change)) }
 		readOnly(unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
-		s.wantLookingButNoReaping(past, due, "read-only")
+		s.wantOnlyWhatIsAskedFor(due, asked, "read-only")
+		s.wantVerdict(due, "kill-ready", "")
+		s.wantRecordedOnce(past)
+		s.wantRefusal("read-only", "pause")
 		s.wantRefusal("read-only", "whitelist", "add", "ngrok")
 		s.wantAlive(due)
 
@@ -179,25 +205,6 @@ func TestADamagedDatabase(t *testing.T) {
 	}
 }
 
-func TestAPauseAndAKeepOutliveADamagedDatabase(t *testing.T) {
-	play(t, func(s *scene) {
-		// Nothing names inline code, so whitelisting it keeps this one tree.
-		kept, other := stage.Node("-e serve()").With(func(a *stage.Actor) { a.Stdio = stage.Sockets }), leak()
-		s.Orphan(kept, other)
-		if said := s.Reap("whitelist", "add", strconv.Itoa(kept.PID)); !strings.Contains(said, "kept until it exits") {
-			t.Fatal(said)
-		}
-		s.Reap("pause")
-		s.damage(damages["overwritten"])
-		s.awaitKillReady(other)
-		s.Reap("run")
-		s.wantAlive(other)
-		s.Reap("resume")
-		s.SweepUntilGone(other)
-		s.wantVerdict(kept, "protected", "keep")
-	})
-}
-
 func TestADatabaseIsDamagedUnderTheApp(t *testing.T) {
 	play(t, func(s *scene) {
 		app := s.launch()
@@ -213,13 +220,13 @@ func TestADatabaseIsDamagedUnderTheApp(t *testing.T) {
 
 func TestADatabaseFromANewerVersion(t *testing.T) {
 	play(t, func(s *scene) {
-		past, due := s.reapOne(), leak()
-		s.ripen(due)
+		past, due, asked := s.reapOne(), leak(), leak()
+		s.ripen(due, asked)
 		s.edit("PRAGMA user_version = 999")
 		before := s.damage(bytes.Clone)
-		for _, args := range [][]string{{"run"}, {"run", "--approve"}, {"kill", "--yes", strconv.Itoa(due.PID)}, {"pause"}, {"logs"}, {"stats"}} {
-			s.wantRefusal("newer", args...)
-		}
+		s.wantOnlyWhatIsAskedFor(due, asked, "newer")
+		s.wantRefusal("newer", "logs")
+		s.wantRefusal("newer", "stats")
 		if result := s.Run("reap", "preview"); result.Code != 0 || !strings.Contains(result.Stderr, "newer") {
 			t.Errorf("reap preview: %v", result)
 		}

@@ -137,7 +137,7 @@ func TestAnUpgradeUnderTheRunningApp(t *testing.T) {
 			}
 		}
 		// The new version has passed the self-check, so the old one must run it again, with its own file gone.
-		s.edit(`UPDATE documents SET value = CAST(json_set(CAST(value AS TEXT), '$.checked', 'the next version') AS BLOB) WHERE key = 'controls'`)
+		s.edit(`UPDATE documents SET value = CAST(json_set(CAST(value AS TEXT), '$.passed', 'the next version') AS BLOB) WHERE key = 'self-check'`)
 		during := old.reapOne()
 		s.wantRecordedOnce(before, during)
 
