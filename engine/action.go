@@ -18,7 +18,7 @@ var handlers = map[report.Kind]handler{
 	report.Reap:       approve(verdict.ApproveOne),
 	report.Keep:       forEachFinding((*Engine).keep),
 	report.Release:    forEachFinding((*Engine).release),
-	report.Whitelist:  forEachFinding((*Engine).whitelist),
+	report.Whitelist:  forEachFinding((*Engine).whitelistOrKeep),
 	report.AlwaysReap: forEachFinding((*Engine).addRule),
 	report.StopAgent:  (*Engine).stopAgent,
 	report.StopAll:    (*Engine).stopAll,
@@ -105,9 +105,9 @@ func (e *Engine) release(r *report.Report, f *verdict.Finding) (*[]verdict.Findi
 	return &r.Released, e.setKept(r.Snapshot.Boot, proc.IDs(f.Members), false)
 }
 
-func (e *Engine) whitelist(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
+func (e *Engine) whitelistOrKeep(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
 	if entry := report.EntryFor(f); entry.Pattern != "" {
-		return &r.Whitelisted, config.Whitelist(e.Paths, entry)
+		return &r.Whitelisted, e.Whitelist(entry)
 	}
 	return e.keep(r, f)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/config"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
@@ -74,6 +75,19 @@ func (e *Engine) rememberSettings() {
 	if err == nil && (!slices.Equal(last.Whitelist, now.Whitelist) || !slices.Equal(last.Programs, now.Programs)) {
 		_ = e.store.fallback.Update(func(f *fallback) error { *f = now; return nil })
 	}
+}
+
+// Whitelist adds an entry to the user's whitelist. Stopping agents then spares it even if the settings are broken.
+func (e *Engine) Whitelist(entry settings.Entry) error {
+	if err := config.Whitelist(e.Paths, entry); err != nil {
+		return err
+	}
+	if _, err := e.Settings(); err == nil {
+		e.rememberSettings()
+		return nil
+	}
+	added := fallbackEntry{withoutSecrets(entry.Pattern), entry.Project, max(entry.Until.Unix(), 0)}
+	return e.store.fallback.Update(func(f *fallback) error { f.Whitelist = append(f.Whitelist, added); return nil })
 }
 
 // fallBack returns the settings to look by while the files are broken. They have no rules.

@@ -63,7 +63,7 @@ func TestBrokenSettingsStopSweepsButNotAPerson(t *testing.T) {
 	m := newMachine(t)
 	leak, listed, other, custom := m.ripeLeak(), m.agent("claude --api-key hunter2secret --resume"), m.agent("codex"), m.agent("my-agent")
 	m.configure("[[whitelist]]\npattern = 'claude --api-key hunter2secret'\n[[agent]]\ntype = 'mine'\nprogram = 'my-agent'\n")
-	m.engine().NoteSettings()
+	m.must(m.engine().Preview())
 	m.configure("quarantin = '1s'")
 
 	e := m.engine()

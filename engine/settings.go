@@ -70,14 +70,6 @@ func (e *Engine) Settings() (settings.Settings, error) {
 	return e.settings.Settings, cmp.Or(err, e.settings.problem)
 }
 
-// NoteSettings brings the stored fallback up to date. Every judgement does that too, so only a command that changes the
-// whitelist and then ends needs to call it.
-func (e *Engine) NoteSettings() {
-	if e.refreshSettings() == nil {
-		e.rememberSettings()
-	}
-}
-
 // AgentTypes lists the types of agent that the catalogue and the settings know.
 func (e *Engine) AgentTypes() ([]string, error) {
 	if err := e.refreshSettings(); err != nil {

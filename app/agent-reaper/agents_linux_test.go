@@ -45,6 +45,16 @@ func TestTheAppTellsWhenAnAgentNeedsYouOrDies(t *testing.T) {
 	}
 }
 
+func TestTheAppTellsWhenAnAgentNeedsYouWhileTheSettingsAreBroken(t *testing.T) {
+	d := fullDesktop(t, "quarantin = '1s'\n")
+	claude := stage.ClaudeSession(stage.NewSession(), "busy")
+	d.Start(stage.Terminal(claude))
+	d.Launch()
+	d.AwaitItem("Agents: 1 working")
+	d.say(claude, "busy", "waiting")
+	d.AwaitNotice("Claude Code needs you")
+}
+
 func TestTheAppFollowsAnAgentThatKeepsNoRecord(t *testing.T) {
 	d := fullDesktop(t, "idle_scans = 1\n")
 	command := stage.Program("make")

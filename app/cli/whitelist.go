@@ -60,10 +60,9 @@ func whitelistAddCommand() *cobra.Command {
 		if found != nil && entry.Pattern == "" {
 			return out.do(e, report.Whitelist, proc.IDs(found.Explained.Members))
 		}
-		if err := config.Whitelist(e.Paths, entry); err != nil {
+		if err := e.Whitelist(entry); err != nil {
 			return err
 		}
-		e.NoteSettings()
 		out.warnOfMissing(*project)
 		if info, err := os.Stat(entry.Pattern); err == nil && info.IsDir() && strings.Contains(entry.Pattern, "/") {
 			out.warn(errors.New("that is matched against command lines. To spare all that works in the folder, name it with --project"))
@@ -156,7 +155,6 @@ func whitelistRemoveCommand() *cobra.Command {
 				matched, err = true, errors.Join(err, out.say(config.Unwhitelist(e.Paths, entry), "Removed "+describeEntry(entry)+"."))
 			}
 		}
-		e.NoteSettings()
 		if !matched {
 			return errors.New("no entry of the whitelist matches that; `reap whitelist list` shows them")
 		}

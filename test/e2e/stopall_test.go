@@ -281,12 +281,18 @@ func TestStopAllNeedsNeitherTheStoreNorTheSweepLock(t *testing.T) {
 	wantGone(t, second)
 }
 
-func TestStopAllRefusesWithoutTheWhitelist(t *testing.T) {
-	w := parallelWorld(t, "[[whitelist]\n")
-	claude := stage.Claude()
-	w.Start(stage.Terminal(claude))
-	wantExit(t, w.Run("reap", "stop-all", "--yes"), 1, "your whitelist is unknown", "config.toml:4")
-	wantAlive(t, claude)
+func TestStopAllGoesByTheLastWhitelistThatCouldBeRead(t *testing.T) {
+	w := parallelWorld(t, "")
+	before, after, other := stage.Program("aider --model early"), stage.Program("aider --model late"), stage.Claude()
+	w.Start(stage.Terminal(before), stage.Terminal(after), stage.Terminal(other))
+	w.Reap("whitelist", "add", "model early")
+	w.Settings("[[whitelist]\n")
+	w.Reap("whitelist", "add", "model late")
+	wantExit(t, w.Run("reap", "stop-all", "--yes"), 1, "the last whitelist that could be read", "config.toml:1", "Still running")
+	wantAlive(t, before, after)
+	if other.Alive() {
+		t.Error("the agent that was not whitelisted still runs")
+	}
 }
 
 func TestStopAllLeavesTheTerminalUsable(t *testing.T) {

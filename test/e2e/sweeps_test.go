@@ -116,10 +116,11 @@ func TestBadSettingsAreNamedAndStopAllReaping(t *testing.T) {
 	awaitKillReady(w, server)
 	for _, mistake := range []string{`quarantin = "1s"`, `interval = "soon"`, `interval = "15s`} {
 		w.Settings(stage.ShortWaits + mistake + "\n")
-		for _, args := range [][]string{{"run"}, {"run", "--approve"}, {"preview"}} {
-			if result := w.Run("reap", args...); result.Code != 1 || !strings.Contains(result.Stderr, "config.toml:4") {
-				t.Errorf("reap %s with %s on line 4: %v", args, mistake, result)
-			}
+		for _, args := range [][]string{{"run"}, {"run", "--approve"}} {
+			wantExit(t, w.Run("reap", args...), 1, "config.toml:4")
+		}
+		for _, args := range [][]string{{"preview"}, {"why", strconv.Itoa(server.PID)}, {"status"}, {"agents"}, {"bar", "--json"}} {
+			wantExit(t, w.Run("reap", args...), 0, "config.toml:4")
 		}
 	}
 	wantAlive(t, server)

@@ -130,7 +130,7 @@ func TestSettingsPastALimit(t *testing.T) {
 		pattern := func(text string) string { return usual + "[[whitelist]]\npattern = '" + text + "'\n" }
 		wantRefusals := func(limit string) {
 			t.Helper()
-			for _, args := range [][]string{{"run"}, {"run", "--approve"}, {"preview"}, {"config", "check"}} {
+			for _, args := range [][]string{{"run"}, {"run", "--approve"}, {"config", "check"}} {
 				s.wantRefusal(limit, args...)
 			}
 		}
