@@ -170,9 +170,9 @@ func TestAfterAFailedSelfCheckNoCommandPromisesASweep(t *testing.T) {
 	w.Reap("run")
 	// No probe can be made to fail from outside, so the stored pass is turned into a failure.
 	db := store.At(w.Paths().Data)
-	err := store.Update(db, store.Key[map[string]json.RawMessage]("controls"), func(stored *map[string]json.RawMessage) error {
+	err := store.Update(db, store.Key[map[string]json.RawMessage]("self-check"), func(stored *map[string]json.RawMessage) error {
 		c := *stored
-		c["failed"], c["checked"], c["failure"] = c["checked"], []byte(`""`), []byte(`"pipes"`)
+		c["failed"], c["passed"], c["failure"] = c["passed"], []byte(`""`), []byte(`"pipes"`)
 		return nil
 	})
 	if err := errors.Join(err, db.Close()); err != nil {
@@ -187,6 +187,26 @@ func TestAfterAFailedSelfCheckNoCommandPromisesASweep(t *testing.T) {
 			t.Errorf("reap %s: %v", command, result)
 		}
 	}
+}
+
+func TestWithBrokenSettingsLookingWorksOnAndNamesTheCause(t *testing.T) {
+	w := parallelWorld(t, "")
+	server, claude := memoryServer(), stage.Claude()
+	w.Orphan(server)
+	w.Start(stage.Terminal(claude))
+	w.Reap("run")
+	w.Settings("\nquarantin = '1s'\n")
+	for command, shown := range map[string]string{
+		"": "protected", "status --json": "counts", "preview": "held by a problem", "why " + pidOf(server): "held by a problem",
+		"top": "MEMORY", "agents": "Claude Code", "bar --json": "needs_you", "whitelist": "is empty",
+	} {
+		wantExit(t, w.Run("reap", strings.Fields(command)...), 0, shown, "config.toml:2")
+	}
+	wantText(t, w.Reap("bar"), "reap: problem in the settings")
+	newTmux(t, w, "reap", "agents", "top").await(`(?s)config.toml:2.*Claude Code`)
+	wantExit(t, w.Run("reap", "agents", "kill", "1"), 0, "Reaped", "config.toml:2")
+	wantGone(t, claude)
+	wantAlive(t, server)
 }
 
 func TestEveryListIsAlsoJSON(t *testing.T) {
