@@ -32,6 +32,13 @@ func IsFragileStore(path string) bool {
 	return false
 }
 
+// IsLog reports whether a file is named as logs are.
+func IsLog(path string) bool {
+	name := strings.ToLower(base(path))
+	isNamed := strings.HasSuffix(name, ".log") || strings.Contains(name, ".log.") || among(base(parent(path)), "log", "logs", "Logs")
+	return isNamed && !IsFragileStore(path)
+}
+
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 func inBrowserProfile(path string) bool {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentreaper/engine/agents"
+	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/words"
 )
@@ -38,7 +39,7 @@ func (j *judge) describe(t *tree) Finding {
 		Name: t.name(), Kind: main.Program.Kind, Subject: main.Program.Subject, Project: t.folder(), Ports: t.ports(),
 		Agent: cmp.Or(main.Program.Agent, t.origin.agent),
 		Age:   j.Snapshot.Now.Sub(t.root().Started), Memory: t.memory(), CPUPercent: t.watch.Percent,
-		HoldsData: holdsData(t), comeback: t.comeback,
+		Caution: t.caution, HoldsData: holdsData(t), comeback: t.comeback,
 	}
 	if f.Agent != "" {
 		f.AgentTitle = agents.Title(f.Agent)
@@ -50,7 +51,8 @@ func (j *judge) describe(t *tree) Finding {
 		return f
 	}
 	clock, wait := j.quarantine(t)
-	if f.Verdict = KillReady; !j.hasLasted(clock, wait) {
+	f.Verdict = KillReady
+	if !j.hasLasted(clock, wait) {
 		f.Verdict, f.ReadyIn = Quarantined, max(clock+wait-j.Snapshot.Awake, time.Millisecond)
 	}
 	if t.watch.Survived {
@@ -59,7 +61,7 @@ func (j *judge) describe(t *tree) Finding {
 	if t.held != "" {
 		f.Reason = strings.TrimSuffix(f.Reason, ".") + "; held for you, as " + t.held + "."
 	}
-	f.InReapAll = !t.store && t.origin.owner == nil && !t.origin.mayLive
+	f.InReapAll = t.held == "" && t.basis != Suspected || !j.isSingle(t)
 	switch j.Policy.Automation {
 	case ReapProven:
 		f.Automatic = t.held == "" && t.basis != Suspected
@@ -103,9 +105,13 @@ func (j *judge) evidence(t *tree) []string {
 	}
 	facts = append(facts, fmt.Sprintf("It uses %.1f%% of a core and %s.", t.watch.Percent, words.Bytes(t.memory())))
 	if t.ruledBy != nil {
-		facts = append(facts, fmt.Sprintf("The rule's pattern is `%s`.", t.ruledBy.Pattern))
+		facts = append(facts, fmt.Sprintf("The rule's pattern is `%s`.", mask.Pattern(t.ruledBy.Pattern.String())))
 	}
-	if clock, wait := j.quarantine(t); t.basis != "" {
+	if t.watch.Quiet != 0 && t.watch.Quiet < j.Snapshot.Awake {
+		facts = append(facts, "It has been at rest for "+words.Span(j.Snapshot.Awake-t.watch.Quiet)+".")
+	}
+	if t.basis != "" {
+		clock, wait := j.quarantine(t)
 		facts = append(facts, "It has been a candidate for "+words.Span(j.Snapshot.Awake-clock)+"; its quarantine is "+words.Span(wait)+".")
 	}
 	return facts
@@ -124,8 +130,8 @@ func (t *tree) listenerEvidence() []string {
 		return nil
 	}
 	clients := ", with no client from outside."
-	if address := t.addressInUse(t.ownEnds()); address != "" {
-		clients = ", and " + address + " has a client."
+	if client := t.client(t.ends); client != nil {
+		clients = ", and " + addressOf(*client) + " has a client."
 	}
 	return []string{"It listens on " + strings.Join(addresses, ", ") + clients}
 }

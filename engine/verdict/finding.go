@@ -62,8 +62,8 @@ type Finding struct {
 
 	// Automatic says that a sweep stops it, once it is kill-ready, without asking.
 	Automatic bool
-	// InReapAll says that approving all covers it, once it is kill-ready. Stores of data, and whatever has a living
-	// agent, are approved one at a time.
+	// InReapAll says that approving all covers it, once it is kill-ready. An offer that may well be wanted is not
+	// covered: it is single, and is asked about by itself.
 	InReapAll bool
 	// Caution says why no sweep stops it, whatever the rules and settings. It is empty if there is no such reason.
 	Caution string

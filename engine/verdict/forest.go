@@ -11,27 +11,25 @@ import (
 // execTime is the longest that a process takes to get from fork through exec, on a loaded machine.
 const execTime = 5 * time.Second
 
-func (j *judge) ours(p *proc.Process) bool { return p.UID == j.Snapshot.UID && !p.System }
-
 // survey splits the user's processes into trees, each under a root whose parent is not the user's or only adopted it.
 func (j *judge) survey() {
 	for _, p := range j.Snapshot.Processes {
-		if !j.ours(p) {
+		if !j.Snapshot.Owns(p) {
 			continue
 		}
 		if !p.Knows(proc.Command) && (len(j.Policy.Rules) > 0 || j.Catalog.Notable(p.Name)) {
 			j.need(proc.Command, p)
 		}
-		if parent := j.Snapshot.ParentOf(p); parent != nil && parent.PID != 1 && !j.ours(parent) && j.Catalog.Notable(parent.Name) {
+		if parent := j.Snapshot.ParentOf(p); parent != nil && parent.PID != 1 && !j.Snapshot.Owns(parent) && j.Catalog.Notable(parent.Name) {
 			j.need(proc.Command, parent)
 		}
 	}
 	j.fetch()
 	j.findAdopters()
 
-	outside := func(p *proc.Process) bool { return !j.ours(p) || j.isRoot(p) }
+	outside := func(p *proc.Process) bool { return !j.Snapshot.Owns(p) || j.isRoot(p) }
 	for _, p := range j.Snapshot.Processes {
-		if !j.ours(p) {
+		if !j.Snapshot.Owns(p) {
 			continue
 		}
 		if p.IsAgent() {
@@ -44,7 +42,8 @@ func (j *judge) survey() {
 		}
 		if j.isRoot(p) {
 			t := newTree(j.Snapshot.Tree(p, outside))
-			if t.detached = j.isDetached(p); t.detached {
+			t.detached = j.isDetached(p)
+			if t.detached {
 				j.need(proc.Command|proc.Environment, p)
 			}
 			j.forest = append(j.forest, t)
@@ -67,7 +66,7 @@ func (j *judge) findAdopters() {
 
 func (j *judge) isRoot(p *proc.Process) bool {
 	parent := j.Snapshot.ParentOf(p)
-	return parent == nil || !j.ours(parent) || j.adopts(parent)
+	return parent == nil || !j.Snapshot.Owns(parent) || j.adopts(parent)
 }
 
 func (j *judge) isDetached(p *proc.Process) bool {
@@ -93,7 +92,7 @@ func (j *judge) suspects() []*tree {
 	}
 	j.fetch()
 
-	j.markByOutput()
+	j.readHiddenOutputs()
 
 	var suspects []*tree
 	for _, t := range j.forest {
@@ -104,18 +103,34 @@ func (j *judge) suspects() []*tree {
 		concerned := t.origin.known() || leaks(t.main().Program.Kind)
 		t.hostsOnly = !concerned && !isBoundary(t.root()) && !j.rules.any(t.root()) && (t.leadsToServer() || t.find(j.rules.any) != nil)
 		concerned = concerned || t.hostsOnly || j.rules.any(t.root())
-		if t.suspect = concerned && t.root().Program.Kind != catalog.Reaper; t.suspect {
+		t.suspect = concerned && t.root().Program.Kind != catalog.Reaper
+		if t.suspect {
 			suspects = append(suspects, t)
 		}
 	}
 	return suspects
 }
 
+// readHiddenOutputs reads where the orphans send their output whose variables are hidden, as those of macOS's own
+// programs are. An agent may have named that file after its session.
+func (j *judge) readHiddenOutputs() {
+	var hidden []*proc.Process
+	for _, t := range j.forest {
+		if root := t.root(); t.detached && root.EnvHidden && !isBoundary(root) && j.Catalog.Marks(j.variables(t)) == nil {
+			hidden = append(hidden, root)
+		}
+	}
+	j.need(proc.Launcher, hidden...)
+	j.fetch()
+	j.need(proc.Descriptors, slices.DeleteFunc(hidden, func(p *proc.Process) bool { return p.Launch != proc.Ordinary })...)
+	j.fetch()
+}
+
 // leadsToServer reports whether the root may be only an unlisted launcher of a program that serves a channel.
 func (t *tree) leadsToServer() bool {
 	for _, p := range t.chain() {
 		if p.Program.Channel || p.IsAgent() || isBoundary(p) {
-			return p.Program.Channel
+			return p.Program.Channel && p.Program.Kind != catalog.Worker
 		}
 	}
 	return false
@@ -124,6 +139,9 @@ func (t *tree) leadsToServer() bool {
 // isBoundary reports whether what runs below p is no longer the doing of whoever started p.
 func isBoundary(p *proc.Process) bool {
 	kind := p.Program.Kind
+	if p.Program.BareShell {
+		return p.TTY != 0 && p.Group == p.PID // as a shell that a person types in is
+	}
 	return !p.Program.Wrapper && (kind == catalog.App || kind == catalog.SharedDaemon || kind == catalog.Init)
 }
 
@@ -134,7 +152,7 @@ func (j *judge) heirs(t *tree) []*proc.Process {
 	}
 	return j.Snapshot.Tree(t.root(), func(p *proc.Process) bool {
 		parent := j.Snapshot.ParentOf(p)
-		return !j.ours(p) || parent.IsAgent() || isBoundary(parent) || p.Program.Kind == catalog.BrowserHelper
+		return !j.Snapshot.Owns(p) || parent.IsAgent() || isBoundary(parent) || p.Program.Kind == catalog.BrowserHelper
 	})[1:]
 }
 
@@ -190,7 +208,8 @@ func joinByPipes(trees []*tree) {
 func (t *tree) absorb(other *tree) {
 	t.members, t.tops = append(t.members, other.members...), append(t.tops, other.tops...)
 	t.hostsOnly = false
-	if t.suspect = t.suspect || other.suspect; !t.origin.known() {
+	t.suspect = t.suspect || other.suspect
+	if !t.origin.known() {
 		t.origin = other.origin
 	}
 	other.members, other.tops = nil, nil

@@ -18,8 +18,11 @@ type Case struct {
 	Hidden func(pid int) bool
 	// Holder returns the process that holds the far end of a connection, or nil. It may be nil.
 	Holder func(*proc.Snapshot, proc.Descriptor) *proc.Process
+	// Exists reports whether a guard's witness file is still there. It may be nil.
+	Exists func(path string) bool
 	// Blind are the signs that the self-check found this system not to show.
-	Blind   proc.Signs
+	Blind proc.Signs
+
 	Catalog *catalog.Catalog
 	Memory  Memory
 	Policy  Policy
@@ -39,7 +42,7 @@ type Ruling struct {
 	Findings []Finding
 	// Stop are the trees that the intent covers.
 	Stop []Finding
-	// Spared are the processes that a stop of agents reaches and leaves running, each with all below it.
+	// Spared are the processes that the intent reaches and leaves running, each with all below it.
 	Spared    []Finding
 	Explained *Finding
 	// Memory is what the next sweep should be given, if this one counts as a sweep.
@@ -53,13 +56,18 @@ type judge struct {
 	next  Memory
 	needs []proc.Need
 
-	forest     []*tree
-	agents     []*proc.Process // the living ones, oldest first
-	nameless   *proc.Process   // one that may be an agent, but whose command could not be read
-	adopters   map[int]bool
+	forest   []*tree
+	agents   []*proc.Process // the living ones, oldest first
+	nameless *proc.Process   // one that may be an agent, but whose command could not be read
+	adopters map[int]bool
+	rules    ruleMatches
+	spared   []Finding
+
+	// These are worked out when they are first needed.
 	terminals  map[proc.Device]bool
-	rules      ruleMatches
-	spared     []Finding
+	hosts      []*tree
+	tasksInUse []*tree
+	copies     map[string]int
 	keptCopies map[int][]proc.ID // by the position of a dedupe rule
 }
 
@@ -68,17 +76,79 @@ func Judge(c Case) Ruling {
 	if c.Memory.Boot != c.Snapshot.Boot {
 		c.Memory = Memory{}
 	}
-	j := &judge{Case: c, terms: termsOf(c.Intent.Purpose), next: c.Memory.successor(c.Snapshot.Boot)}
-	if c.Intent.Purpose == TearDown {
-		return Ruling{Stop: j.tearDown(), Memory: c.Memory}
+	j := &judge{Case: c, terms: intents[c.Intent.Purpose], next: c.Memory.successor(c.Snapshot.Boot)}
+	ruling := Ruling{Memory: c.Memory}
+	if !j.terms.targetsOnly {
+		j.survey()
+		j.matchRules()
+		j.traceLineage()
+		suspects := j.joinPipelines(j.suspects())
+		j.traceOrigins(suspects)
+		j.weigh(suspects)
+		ruling = j.rule(j.findings())
 	}
-	j.survey()
-	j.matchRules()
-	j.traceLineage()
-	suspects := j.joinPipelines(j.suspects())
-	j.traceOrigins(suspects)
-	j.weigh(suspects)
-	return j.rule(j.carve())
+	if j.terms.picks != nil {
+		ruling.Stop = j.terms.picks(j)
+		ruling.Spared = j.spared
+	}
+	return ruling
+}
+
+// weigh finds each tree's protection or basis. Descriptors cost the most to read, so they are read only for trees that
+// could still turn out to be candidates after a first pass over the protections.
+func (j *judge) weigh(trees []*tree) {
+	var open []*tree
+	for _, t := range trees {
+		j.measure(t)
+		t.watch.Disowned = t.was.Disowned || j.terms.disowns != nil && j.terms.disowns(j, t)
+		t.firstPass = true
+		if protection, _ := j.protectionOf(t); protection == "" && j.couldBeCandidate(t) || t.holds(j.Explain) {
+			open = append(open, t)
+		}
+		t.firstPass = false
+	}
+	j.open(open)
+	for _, t := range open {
+		j.findOwnerByOutput(t)
+	}
+	for _, t := range open {
+		t.proof = j.findProof(t)
+		j.observe(t)
+	}
+	for _, t := range trees {
+		t.protection, t.reason = j.protectionOf(t)
+		if t.protection == "" && t.opened {
+			j.findBasis(t)
+		}
+		if t.protection == "" && t.basis == "" {
+			t.protection, t.reason = NoBasis, "It is detached, but nothing shows that an agent left it behind."
+		}
+		// Time at rest counts only while the tree is a candidate, or would be one but for its work.
+		if t.protection != "" && t.protection != Working {
+			t.watch.Worked, t.watch.Quiet = 0, 0
+		}
+	}
+}
+
+// open reads what trees have open, and what they have done.
+func (j *judge) open(trees []*tree) {
+	for _, t := range trees {
+		j.need(proc.Descriptors|proc.Work, t.inspected()...)
+		if main := t.main(); main.Program.Kind == catalog.Agent {
+			j.need(proc.Environment, t.members...)
+		}
+	}
+	j.fetch()
+	for _, t := range trees {
+		// A browser's helpers may be the only clients of the tree's own server or display.
+		if t.listener(isHowItIsUsed) != nil {
+			j.need(proc.Descriptors, t.members...)
+		}
+	}
+	j.fetch()
+	for _, t := range trees {
+		t.opened, t.ends = true, endsOf(t.members)
+	}
 }
 
 func (j *judge) rule(trees []*tree) Ruling {
@@ -87,23 +157,21 @@ func (j *judge) rule(trees []*tree) Ruling {
 	ruling := Ruling{Findings: make([]Finding, 0, len(trees)), Memory: j.next}
 	for _, t := range trees {
 		finding := j.describe(t)
-		j.next.Watches[t.root().PID] = t.watch
 		if t.holds(j.Explain) {
 			explained := finding
 			explained.Evidence = j.evidence(t)
 			ruling.Explained = &explained
 		}
-		if t.onlyExplained || !j.inScope(t) {
-			continue
+		if !t.onlyExplained && j.inScope(t) {
+			ruling.Findings = append(ruling.Findings, finding)
+			if j.covers(t, &finding) && len(ruling.Stop) < cmp.Or(j.terms.limit, len(trees)) {
+				finding.Evidence = j.evidence(t)
+				ruling.Stop = append(ruling.Stop, j.asShown(finding))
+			} else if t.basis != "" && j.terms.offers != nil && j.terms.offers(j.Intent, t) {
+				t.watch.Offered = true
+			}
 		}
-		ruling.Findings = append(ruling.Findings, finding)
-		if j.covers(t, &finding) && len(ruling.Stop) < cmp.Or(j.terms.limit, len(trees)) {
-			finding.Evidence = j.evidence(t)
-			ruling.Stop = append(ruling.Stop, j.asShown(finding))
-		}
-	}
-	if j.Intent.Purpose == StopAgents {
-		ruling.Stop, ruling.Spared = j.stopAgents()
+		j.next.Watches[t.root().PID] = t.watch
 	}
 	if p := j.Snapshot.Find(j.Explain); p != nil && ruling.Explained == nil {
 		ruling.Explained = j.explainForeign(p)

@@ -1,6 +1,9 @@
 package verdict
 
 import (
+	"cmp"
+	"path"
+
 	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
@@ -34,42 +37,53 @@ func (j *judge) traceTree(t *tree) {
 }
 
 func (j *judge) descentFrom(parent, p *proc.Process) (Descent, bool) {
-	if parent == nil || !j.ours(parent) || j.adopts(parent) {
+	if parent == nil || !j.Snapshot.Owns(parent) || j.adopts(parent) {
 		return Descent{}, false
 	}
-	if parent.IsAgent() && !IsSameAgent(parent, p) {
-		return Descent{
-			Start: p.Start, Parent: parent.ID, Agent: parent.Program.Agent, Owner: parent.ID,
-			Server: !p.LeadsSession() && (!p.Program.Shell || agents.Of(parent.Program.Agent).CommandsLeadSessions),
-			Task:   p.LeadsSession() && p.Program.Shell,
-		}, true
-	}
 	descent, inherited := j.next.descent(parent)
+	if parent.IsAgent() && !IsSameAgent(parent, p) {
+		// Where commands do not lead sessions, one that has replaced its shell looks just like a server.
+		isServer := !p.LeadsSession() && (p.Program.Channel || agents.Of(parent.Program.Agent).CommandsLeadSessions)
+		started := Descent{Start: p.Start, Parent: parent.ID, Agent: parent.Program.Agent, Owner: parent.ID, Server: isServer, Task: p.LeadsSession()}
+		if !descent.Disowned {
+			started.Witness = descent.Witness
+		}
+		return started, true
+	}
+	if IsGuard(parent) {
+		j.need(proc.Environment, parent)
+		j.fetch()
+		if descent.Disowned {
+			descent = Descent{}
+		}
+		descent.Witness, inherited = path.Join(cmp.Or(parent.Env["TMPDIR"], "/tmp"), proc.WitnessName(parent.ID)), true
+	}
 	if !inherited {
 		// A program that can leak is remembered anyway, so that a change of parent shows an unknown subreaper.
 		return Descent{Start: p.Start, Parent: parent.ID}, leaks(p.Program.Kind)
 	}
 	descent.Start, descent.Parent, descent.Task = p.Start, parent.ID, false
 	descent.Server = descent.Server && parent.Program.Wrapper && !p.LeadsSession()
-	descent.Disowned = descent.Disowned || descent.Agent != "" && isBoundary(parent)
+	descent.Disowned = descent.Disowned || (descent.Agent != "" || descent.Witness != "") && isBoundary(parent)
 	return descent, true
 }
 
-// bequeath passes an origin that only the root's variables or arguments show to the members below it, whose own may
-// be hidden or overwritten.
-func (j *judge) bequeath(t *tree) {
+// passOriginDown records, for the members below the root, an origin that only the root's variables or arguments show.
+// Their own may be hidden or overwritten.
+func (j *judge) passOriginDown(t *tree) {
 	root := t.root()
-	if recorded, _ := j.next.descent(root); recorded.Agent != "" || t.origin.agent == "" || len(t.members) == 1 {
+	if recorded, _ := j.next.descent(root); recorded.Agent != "" || !t.origin.known() || t.origin.mayLive || len(t.members) == 1 {
 		return
 	}
-	descent := Descent{Start: root.Start, Agent: t.origin.agent, Server: t.origin.server}
-	if t.origin.owner != nil && !t.origin.presumed {
+	descent := Descent{Start: root.Start, Agent: t.origin.agent, Witness: t.origin.witness}
+	if t.origin.owner != nil && !t.origin.presumed && !IsGuard(t.origin.owner) {
 		descent.Owner = t.origin.owner.ID
 	}
 	kept, had := j.next.Lineage[root.PID]
 	j.next.Lineage[root.PID] = descent
 	j.traceTree(&tree{members: t.members[1:]})
-	if j.next.Lineage[root.PID] = kept; !had {
+	j.next.Lineage[root.PID] = kept
+	if !had {
 		delete(j.next.Lineage, root.PID)
 	}
 }

@@ -21,10 +21,12 @@ type Descent struct {
 	Parent proc.ID `json:"parent"` // the first that it was seen with
 	Agent  string  `json:"agent,omitzero"`
 	Owner  proc.ID `json:"owner,omitzero"`
-	// Server says that the agent started it as a server, and Task that it is the shell of one of the agent's commands.
+	// Witness is that of the nearest guard above it.
+	Witness string `json:"witness,omitzero"`
+	// Server says that the agent started it as a server, and Task that the agent started it for one of its commands.
 	Server bool `json:"server,omitzero"`
 	Task   bool `json:"task,omitzero"`
-	// Disowned says that an app or shared daemon stands between it and the agent, so the agent's markers mean nothing.
+	// Disowned says that an app or shared daemon stands between it and the agent or guard, whose markers then mean nothing.
 	Disowned bool `json:"disowned,omitzero"`
 	// OwnerEnded is when a sweep first missed the owner.
 	OwnerEnded int64 `json:"owner_ended,omitzero"`
@@ -35,31 +37,47 @@ type Watch struct {
 	Start uint64 `json:"start"`
 	Clocks
 	Sample
+	Look
 }
 
 // Clocks hold the awake time since which each condition has held at every sweep, or zero if it does not hold.
 type Clocks struct {
 	Candidate time.Duration `json:"candidate,omitzero"`
-	Severed   time.Duration `json:"severed,omitzero"`
+	Proven    time.Duration `json:"proven,omitzero"` // it has a proof, and nothing but activity stands in the way
 	Ruled     time.Duration `json:"ruled,omitzero"`
 	Hot       time.Duration `json:"hot,omitzero"`    // above a high-cpu rule's threshold
 	Racing    time.Duration `json:"racing,omitzero"` // an agent in mid-turn that uses more CPU than streaming takes
-	Quiet     time.Duration `json:"quiet,omitzero"`
-	QuietCPU  time.Duration `json:"quiet_cpu,omitzero"` // the CPU time used when Quiet began
+	// Checked and Rested change whenever other programs need a newer Look than the one that is stored.
+	Checked time.Duration `json:"checked,omitzero"`
+	Rested  bool          `json:"rested,omitzero"`
+	// Offered says that a drain has offered it, and Disowned that it is a job of a conversation that was cleared.
+	Offered  bool `json:"offered,omitzero"`
+	Disowned bool `json:"disowned,omitzero"`
 	// Survived says that the tree outlived a stop, so that sweeps leave further tries to the user.
 	Survived bool `json:"survived,omitzero"`
 }
 
-// Sample is a tree's activity at the last sweep.
+// Sample is a tree's use of the CPU at the last sweep.
 type Sample struct {
 	At       time.Duration `json:"at"`
 	CPU      time.Duration `json:"cpu,omitzero"`
 	Percent  float64       `json:"percent,omitzero"`
 	Spinning bool          `json:"spinning,omitzero"`
-	Newest   proc.ID       `json:"newest"`
-	// Output is the size of the files on its stdout and stderr, if OutputRead.
-	Output     int64 `json:"output,omitzero"`
-	OutputRead bool  `json:"output_read,omitzero"`
+}
+
+// Look is what the last sweep saw of a tree whose descriptors it read.
+type Look struct {
+	Looked time.Duration `json:"looked,omitzero"`
+	// Own is about the main program and its launchers, and Others about the rest of the tree.
+	Own    Totals `json:"own,omitzero"`
+	Others Totals `json:"others,omitzero"`
+	// Worked is when it last showed a sign of work. Quiet is when its rest began, and QuietCPU the CPU time used by then.
+	Worked   time.Duration `json:"worked,omitzero"`
+	Quiet    time.Duration `json:"resting,omitzero"`
+	QuietCPU time.Duration `json:"resting_cpu,omitzero"`
+	// Client is the process that was found to hold the far end of the connection that Connection stands for.
+	Client     proc.ID `json:"client,omitzero"`
+	Connection uint64  `json:"connection,omitzero"`
 }
 
 // Comeback counts how often a program was started again straight after a rule had it stopped.
@@ -91,8 +109,8 @@ func (m Memory) watch(p *proc.Process) Watch {
 	return Watch{}
 }
 
-// SameAs reports whether two memories differ only in their samples. Those change at every sweep, and an old one only
-// makes the next measurement span more time, so they are not worth a write to disk.
+// SameAs reports whether two memories differ only in their samples and looks. Those change at every sweep, and an old
+// one only makes the next comparison span more time, so they are not worth a write to disk.
 func (m Memory) SameAs(other Memory) bool {
 	sameWatch := func(a, b Watch) bool { return a.Start == b.Start && a.Clocks == b.Clocks }
 	return m.Boot == other.Boot && maps.Equal(m.Lineage, other.Lineage) && maps.Equal(m.Comebacks, other.Comebacks) &&

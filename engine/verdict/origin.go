@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,17 +23,27 @@ type origin struct {
 	// server says that an agent started it as a server, command that it descends from one of an agent's commands, and
 	// task that it is the very shell of such a command.
 	server, command, task bool
+	hook                  bool // it descends from one of the agent's hooks
 
 	witness string // of the guard that started it
 
 	owner     *proc.Process
 	presumed  bool // the owner is only an older agent of the right type
 	takenOver bool
-	mayLive   bool   // nothing is known of its origin, and an older agent is running
+	mayLive   bool   // no owner is known, but an agent or a person may still want it
 	doubt     string // why it cannot be told whether an owner lives
 }
 
 func (o *origin) known() bool { return o.agent != "" || o.witness != "" }
+
+// hasEnded reports whether an agent started the tree, and is sure to have ended.
+func (o *origin) hasEnded() bool { return o.agent != "" && o.owner == nil && !o.mayLive }
+
+// mayShareAgent reports whether two trees may have been started by one agent.
+func (o *origin) mayShareAgent(other *origin) bool {
+	samePID := slices.ContainsFunc(o.pids, func(pid int) bool { return slices.Contains(other.pids, pid) })
+	return o.isFrom(other.agent) && (samePID || len(o.pids) == 0 || len(other.pids) == 0)
+}
 
 func (o *origin) isOfRun(runs []string) bool {
 	return slices.ContainsFunc(o.marks, func(m agents.Mark) bool { return m.Run != "" && slices.Contains(runs, m.Run) })
@@ -45,18 +56,32 @@ func (j *judge) claims(t *tree) origin {
 	if o.lineage, _ = j.next.descent(root); o.lineage.Disowned {
 		return origin{}
 	}
-	if env := j.variables(t); env != nil {
-		o.marks = slices.DeleteFunc(j.Catalog.Marks(env), func(m agents.Mark) bool { return j.cameThroughTmux(env, m) })
-		o.witness = env[proc.GuardVariable]
+	env := j.variables(t)
+	// A tool shell's arguments and a sweep's own sight do not pass through a terminal.
+	isSure := root.Program.ToolShellOf != "" || o.lineage.Agent != ""
+	believe := func(sender int, carries func(map[string]string) bool) bool {
+		passage := j.passageOf(t, env, sender, carries)
+		o.mayLive = o.mayLive || passage == perhapsTyped && !isSure
+		return passage != typed
 	}
-	o.marks = append(o.marks, t.outputMarks...)
+	o.marks = slices.DeleteFunc(j.Catalog.Marks(env), func(m agents.Mark) bool {
+		return !believe(m.PID, func(other map[string]string) bool { return slices.Contains(j.Catalog.Marks(other), m) })
+	})
+	o.witness = o.lineage.Witness
+	if witness := env[proc.GuardVariable]; witness != "" {
+		guard, _ := proc.GuardOf(witness)
+		if believe(guard.PID, func(other map[string]string) bool { return other[proc.GuardVariable] == witness }) {
+			o.witness = witness
+		}
+	}
+	if root.EnvHidden && o.marks == nil {
+		o.marks = j.marksOfOutput(root)
+	}
 	o.agent, o.command = root.Program.ToolShellOf, root.Program.ToolShellOf != ""
 	for _, mark := range o.marks {
 		// An agent's servers share its session. One that was begun after the agent is a command's.
 		newSession := mark.PID != 0 && mark.PID < root.Session && root.Session <= root.PID
-		if o.command = o.command || mark.Command || newSession; o.agent == "" {
-			o.agent = mark.Agent
-		}
+		o.agent, o.command, o.hook = cmp.Or(o.agent, mark.Agent), o.command || mark.Command || newSession, o.hook || mark.Hook
 		if mark.PID != 0 {
 			o.pids = append(o.pids, mark.PID)
 		}
@@ -65,11 +90,28 @@ func (j *judge) claims(t *tree) origin {
 	if o.lineage.Agent != "" {
 		byVariable := slices.ContainsFunc(o.marks, func(m agents.Mark) bool { return m.Agent == o.lineage.Agent && m.Command })
 		o.agent, o.command = o.lineage.Agent, !o.lineage.Server || byVariable || root.LeadsSession()
+	}
+	if o.lineage.Owner.PID != 0 {
 		o.pids = append(o.pids, o.lineage.Owner.PID)
 	}
 	o.server = o.agent != "" && !o.command
 	o.task = root.LeadsSession() && root.Program.ToolShellOf != ""
+	o.hook = o.hook && !o.task
 	return o
+}
+
+// marksOfOutput returns what the path of a process's output says of its agent. The path names no process, but a drain
+// knows which one ran the session.
+func (j *judge) marksOfOutput(p *proc.Process) []agents.Mark {
+	for _, fd := range []int{1, 2} {
+		if mark, found := agents.MarkOfOutput(p.File(fd).Path); found {
+			if slices.Contains(j.Intent.Runs, mark.Run) {
+				mark.PID = j.Intent.Owner.PID
+			}
+			return []agents.Mark{mark}
+		}
+	}
+	return nil
 }
 
 // variables returns the marker variables that the root was started with.
@@ -83,21 +125,6 @@ func (j *judge) variables(t *tree) map[string]string {
 		}
 	}
 	return nil
-}
-
-// cameThroughTmux reports whether a mark is only there because the agent once started the tmux server, whose panes
-// the user has typed in since.
-func (j *judge) cameThroughTmux(env map[string]string, mark agents.Mark) bool {
-	fields := strings.Split(env["TMUX"], ",")
-	if len(fields) < 3 {
-		return false
-	}
-	pid, _ := strconv.Atoi(fields[len(fields)-2])
-	server := j.Snapshot.ByPID(pid)
-	if server == nil || server.Env["TMUX"] == env["TMUX"] {
-		return false
-	}
-	return slices.Contains(j.Catalog.Marks(server.Env), mark)
 }
 
 // traceOrigins finds each suspect's living owner, if it has one.
@@ -116,19 +143,25 @@ func (j *judge) traceOrigins(suspects []*tree) {
 	j.fetch()
 	for _, t := range suspects {
 		j.findOwner(t)
-		j.bequeath(t)
+		j.passOriginDown(t)
 	}
 }
 
 func (j *judge) findOwner(t *tree) {
 	o, root := &t.origin, t.root()
-	if guard, ok := proc.GuardOf(o.witness); ok && guard.PID != 1 && j.Snapshot.Find(guard) != nil {
-		o.owner = j.Snapshot.Find(guard)
+	guard, isWitness := proc.GuardOf(o.witness)
+	isWitness = isWitness && guard.PID != 1
+	if p := j.Snapshot.Find(guard); isWitness && p != nil {
+		o.owner = p
 		return
-	} else if !ok || guard.PID == 1 || !j.Snapshot.Witnesses[o.witness] {
+	}
+	if !isWitness || j.Exists == nil || !j.Exists(o.witness) {
 		o.witness = ""
 	}
 	if o.agent == "" {
+		// With nothing to go by, as when a browser has overwritten its variables, any older agent may be its owner.
+		olderAgent := slices.ContainsFunc(j.agents, func(agent *proc.Process) bool { return couldHaveStarted(agent, t) && !t.holds(agent.ID) })
+		o.mayLive = o.mayLive || o.witness == "" && (olderAgent || j.nameless != nil)
 		return
 	}
 	if j.nameless != nil {
@@ -163,7 +196,28 @@ func (j *judge) findOwner(t *tree) {
 		if o.owner == nil && o.mayBelongTo(agent, t) && couldHaveStarted(agent, t) {
 			o.owner, o.presumed = agent, true
 		}
+		// What a hook has detached may serve every session of its agent.
+		o.mayLive = o.mayLive || o.mayBelongTo(agent, t) || o.hook && agent.Program.Agent == o.agent
 	}
+	if o.owner == nil && len(o.pids) == 0 {
+		o.owner = j.editorOf(t)
+		o.presumed = o.owner != nil
+	}
+	o.mayLive = o.mayLive && o.owner == nil
+}
+
+// editorOf returns a living editor that is older than the tree and has the tree's agent built in, or nil.
+func (j *judge) editorOf(t *tree) *proc.Process {
+	agent := agents.Of(t.origin.agent)
+	if agent.Editors == nil {
+		return nil
+	}
+	for _, p := range j.Snapshot.Processes {
+		if p.Compare(t.root().ID) < 0 && j.Snapshot.Owns(p) && agent.IsEditor(p.Name, p.Exe) {
+			return p
+		}
+	}
+	return nil
 }
 
 // couldBeAgent rules out only what is certainly none: an agent may be installed under any name, or run as another user.
@@ -224,24 +278,10 @@ func (j *judge) starter(o *origin) string {
 	switch {
 	case o.agent == "":
 		return "reap guard, which was killed"
-	case o.owner != nil:
-		return agents.Title(o.agent) + ", in a conversation that was cleared"
 	case o.lineage.OwnerEnded == 0 || j.Snapshot.Now.Unix()-o.lineage.OwnerEnded < 60:
 		return agents.Title(o.agent) + ", which has ended"
 	default:
 		return agents.Title(o.agent) + ", which ended " + words.Span(j.Snapshot.Now.Sub(time.Unix(o.lineage.OwnerEnded, 0))) + " ago"
-	}
-}
-
-func (j *judge) ownerLives(o *origin) string {
-	owner := j.title(o.owner)
-	switch {
-	case o.presumed:
-		return "It came from " + owner + ", and one that may have started it is still running."
-	case o.takenOver:
-		return "It belongs to a session that " + owner + " is still running."
-	default:
-		return "Started by " + owner + ", which is still running."
 	}
 }
 

@@ -1,128 +1,86 @@
 package verdict
 
 import (
-	"path"
 	"slices"
-	"strings"
 
-	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
 
-// weigh finds each tree's protection or basis. Descriptors cost the most to read, so they come last, and only for
-// trees that could still turn out to be candidates.
-func (j *judge) weigh(trees []*tree) {
-	var open []*tree
-	for _, t := range trees {
-		j.measure(t)
-		j.protectByNature(t)
-		if t.protection == "" && j.couldBeCandidate(t) || t.holds(j.Explain) {
-			open = append(open, t)
-			j.need(proc.Descriptors, t.inspected()...)
-		}
-	}
-	j.fetch()
-	for _, t := range open {
-		j.measureOutput(t)
-		j.findOwnerByOutput(t)
-		j.protectByUse(t)
-	}
-	liveCopies := j.liveCopies(open)
-	for _, t := range open {
-		if t.protection == "" {
-			j.findBasis(t, liveCopies)
-		}
-	}
-	for _, t := range trees {
-		switch {
-		case t.basis != "":
-			j.keepClocks(t)
-		case t.origin.owner != nil:
-			t.protect(AgentLives, j.ownerLives(&t.origin))
-		default:
-			t.protect(NoBasis, "It is detached, but nothing shows that an agent left it behind.")
-		}
-	}
+// protections keep a tree from being a candidate. The first that holds is the one that is shown. Working is last,
+// because it alone does not restart the quarantine.
+var protections = []struct {
+	name Protection
+	// holds returns the reason in one sentence, or "".
+	holds func(*judge, *tree) string
+	// yields says when the tree may be a candidate all the same.
+	yields func(*tree) bool
+}{
+	{LiveTerminal, (*judge).usesLiveTerminal, nil},
+	{LiveOwner, (*judge).hasLiveOwner, isSurplus},
+	{NotOurs, (*judge).isNotOurs, nil},
+	{Service, (*judge).isService, nil},
+	{InteractiveApp, (*judge).isInteractiveApp, nil},
+	{SharedDaemon, (*judge).isSharedDaemon, isStrandedSupervisor},
+	{InUse, (*judge).isInUse, nil},
+	{Whitelisted, (*judge).isWhitelisted, nil},
+	{Unknown, (*judge).isUnknown, nil},
+	{AgentLives, (*judge).agentLives, isUselessToItsAgent},
+	{Working, (*judge).isWorking, isProvenAndBetweenTurns},
 }
 
-// inspected are the members whose descriptors matter. A browser's helpers talk only to the browser, and their sandbox
-// may keep them from being read.
-func (t *tree) inspected() []*proc.Process {
-	return slices.DeleteFunc(slices.Clone(t.members), ofKind(catalog.BrowserHelper))
-}
-
-// protectByNature applies the protections that follow from what the members are.
-func (j *judge) protectByNature(t *tree) {
-	inBrowser := t.find(ofKind(catalog.Browser)) != nil
-	for _, p := range t.members {
-		if p.Program.Kind != catalog.BrowserHelper || !inBrowser {
-			t.protect(j.nature(p))
-		}
-		if slices.ContainsFunc(j.Snapshot.Children(p), func(child *proc.Process) bool { return !j.ours(child) }) {
-			t.protect(NotOurs, "Part of it runs as another user.")
-		}
-		if p.LeadsSession() && j.isLiveTerminal(p.TTY) {
-			t.protect(LiveTerminal, "It hosts a live terminal.")
-		}
-	}
-	for _, top := range t.tops {
-		switch {
-		case top.Launch == proc.Service, top.Launch == proc.MaybeService && !t.origin.known():
-			t.protect(Service, "The system's service manager started it.")
-		case top.Launch == proc.Contained:
-			t.protect(Unknown, "It runs in a container or sandbox, where its owner cannot be traced.")
-		case !top.Knows(proc.Launcher | proc.Environment):
-			t.protect(Unknown, "How it was started could not be read.")
-		}
-	}
-	t.protect(j.exemption(t))
-	// The children of an init are trees of their own, and it would pass a signal on to them whatever their verdict.
-	if adopter := t.find(func(p *proc.Process) bool {
-		return j.adopts(p) && !p.Program.Channel && len(j.Snapshot.Children(p)) > 0
-	}); adopter != nil {
-		t.protect(SharedDaemon, nameOf(adopter)+" runs other processes, which are judged by themselves.")
-	}
-}
-
-// nature is the protection that one process gives its tree by being what it is.
-func (j *judge) nature(p *proc.Process) (Protection, string) {
-	switch kind := p.Program.Kind; {
-	// A guard is no more wanted than the tree that it is a part of.
-	case p.PID == j.Snapshot.Self, kind == catalog.Reaper && !IsGuard(p):
-		return NotOurs, "Agent Reaper itself runs in it."
-	case kind == catalog.BrowserHelper, kind == catalog.App && strings.Contains(nameOf(p), "crashpad"):
-		return InteractiveApp, nameOf(p) + " helps a browser or an app, and ends with it."
-	case kind == catalog.App:
-		return InteractiveApp, nameOf(p) + " is an app that people work in."
-	case kind == catalog.Supervisor:
-		return SharedDaemon, "It runs " + j.title(p) + "'s sessions, and is detached by design."
-	case kind == catalog.SharedDaemon:
-		return SharedDaemon, nameOf(p) + " is a shared daemon, detached by design."
-	case !p.Knows(proc.Command|proc.Usage) && !p.Gone:
-		return Unknown, "What " + nameOf(p) + " is doing could not be read."
-	default:
-		return "", ""
-	}
-}
-
-// exemption is the protection that the user has given a tree.
-func (j *judge) exemption(t *tree) (Protection, string) {
-	if slices.ContainsFunc(j.Kept, t.holds) {
-		return Whitelisted, "You chose to keep it until it exits."
-	}
-	for _, entry := range j.Policy.Whitelist {
-		if !entry.Until.IsZero() && entry.Until.Before(j.Snapshot.Now) {
+// protectionOf returns the first protection that holds. One that the intent waives is skipped only for a process that
+// the intent has picked: a finding is judged alike for every intent.
+func (j *judge) protectionOf(t *tree) (Protection, string) {
+	for _, row := range protections {
+		picked := t.pickedFrom != nil
+		if picked && j.waives(row.name, t.root()) {
 			continue
 		}
-		if entry.Covers(t.members) {
-			return Whitelisted, "It is on your whitelist."
-		}
-		if (t.root().Cwd == "" || t.main().Cwd == "") && (Exemption{Pattern: entry.Pattern}).Covers(t.members) {
-			return Unknown, "Its folder could not be read, and your whitelist may cover it."
+		if reason := row.holds(j, t); reason != "" && (picked || row.yields == nil || !row.yields(t)) {
+			return row.name, reason
 		}
 	}
 	return "", ""
+}
+
+func allProtectionsBut(kept Protection) (others []Protection) {
+	for _, row := range protections {
+		if row.name != kept {
+			others = append(others, row.name)
+		}
+	}
+	return others
+}
+
+func (j *judge) usesLiveTerminal(t *tree) string {
+	root := t.root()
+	if !t.detached && !t.surplus && root.TTY != 0 {
+		parent := j.Snapshot.ParentOf(root)
+		leads := func(p *proc.Process) bool { return p.TTY == root.TTY && p.LeadsSession() }
+		if leads(root) || parent != nil && parent.TTY == root.TTY || slices.ContainsFunc(j.ancestors(root), leads) {
+			return "It runs in a live terminal."
+		}
+	}
+	if !t.detached && !t.surplus {
+		return ""
+	}
+	for _, p := range t.members {
+		if p.LeadsSession() && j.isLiveTerminal(p.TTY) {
+			return "It hosts a live terminal."
+		}
+		if slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool { return j.leadsToLiveTerminal(p, file) }) {
+			return "It reads or writes a live terminal."
+		}
+	}
+	return ""
+}
+
+func (j *judge) leadsToLiveTerminal(p *proc.Process, file proc.Descriptor) bool {
+	if file.Device == 0 {
+		file.Device = p.TTY
+	}
+	return file.Kind == proc.Terminal && file.Link == proc.Connected && j.isLiveTerminal(file.Device)
 }
 
 // isLiveTerminal reports whether a terminal is someone's controlling terminal, other than that of a command that an
@@ -145,83 +103,169 @@ func (j *judge) isLiveTerminal(device proc.Device) bool {
 	return j.terminals[device]
 }
 
-// protectByUse applies the protections that follow from what the members have open.
-func (j *judge) protectByUse(t *tree) {
-	own := t.ownEnds()
-	for _, p := range t.inspected() {
-		if !p.Knows(proc.Descriptors) && (!p.Gone || p == t.root()) {
-			t.protect(Unknown, "What "+nameOf(p)+" has open could not be read.")
-		}
-		for _, file := range p.Files {
-			switch {
-			case file.Kind == proc.Unreadable, file.Kind == proc.Terminal && file.Link == proc.LinkUnknown:
-				t.protect(Unknown, "Something that "+nameOf(p)+" has open could not be read.")
-			case file.Kind == proc.Terminal && file.Link == proc.Connected && j.isLiveTerminal(terminalOf(p, file)):
-				t.protect(LiveTerminal, "It reads or writes a live terminal.")
-			case file.Link == proc.Connected && catalog.IsDisplaySocket(file.PeerPath) && t.find(ofKind(catalog.Browser)) == nil:
-				t.protect(InteractiveApp, nameOf(p)+" is connected to the display, so it may have a window.")
-			}
-		}
+func (j *judge) hasLiveOwner(t *tree) string {
+	if parent := j.Snapshot.ParentOf(t.root()); !t.detached && parent != nil {
+		return "Its parent, " + j.title(parent) + ", is running."
 	}
-	if !t.surplus {
-		t.protect(livePeer(t, own))
+	if end := t.stdioEnd(proc.Connected); end != "" {
+		return "A living process holds the other end of its " + end + "."
 	}
-	if address := t.addressInUse(own); address != "" {
-		t.protect(InUse, "A client is using "+address+".")
-	}
-	t.protect(j.work(t))
+	return ""
 }
 
-func terminalOf(p *proc.Process, file proc.Descriptor) proc.Device {
-	if file.Device == 0 {
-		return p.TTY
-	}
-	return file.Device
-}
+func isSurplus(t *tree) bool { return t.surplus }
 
-func livePeer(t *tree, own ends) (Protection, string) {
-	for _, top := range t.tops {
-		for fd, name := range []string{"input", "output"} {
-			switch file := top.File(fd); {
-			case !file.IsChannel() && file.Kind != proc.TCP:
-			case file.Link == proc.LinkUnknown:
-				return Unknown, "Whether anyone holds its " + name + " could not be read."
-			case file.Link == proc.Connected && !own.isPeerOf(file):
-				return LiveOwner, "A living process holds the other end of its " + name + "."
-			}
+func (j *judge) isNotOurs(t *tree) string {
+	const itself = "Agent Reaper itself runs in it."
+	if p := t.root(); t.pickedFrom != nil {
+		// Root runs only a guard, and whatever descends from that is its own, whichever user it has become.
+		if p.System || p.UID != j.Snapshot.UID && j.Snapshot.UID != 0 {
+			return "It runs as another user."
 		}
-	}
-	return "", ""
-}
-
-func (j *judge) work(t *tree) (Protection, string) {
-	if t.activity.wrote != "" && !t.activity.runaway {
-		return Working, "It is still writing to " + path.Base(t.activity.wrote) + "."
-	}
-	if j.terms.busyIsWorking && (t.watch.Spinning || t.activity.runaway) {
-		return Working, "It is still busy."
+		if j.leadsToSelf(p) {
+			return itself
+		}
+		return ""
 	}
 	for _, p := range t.members {
-		switch {
-		case !p.IsAgent():
-		case !p.Knows(proc.OwnRecord):
-			return Unknown, j.title(p) + "'s record of itself could not be read."
-		case p.Record != nil && p.Record.Status == agents.Busy && !j.merelySpins(t, p.Record):
-			return Working, j.title(p) + " says that it is in the middle of a turn."
-		case t.activity.forked:
-			return Working, j.title(p) + " is still running commands."
+		// A guard is no more wanted than the tree that it is a part of.
+		if p.PID == j.Snapshot.Self || p.Program.Kind == catalog.Reaper && !IsGuard(p) {
+			return itself
+		}
+		if slices.ContainsFunc(j.Snapshot.Children(p), func(child *proc.Process) bool { return !j.Snapshot.Owns(child) }) {
+			return "Part of it runs as another user."
 		}
 	}
-	return "", ""
+	return ""
 }
 
-// merelySpins tells an agent that is stuck in a loop from one that streams an answer, which takes up to 6% of a core.
-func (j *judge) merelySpins(t *tree, record *agents.Record) bool {
-	const stuckPercent = 10
-	if t.watch.Percent < stuckPercent || t.activity.forked {
-		return false
+func (j *judge) leadsToSelf(p *proc.Process) bool {
+	step := j.Snapshot.ByPID(j.Snapshot.Self)
+	for range j.Snapshot.Processes {
+		if step == nil || step == p {
+			break
+		}
+		step = j.Snapshot.ParentOf(step)
 	}
-	// The record's date alone would make a turn look stuck after a night's sleep, or when the clock is set forward.
-	t.watch.Racing = j.since(t.was.Racing)
-	return j.hasLasted(t.watch.Racing, j.Policy.Quarantine) && j.Snapshot.Now.Sub(record.Changed) > j.Policy.Quarantine
+	return step == p
 }
+
+func (*judge) isService(t *tree) string {
+	for _, top := range t.tops {
+		if top.Launch == proc.Service || top.Launch == proc.MaybeService && !t.origin.known() {
+			return "The system's service manager started it."
+		}
+	}
+	return ""
+}
+
+func (j *judge) isSharedDaemon(t *tree) string {
+	for _, p := range t.programs() {
+		switch {
+		case p.Program.Kind == catalog.Supervisor:
+			return "It runs " + j.title(p) + "'s sessions, and is detached by design."
+		// A tunnel that a cut-off server started is for that server's use only.
+		case p.Program.Relay && p != t.root() && (t.firstPass || t.isCutOff()):
+		case p.Program.Kind == catalog.SharedDaemon:
+			return nameOf(p) + " is a shared daemon, detached by design."
+		// The children of an init are trees of their own, and it would pass a signal on to them whatever their verdict.
+		case t.pickedFrom == nil && j.adopts(p) && !p.Program.Channel && len(j.Snapshot.Children(p)) > 0:
+			return nameOf(p) + " runs other processes, which are judged by themselves."
+		}
+	}
+	return ""
+}
+
+// isStrandedSupervisor reports whether the only daemon in a tree is an agent's own, and spins or has lost its host.
+func isStrandedSupervisor(t *tree) bool {
+	return t.main().Program.Kind == catalog.Supervisor && t.find(ofKind(catalog.SharedDaemon, catalog.Init)) == nil &&
+		(t.firstPass || t.opened && t.watch.Spinning || isDeadChannel(t.root().File(1)))
+}
+
+func (j *judge) isWhitelisted(t *tree) string {
+	if slices.ContainsFunc(j.Kept, t.holds) {
+		return "You chose to keep it until it exits."
+	}
+	for _, entry := range j.Policy.Whitelist {
+		if !entry.Until.IsZero() && entry.Until.Before(j.Snapshot.Now) {
+			continue
+		}
+		if entry.Covers(t.members) {
+			return "It is on your whitelist."
+		}
+		if (t.root().Cwd == "" || t.main().Cwd == "") && (Exemption{Pattern: entry.Pattern}).Covers(t.members) {
+			return "Its folder could not be read, and your whitelist may cover it."
+		}
+	}
+	return ""
+}
+
+func (j *judge) isUnknown(t *tree) string {
+	if !t.detached && !t.surplus {
+		return "Its parent cannot be seen from here."
+	}
+	if !t.suspect && !t.surplus {
+		return ""
+	}
+	for _, top := range t.tops {
+		if top.Launch == proc.Contained {
+			return "It runs in a container or sandbox, where its owner cannot be traced."
+		}
+		if !top.Knows(proc.Launcher | proc.Environment) {
+			return "How it was started could not be read."
+		}
+	}
+	for _, p := range t.members {
+		if !p.Knows(proc.Command|proc.Usage) && !p.Gone && p.Program.Kind != catalog.BrowserHelper {
+			return "What " + nameOf(p) + " is doing could not be read."
+		}
+	}
+	if !t.opened {
+		return ""
+	}
+	isUnread := func(file proc.Descriptor) bool {
+		return file.Kind == proc.Unreadable || file.Kind == proc.Terminal && file.Link == proc.LinkUnknown
+	}
+	for _, p := range t.inspected() {
+		if !p.Knows(proc.Descriptors) && (!p.Gone || p == t.root()) || slices.ContainsFunc(p.Files, isUnread) {
+			return "What " + nameOf(p) + " has open could not be read."
+		}
+		if p.IsAgent() && !p.Knows(proc.OwnRecord) {
+			return j.title(p) + "'s record of itself could not be read."
+		}
+	}
+	if end := t.stdioEnd(proc.LinkUnknown); end != "" && !t.surplus {
+		return "Whether anyone holds its " + end + " could not be read."
+	}
+	// A severed tree is of no use even to a living agent, so for it the doubt does not matter.
+	if t.origin.doubt != "" && t.origin.owner == nil && !t.isSevered() {
+		return "Could not read " + t.origin.doubt + "."
+	}
+	return ""
+}
+
+func (j *judge) agentLives(t *tree) string {
+	switch o := &t.origin; {
+	case o.owner == nil:
+		return ""
+	case o.presumed:
+		return "It came from " + j.title(o.owner) + ", and one that may have started it is still running."
+	case o.takenOver:
+		return "It belongs to a session that " + j.title(o.owner) + " is still running."
+	default:
+		return "Started by " + j.title(o.owner) + ", which is still running."
+	}
+}
+
+func isUselessToItsAgent(t *tree) bool {
+	main := t.main().Program
+	if t.firstPass && (main.Channel || main.DebugPipe || main.Kind == catalog.Agent || t.origin.lineage.Server) {
+		return true // it may be severed
+	}
+	offered := t.surplus || t.watch.Disowned || t.watch.Spinning || main.Kind == catalog.Worker
+	return t.isSevered() || offered && (t.firstPass || t.opened)
+}
+
+func (j *judge) isWorking(t *tree) string { return t.activity.work }
+
+func isProvenAndBetweenTurns(t *tree) bool { return t.proof != nil && !t.activity.midTurn }

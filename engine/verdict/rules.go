@@ -1,10 +1,12 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/words"
 )
@@ -84,11 +86,9 @@ func (j *judge) meets(t *tree, position int, match *proc.Process) (why string, m
 	case HeavyMemory:
 		return ", and it uses over " + words.Bytes(rule.HeavyMemory), t.memory() > rule.HeavyMemory
 	case HighCPU:
-		if t.activity.measured && t.watch.Percent >= rule.CPUPercent {
+		if t.was.At != 0 && t.watch.Percent >= rule.CPUPercent {
 			// The measurement covers the time since the last sample, so that is when it was first this busy.
-			if t.watch.Hot = t.was.Hot; t.watch.Hot == 0 {
-				t.watch.Hot = t.was.At
-			}
+			t.watch.Hot = cmp.Or(t.was.Hot, t.was.At)
 		}
 		why = fmt.Sprintf(", and it has used over %.0f%% CPU for %s", rule.CPUPercent, words.Span(rule.CPUSample))
 		return why, t.watch.Percent >= rule.CPUPercent && j.hasLasted(t.watch.Hot, rule.CPUSample)
@@ -131,7 +131,7 @@ func (j *judge) ancestors(p *proc.Process) []*proc.Process {
 }
 
 func (j *judge) countComeback(t *tree) {
-	t.comeback.key = fmt.Sprintf("%s %s %s", t.ruledBy.Tier, t.ruledBy.Pattern, nameOf(t.main()))
+	t.comeback.key = fmt.Sprintf("%s %s %s", t.ruledBy.Tier, mask.Pattern(t.ruledBy.Pattern.String()), nameOf(t.main()))
 	past, ok := j.Memory.Comebacks[t.comeback.key]
 	// A victim's stop is noted when the stop begins, in whole seconds.
 	if gap := t.root().Started.Sub(time.Unix(past.Stopped, 0)); ok && gap > -time.Second && gap < comebackWindow {

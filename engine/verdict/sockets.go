@@ -16,82 +16,155 @@ type end struct {
 	local, remote netip.AddrPort
 }
 
-// ends are those that a tree holds itself.
-type ends map[end]bool
+// ends are what a set of processes holds itself: the ends of connections, and the addresses that it listens on.
+type ends struct {
+	held      map[end]bool
+	listening map[string]bool
+}
 
-func (t *tree) ownEnds() ends {
-	own := ends{}
-	for _, p := range t.members {
+func endsOf(processes []*proc.Process) ends {
+	own := ends{map[end]bool{}, map[string]bool{}}
+	for _, p := range processes {
 		for _, file := range p.Files {
 			switch {
 			case file.Link == proc.Broken:
+			case file.Link == proc.Listening:
+				own.listening[addressOf(file)] = true
 			case file.Kind == proc.TCP:
-				own[end{kind: proc.TCP, local: file.Local, remote: file.Remote}] = true
+				own.held[end{kind: proc.TCP, local: file.Local, remote: file.Remote}] = true
 			// The far end of a pipe counts only on stdio. Elsewhere it was merely inherited, and others hold it too.
 			case file.Kind == proc.Unix, file.Kind == proc.Pipe && file.FD <= 2:
-				own[end{kind: file.Kind, handle: file.Handle}] = file.Handle != 0
+				own.held[end{kind: file.Kind, handle: file.Handle}] = file.Handle != 0
 			}
 		}
 	}
 	return own
 }
 
-func (e ends) isPeerOf(file proc.Descriptor) bool {
+func (e ends) holdPeerOf(file proc.Descriptor) bool {
 	if file.Kind == proc.TCP {
-		return e[end{kind: proc.TCP, local: file.Remote, remote: file.Local}]
+		return e.held[end{kind: proc.TCP, local: file.Remote, remote: file.Local}]
 	}
-	return e[end{kind: file.Kind, handle: file.Peer}]
+	return e.held[end{kind: file.Kind, handle: file.Peer}]
+}
+
+// accepted reports whether a connection came in through one of the addresses.
+func (e ends) accepted(file proc.Descriptor) bool {
+	open := file.Link == proc.Connected || file.Link == proc.LinkUnknown
+	return open && (file.Kind == proc.TCP || file.Kind == proc.Unix && file.Path != "") && e.listening[addressOf(file)]
 }
 
 // addressOf is where a socket is bound, as the user would name it.
 func addressOf(file proc.Descriptor) string {
-	switch file.Kind {
-	case proc.TCP:
-		return ":" + strconv.Itoa(int(file.Local.Port()))
-	case proc.Unix:
-		return file.Path
+	switch port := strconv.Itoa(int(file.Local.Port())); {
+	case file.Kind == proc.TCP:
+		return ":" + port
+	case file.Kind == proc.Datagram && file.Path == "":
+		return "UDP port " + port
 	default:
-		return ""
+		return file.Path
 	}
 }
 
-// addressInUse returns an address that the tree listens on and that has a client from outside, or "".
-func (t *tree) addressInUse(own ends) string {
-	var listening []string
-	for _, p := range t.members {
-		for _, file := range p.Files {
-			if file.Link != proc.Listening {
-				continue
-			}
-			if file.BriefClients > 0 {
-				return addressOf(file)
-			}
-			listening = append(listening, addressOf(file))
-		}
+// peerOf is where a connection leads.
+func peerOf(file proc.Descriptor) string {
+	if file.Remote.IsValid() {
+		return file.Remote.String()
 	}
-	for _, p := range t.members {
-		for _, file := range p.Files {
-			open := file.Link == proc.Connected || file.Link == proc.LinkUnknown
-			if len(listening) > 0 && open && !own.isPeerOf(file) && addressOf(file) != "" && slices.Contains(listening, addressOf(file)) {
-				return addressOf(file)
+	return file.PeerPath
+}
+
+func isDeadChannel(file proc.Descriptor) bool { return file.IsChannel() && file.IsDead() }
+
+// isCutOff reports whether the root's stdin and stdout are both pipes or sockets that nobody can ever use again.
+func (t *tree) isCutOff() bool {
+	return len(t.tops) == 1 && isDeadChannel(t.root().File(0)) && isDeadChannel(t.root().File(1))
+}
+
+// stdioEnd returns "input" or "output" if that leads out of the tree and its far end is in this state, or "".
+func (t *tree) stdioEnd(link proc.Link) string {
+	for _, top := range t.tops {
+		for fd, name := range []string{"input", "output"} {
+			if file := top.File(fd); t.opened && (file.IsChannel() || file.Kind == proc.TCP) && file.Link == link && !t.ends.holdPeerOf(file) {
+				return name
 			}
 		}
 	}
 	return ""
 }
 
-func anyListener(*proc.Process) bool { return true }
-
-// reachedByListener leaves out programs whose listeners are not how they are used.
-func reachedByListener(p *proc.Process) bool {
-	return !p.Program.IncidentalPorts && p.Program.Kind != catalog.Browser && !p.IsAgent()
+// findFile returns the first descriptor of a member that is, or nil.
+func (t *tree) findFile(is func(*proc.Process, proc.Descriptor) bool) *proc.Descriptor {
+	for _, p := range t.members {
+		if i := slices.IndexFunc(p.Files, func(file proc.Descriptor) bool { return is(p, file) }); i >= 0 {
+			return &p.Files[i]
+		}
+	}
+	return nil
 }
 
-// listens reports whether a member that counts has a listening socket.
-func (t *tree) listens(counts func(*proc.Process) bool) bool {
-	return t.find(func(p *proc.Process) bool {
-		return counts(p) && slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool { return file.Link == proc.Listening })
-	}) != nil
+// client returns a connection from a client that is not among insiders, or else a listener whose clients have just
+// come or gone, or nil.
+func (t *tree) client(insiders ends) *proc.Descriptor {
+	if len(t.ends.listening) == 0 {
+		return nil
+	}
+	if file := t.findFile(func(_ *proc.Process, f proc.Descriptor) bool { return t.ends.accepted(f) && !insiders.holdPeerOf(f) }); file != nil {
+		return file
+	}
+	return t.listener(func(_ *proc.Process, f proc.Descriptor) bool { return f.BriefClients > 0 })
+}
+
+func (j *judge) isInUse(t *tree) string {
+	file := t.client(t.ends)
+	switch {
+	case file == nil:
+		return ""
+	case file.Link == proc.Listening:
+		return "A client has just used " + addressOf(*file) + "."
+	}
+	// Finding the client costs a look at every process, so it is done once for each connection.
+	t.watch.Client, t.watch.Connection = t.was.Client, uint64(file.Remote.Port())+file.Handle
+	if t.watch.Connection != t.was.Connection && j.Holder != nil {
+		t.watch.Client = proc.ID{}
+		if p := j.Holder(j.Snapshot, *file); p != nil {
+			t.watch.Client = p.ID
+		}
+	}
+	client := j.Snapshot.Find(t.watch.Client)
+	if client == nil {
+		return "A client is using " + addressOf(*file) + "."
+	}
+	j.need(proc.Command, client)
+	j.fetch()
+	return "Its client " + j.title(client) + ofPID(client.PID) + " is using " + addressOf(*file) + "."
+}
+
+// listener returns the first listening socket of a member that counts, or nil.
+func (t *tree) listener(counts func(*proc.Process, proc.Descriptor) bool) *proc.Descriptor {
+	return t.findFile(func(p *proc.Process, file proc.Descriptor) bool {
+		return file.Link == proc.Listening && counts(p, file)
+	})
+}
+
+// isHowItIsUsed leaves out the listeners of agents, browsers and the like, which are reached in other ways.
+func isHowItIsUsed(p *proc.Process, _ proc.Descriptor) bool { return !p.Program.IncidentalPorts }
+
+func isServicePort(p *proc.Process, file proc.Descriptor) bool {
+	return file.Kind == proc.TCP && isHowItIsUsed(p, file)
+}
+
+// outbound returns a connection that the tree has made to a server outside it, or nil.
+func (t *tree) outbound() *proc.Descriptor {
+	return t.findFile(func(p *proc.Process, file proc.Descriptor) bool {
+		return !ofKind(catalog.Browser, catalog.BrowserHelper)(p) && t.isOutbound(file)
+	})
+}
+
+// isOutbound leaves out stdio, and the system's log, which a Unix datagram socket leads to.
+func (t *tree) isOutbound(file proc.Descriptor) bool {
+	toServer := file.Kind == proc.TCP || file.Kind == proc.Unix && file.PeerPath != "" || file.Kind == proc.Datagram && file.Remote.Port() != 0
+	return toServer && file.FD > 2 && file.Link == proc.Connected && !t.ends.accepted(file) && !t.ends.holdPeerOf(file)
 }
 
 func (t *tree) ports() []int {

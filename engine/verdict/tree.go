@@ -3,7 +3,6 @@ package verdict
 import (
 	"slices"
 
-	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
@@ -22,14 +21,23 @@ type tree struct {
 	surplus       bool
 	onlyExplained bool
 
-	// outputMarks stand in for hidden variables: see markByOutput.
-	outputMarks []agents.Mark
+	// pickedFrom is set if the tree is one of several processes that an intent has picked. It holds them all.
+	pickedFrom *tree
+	memberSet  map[*proc.Process]bool
+
+	// firstPass says that its descriptors have not been read, but will be if no protection holds without them.
+	firstPass bool
+	// opened says that they have been read, and that ends is filled in.
+	opened bool
+	ends   ends
 
 	origin   origin
 	was      Watch
 	watch    Watch
 	activity activity
-	store    bool // it holds data that a stop could damage
+	proof    *proof
+	// caution and obstacle are clauses that say why it is only offered.
+	caution, obstacle string
 
 	protection Protection
 	basis      Basis
@@ -45,6 +53,16 @@ func (t *tree) root() *proc.Process { return t.members[0] }
 
 func (t *tree) holds(id proc.ID) bool {
 	return id != proc.ID{} && t.find(func(p *proc.Process) bool { return p.ID == id }) != nil
+}
+
+func (t *tree) has(p *proc.Process) bool {
+	if t.memberSet == nil {
+		t.memberSet = make(map[*proc.Process]bool, len(t.members))
+		for _, member := range t.members {
+			t.memberSet[member] = true
+		}
+	}
+	return t.memberSet[p]
 }
 
 // find returns the first member that is, or nil.
@@ -66,23 +84,60 @@ func (t *tree) chain() []*proc.Process {
 	return t.members[:n]
 }
 
-// main is the program behind the shells and launchers. A launcher stands in for it if only the launcher names
-// something that the catalogue knows, as `npm exec some-server` does for `node index.js`.
-func (t *tree) main() *proc.Process {
-	var named *proc.Process
-	chain := t.chain()
-	for i, p := range chain {
-		if p.Program.Kind != catalog.Unlisted {
-			named = p
-		}
-		if !p.Program.Wrapper || i == len(chain)-1 {
-			if named == nil {
-				return p
+// head is the program that the tree is about, after the shells and launchers that lead to it.
+func (t *tree) head() []*proc.Process {
+	return headOf(t.root(), func(parent *proc.Process) (children []*proc.Process) {
+		for _, p := range t.members[1:] {
+			if p.Parent == parent.PID {
+				children = append(children, p)
 			}
+		}
+		return children
+	})
+}
+
+// headOf follows launchers down from top for as long as each has one child. An agent may be its own launcher.
+func headOf(top *proc.Process, childrenOf func(*proc.Process) []*proc.Process) []*proc.Process {
+	head := []*proc.Process{top}
+	for p := top; p.Program.Wrapper || IsGuard(p) || p.IsAgent(); head = append(head, p) {
+		children := childrenOf(p)
+		if len(children) != 1 || p.IsAgent() && (!IsSameAgent(p, children[0]) || children[0].LeadsSession()) {
 			break
 		}
+		p = children[0]
 	}
-	return named
+	return head
+}
+
+func (t *tree) main() *proc.Process { return mainOf(t.head()) }
+
+// mainOf returns the process that a head is known by. A launcher stands in for the program if only the launcher names
+// something that the catalogue knows, as `npm exec some-server` does for `node index.js`.
+func mainOf(head []*proc.Process) *proc.Process {
+	if i := slices.IndexFunc(head, (*proc.Process).IsAgent); i >= 0 {
+		return head[i]
+	}
+	for _, p := range slices.Backward(head) {
+		if p.Program.Kind != catalog.Unlisted && !IsGuard(p) {
+			return p
+		}
+	}
+	return head[len(head)-1]
+}
+
+// programs are the members whose kinds matter. A launcher has the kind of what it runs. By itself it is never worth
+// sparing, since what it runs outlives it.
+func (t *tree) programs() []*proc.Process {
+	if t.pickedFrom != nil && t.root().Program.Wrapper {
+		return nil
+	}
+	return t.members
+}
+
+// inspected are the members whose descriptors matter. A browser's helpers talk only to the browser, and their sandbox
+// may keep them from being read.
+func (t *tree) inspected() []*proc.Process {
+	return slices.DeleteFunc(slices.Clone(t.members), ofKind(catalog.BrowserHelper))
 }
 
 // folder is where the tree works.
@@ -95,12 +150,6 @@ func (t *tree) folder() string {
 
 func (t *tree) worksUnder(project string) bool {
 	return proc.IsUnder(t.folder(), project) || proc.IsUnder(t.root().Cwd, project)
-}
-
-func (t *tree) protect(protection Protection, reason string) {
-	if t.protection == "" && protection != "" {
-		t.protection, t.basis, t.reason = protection, "", reason
-	}
 }
 
 // leaks reports whether programs of this kind are what agents leave behind.

@@ -12,26 +12,26 @@ const (
 	stoppedOwner = "You stopped the agent that started it."
 )
 
-// halt is one judgement's choice of what goes with the agents that are stopped.
-type halt struct {
+// agentPicker is one judgement's choice of what goes with the agents that are stopped.
+type agentPicker struct {
 	*judge
 	targets  map[proc.ID]bool
 	taken    map[*proc.Process]bool
 	findings []Finding
 }
 
-// stopAgents returns the agents that are meant with all below them, and the detached trees that they own. Targets may
+// pickAgents returns the agents that are meant with all below them, and the detached trees that they own. Targets may
 // name what they started too, which is then stopped even if nothing ties it to them any longer.
-func (j *judge) stopAgents() (stop, spared []Finding) {
-	h := halt{judge: j, targets: map[proc.ID]bool{}, taken: map[*proc.Process]bool{}}
+func (j *judge) pickAgents() []Finding {
+	a := agentPicker{judge: j, targets: map[proc.ID]bool{}, taken: map[*proc.Process]bool{}}
 	for _, id := range j.Intent.Targets {
-		h.targets[id] = true
+		a.targets[id] = true
 	}
 	var unasked []*proc.Process
 	for _, p := range j.agents {
 		ofType := slices.Contains(j.Intent.Types, p.Program.Agent)
-		if h.targets[p.ID] || ofType && (j.Intent.Targets == nil || p.Program.Kind == catalog.Supervisor) {
-			h.takeAgent(p)
+		if a.targets[p.ID] || ofType && (j.Intent.Targets == nil || p.Program.Kind == catalog.Supervisor) {
+			a.takeAgent(p)
 		} else if ofType {
 			unasked = append(unasked, p)
 		}
@@ -39,55 +39,55 @@ func (j *judge) stopAgents() (stop, spared []Finding) {
 	// An agent in a detached job owns jobs too, and is always older than they are.
 	for _, t := range j.forest {
 		if t.detached {
-			h.takeIfOwned(t)
+			a.takeIfOwned(t)
 		}
 	}
-	for _, t := range h.guardedJobs() {
+	for _, t := range a.guardedJobs() {
 		t.origin.witness, t.origin.owner = "", nil // the guard answers for it, but an agent started it
 		j.findOwner(t)
-		h.takeIfOwned(t)
+		a.takeIfOwned(t)
 	}
 	for _, p := range j.Snapshot.Processes {
-		if h.targets[p.ID] && !p.IsAgent() && !h.taken[p] && j.inScopeAlone(p) {
-			h.take(p, origin{}, stoppedOwner)
+		if a.targets[p.ID] && !p.IsAgent() && !a.taken[p] && j.inScopeAlone(p) {
+			a.take(p, origin{}, stoppedOwner)
 		}
 	}
 	for _, p := range unasked {
-		if !h.taken[p] && j.inScopeAlone(p) {
-			h.leave(p, LiveOwner, j.newcomer(p))
+		if !a.taken[p] && j.inScopeAlone(p) {
+			a.leave(p, LiveOwner, j.newcomer(p))
 		}
 	}
-	return h.findings, j.spared
+	return a.findings
 }
 
-func (h *halt) takeIfOwned(t *tree) {
-	if h.owns(t) {
+func (a *agentPicker) takeIfOwned(t *tree) {
+	if a.owns(t) {
 		for _, top := range t.tops {
-			h.take(top, t.origin, stoppedOwner)
+			a.take(top, t.origin, stoppedOwner)
 		}
 	}
 }
 
 // guardedJobs returns the detached jobs under the guards of the agents that are taken. On Linux, the guard has adopted them.
-func (h *halt) guardedJobs() (jobs []*tree) {
+func (a *agentPicker) guardedJobs() (jobs []*tree) {
 	above := map[*proc.Process]bool{}
-	for _, agent := range h.agents {
-		for p := agent; h.taken[agent] && p != nil && !above[p]; p = h.Snapshot.ParentOf(p) {
+	for _, agent := range a.agents {
+		for p := agent; a.taken[agent] && p != nil && !above[p]; p = a.Snapshot.ParentOf(p) {
 			above[p] = true
 		}
 	}
-	holds := func(p *proc.Process) bool { return above[p] && !h.taken[p] && IsGuard(p) }
-	for _, t := range h.forest {
+	holds := func(p *proc.Process) bool { return above[p] && !a.taken[p] && IsGuard(p) }
+	for _, t := range a.forest {
 		if job := *t; t.detached && holds(t.origin.owner) {
 			jobs = append(jobs, &job)
 		}
 	}
-	for _, p := range h.Snapshot.Processes {
-		if holds(h.Snapshot.ParentOf(p)) && !above[p] && h.ours(p) {
-			h.need(proc.Command|proc.Environment|proc.Folder, p)
-			h.fetch()
-			job := newTree(h.Snapshot.Tree(p, nil))
-			job.origin = h.claims(job)
+	for _, p := range a.Snapshot.Processes {
+		if holds(a.Snapshot.ParentOf(p)) && !above[p] && a.Snapshot.Owns(p) {
+			a.need(proc.Command|proc.Environment|proc.Folder, p)
+			a.fetch()
+			job := newTree(a.Snapshot.Tree(p, nil))
+			job.origin = a.claims(job)
 			jobs = append(jobs, job)
 		}
 	}
@@ -101,13 +101,11 @@ func IsGuard(p *proc.Process) bool {
 
 // leave notes that an agent is not stopped. If it would have been spared anyway, that is the reason given, and the
 // result is true.
-func (h *halt) leave(p *proc.Process, protection Protection, reason string) (anyway bool) {
-	h.need(proc.Usage, p)
-	h.fetch()
-	if own, why := h.spares(p, true); own != "" {
+func (a *agentPicker) leave(p *proc.Process, protection Protection, reason string) (anyway bool) {
+	if own, why := a.protectionOfOne(p, a.inspect([]*proc.Process{p})); own != "" {
 		protection, reason, anyway = own, why, true
 	}
-	h.spare(p, protection, reason)
+	a.spare(p, protection, reason)
 	return anyway
 }
 
@@ -120,25 +118,25 @@ func (j *judge) newcomer(p *proc.Process) string {
 
 // takeAgent takes an agent that works in the projects. Of a supervisor that also works elsewhere, it takes only the
 // work that is in them.
-func (h *halt) takeAgent(p *proc.Process) {
-	if h.taken[p] {
+func (a *agentPicker) takeAgent(p *proc.Process) {
+	if a.taken[p] {
 		return
 	}
-	work := h.workOf(p)
-	inside := slices.DeleteFunc(slices.Clone(work), func(child *proc.Process) bool { return !h.inScopeAlone(child) })
-	if len(inside) == len(work) && h.inScopeAlone(p) {
-		h.take(p, origin{}, stoppedAgent)
+	work := a.workOf(p)
+	inside := slices.DeleteFunc(slices.Clone(work), func(child *proc.Process) bool { return !a.inScopeAlone(child) })
+	if len(inside) == len(work) && a.inScopeAlone(p) {
+		a.take(p, origin{}, stoppedAgent)
 		return
 	}
 	if len(inside) == 0 {
 		return
 	}
-	if h.leave(p, SharedDaemon, "It also works outside this project, and may restart what it ran here.") {
+	if a.leave(p, SharedDaemon, "It also works outside this project, and may restart what it ran here.") {
 		return
 	}
 	for _, child := range inside {
 		if !child.IsAgent() { // an agent has a turn of its own
-			h.take(child, origin{agent: p.Program.Agent}, stoppedOwner)
+			a.take(child, origin{agent: p.Program.Agent}, stoppedOwner)
 		}
 	}
 }
@@ -158,25 +156,24 @@ func (j *judge) workOf(p *proc.Process) (work []*proc.Process) {
 	return work
 }
 
-func (h *halt) take(root *proc.Process, o origin, reason string) {
-	if h.taken[root] {
+func (a *agentPicker) take(root *proc.Process, o origin, reason string) {
+	if a.taken[root] {
 		return
 	}
-	h.need(proc.Command|proc.Usage|proc.Folder|proc.Descriptors, h.Snapshot.Tree(root, nil)...)
-	h.fetch()
-	before := len(h.findings)
+	all := a.inspect(a.Snapshot.Tree(root, nil))
+	before := len(a.findings)
 	// A supervisor that one agent happened to start serves the others too, so it goes only if it is meant itself.
-	skip := func(p *proc.Process) bool { return h.taken[p] || p != root && h.beginsSupervisor(p) }
-	h.findings = h.fell(h.findings, root, skip, o, reason)
-	for _, f := range h.findings[before:] {
+	skip := func(p *proc.Process) bool { return a.taken[p] || p != root && a.beginsSupervisor(p) }
+	a.findings = a.pick(a.findings, root, all, skip, o, reason)
+	for _, f := range a.findings[before:] {
 		for _, p := range f.Members {
-			h.taken[p] = true
+			a.taken[p] = true
 		}
 	}
 }
 
-func (h *halt) beginsSupervisor(p *proc.Process) bool {
-	return p.IsAgent() && p.Program.Kind == catalog.Supervisor && !IsSameAgent(h.Snapshot.ParentOf(p), p)
+func (a *agentPicker) beginsSupervisor(p *proc.Process) bool {
+	return p.IsAgent() && p.Program.Kind == catalog.Supervisor && !IsSameAgent(a.Snapshot.ParentOf(p), p)
 }
 
 func (j *judge) inScopeAlone(p *proc.Process) bool {
@@ -187,20 +184,20 @@ func (j *judge) inScopeAlone(p *proc.Process) bool {
 
 // owns reports whether a detached tree goes with the agents: its owner is being stopped or has just been, and so is
 // any other agent that it could belong to.
-func (h *halt) owns(t *tree) bool {
+func (a *agentPicker) owns(t *tree) bool {
 	o, root := &t.origin, t.root()
 	if IsGuard(root) && o.agent != "" && len(t.members) > 1 {
-		h.need(proc.Folder, root) // a guard is no suspect, so nothing has asked whose it is
-		h.fetch()
-		h.findOwner(t)
+		a.need(proc.Folder, root) // a guard is no suspect, so nothing has asked whose it is
+		a.fetch()
+		a.findOwner(t)
 	}
-	if root.Program.Kind == catalog.Supervisor || t.protection == Service || t.protection == Whitelisted || !h.inScope(t) {
+	if root.Program.Kind == catalog.Supervisor || !t.suspect && o.owner == nil || a.isWhitelisted(t) != "" || !a.inScope(t) {
 		return false
 	}
 	if o.owner == nil {
-		return t.suspect && slices.ContainsFunc(h.Intent.Targets, func(id proc.ID) bool { return h.Snapshot.Find(id) == nil && t.names(id) })
+		return slices.ContainsFunc(a.Intent.Targets, func(id proc.ID) bool { return a.Snapshot.Find(id) == nil && t.names(id) })
 	}
-	return h.taken[o.owner] && (!o.presumed || !slices.ContainsFunc(h.agents, func(agent *proc.Process) bool {
-		return !h.taken[agent] && o.isFrom(agent.Program.Agent) && couldHaveStarted(agent, t) && !t.holds(agent.ID)
+	return a.taken[o.owner] && (!o.presumed || !slices.ContainsFunc(a.agents, func(agent *proc.Process) bool {
+		return !a.taken[agent] && o.isFrom(agent.Program.Agent) && couldHaveStarted(agent, t) && !t.holds(agent.ID)
 	}))
 }

@@ -8,9 +8,9 @@ import (
 	"agentreaper/engine/proc"
 )
 
-// carve returns the trees that are findings. A candidate is one as it stands. Any other tree may hold a whole desktop,
+// findings returns the trees that are findings. A candidate is one as it stands. Any other tree may hold a whole desktop,
 // so each agent and each catalogued program in it becomes a finding of its own.
-func (j *judge) carve() []*tree {
+func (j *judge) findings() []*tree {
 	surplus := j.weighSurplus()
 	var findings, parts []*tree
 	for _, t := range j.forest {
@@ -21,7 +21,7 @@ func (j *judge) carve() []*tree {
 		t.suspect = t.suspect && (!t.hostsOnly || t.holds(j.Explain))
 		rest, cut := j.split(t, surplus)
 		if t.suspect {
-			t.members = rest
+			t.members, t.memberSet = rest, nil
 			findings = append(findings, t)
 		}
 		parts = append(parts, cut...)
@@ -31,14 +31,16 @@ func (j *judge) carve() []*tree {
 	}
 	j.fetch()
 	for _, t := range parts {
-		if j.need(proc.Folder, t.root(), t.main()); t.holds(j.Explain) {
+		j.need(proc.Folder, t.root(), t.main())
+		if t.holds(j.Explain) {
 			j.need(proc.Descriptors, t.inspected()...)
+			j.need(proc.Launcher, t.root())
 		}
 	}
 	j.fetch()
 	for _, t := range parts {
 		j.measure(t)
-		j.protectByOwner(t)
+		j.protectPart(t)
 	}
 	for _, t := range surplus {
 		findings = append(findings, t)
@@ -70,7 +72,8 @@ func (j *judge) split(t *tree, surplus map[*proc.Process]*tree) (rest []*proc.Pr
 		if partOf == nil {
 			partOf = map[int]*tree{}
 		}
-		if partOf[p.PID] = part; !part.surplus {
+		partOf[p.PID] = part
+		if !part.surplus {
 			part.members = append(part.members, p)
 		}
 	}
@@ -82,26 +85,15 @@ func (j *judge) beginsAgent(p *proc.Process, top bool) bool {
 	return (kind == catalog.Agent || kind == catalog.Supervisor) && (top || !IsSameAgent(j.Snapshot.ParentOf(p), p))
 }
 
-// protectByOwner names what protects a part that was cut out of a living tree.
-func (j *judge) protectByOwner(t *tree) {
-	root := t.root()
-	parent := j.Snapshot.ParentOf(root)
-	inTerminal := func(p *proc.Process) bool { return p.TTY != 0 && p.TTY == root.TTY && p.LeadsSession() }
-	if descent, _ := j.next.descent(root); !descent.Disowned {
+// protectPart names what protects a part that was cut out of a protected tree.
+func (j *judge) protectPart(t *tree) {
+	if descent, _ := j.next.descent(t.root()); !descent.Disowned {
 		t.origin = origin{agent: descent.Agent, lineage: descent, owner: j.Snapshot.Find(descent.Owner)}
 	}
-	switch {
-	case t.detached:
-		if protection, reason := j.nature(root); protection != "" {
-			t.protect(protection, reason)
-		}
-		t.protect(NoBasis, "It has nothing to do with an agent, the catalogue or your rules.")
-	case inTerminal(root), root.TTY != 0 && (slices.ContainsFunc(j.ancestors(root), inTerminal) || parent != nil && parent.TTY == root.TTY):
-		t.protect(LiveTerminal, "It runs in a live terminal.")
-	case parent == nil:
-		t.protect(Unknown, "Its parent cannot be seen from here.")
-	default:
-		t.protect(LiveOwner, "Its parent, "+j.title(parent)+", is running.")
+	t.ends = endsOf(t.members)
+	t.protection, t.reason = j.protectionOf(t)
+	if t.protection == "" {
+		t.protection, t.reason = NoBasis, "It has nothing to do with an agent, the catalogue or your rules."
 	}
 }
 
@@ -110,10 +102,10 @@ func (j *judge) explainForeign(p *proc.Process) *Finding {
 	j.need(proc.Command|proc.Usage, p)
 	j.fetch()
 	t := newTree([]*proc.Process{p})
+	t.protection, t.reason = NotOurs, "It belongs to another user (uid "+strconv.Itoa(p.UID)+")."
 	if p.System {
-		t.protect(NotOurs, "It is part of the system.")
+		t.reason = "It is part of the system."
 	}
-	t.protect(NotOurs, "It belongs to another user (uid "+strconv.Itoa(p.UID)+").")
 	j.measure(t)
 	finding := j.describe(t)
 	return &finding

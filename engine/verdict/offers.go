@@ -1,0 +1,160 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+)
+
+// suspicion says why a tree that is not reaped unasked is worth offering, or returns "".
+func (j *judge) suspicion(t *tree) string {
+	main, o := t.main().Program, &t.origin
+	switch {
+	case t.surplus && t.activity.unrest != "":
+		return ""
+	case t.surplus:
+		return fmt.Sprintf("An idle copy beyond the newest %d under %s.", j.Policy.SurplusKeep, j.title(o.owner))
+	case t.proof != nil:
+		return t.proof.reason
+	case o.owner != nil && t.watch.Disowned:
+		return "Left running by " + j.title(o.owner) + ", in a conversation that was cleared."
+	case o.known() && main.Kind == catalog.Worker:
+		return "A pool worker whose runner is gone."
+	case o.owner != nil:
+		return "It spins, detached from " + j.title(o.owner) + "."
+	case o.known():
+		return "Left running by " + j.starter(o) + "."
+	case main.Kind == catalog.Browser:
+		return "A headless browser that nothing is connected to."
+	case main.Kind == catalog.Supervisor && isDeadChannel(t.root().File(1)):
+		return "A server of " + j.title(t.main()) + " whose host is gone, with no client."
+	case t.isCutOff() && (main.Channel || t.launchesServer()):
+		return "It runs a server whose only client is gone."
+	case main.Kind == catalog.Supervisor, main.Kind == catalog.Agent && t.watch.Spinning && j.isSurelyAgent(t):
+		return "It spins, and is detached."
+	case main.Kind == catalog.Agent && !main.OneTurn && t.hasLostTerminal() && j.isSurelyAgent(t):
+		return "Its terminal has closed."
+	default:
+		return ""
+	}
+}
+
+// launchesServer reports whether the root has passed its stdin on to a catalogued server, which is all that it runs.
+func (t *tree) launchesServer() bool {
+	return slices.ContainsFunc(t.chain(), func(p *proc.Process) bool {
+		input := p.File(0)
+		return p.Program.Channel && p.Program.Kind != catalog.Worker && input.IsChannel() && input.Handle == t.root().File(0).Handle
+	})
+}
+
+// caution says why no sweep may stop a tree, whatever the settings, or returns "".
+func (j *judge) caution(t *tree) string {
+	isServer := t.proof != nil && t.proof.isServer
+	// A server may itself be the client of a container, which it talks to on its stdio.
+	relay := t.find(func(p *proc.Process) bool { return p.Program.Relay && (!isServer || !slices.Contains(t.head(), p)) })
+	unseen := t.listener(func(p *proc.Process, file proc.Descriptor) bool {
+		return file.Kind != proc.TCP && isHowItIsUsed(p, file)
+	})
+	port := t.listener(isServicePort)
+	switch {
+	case holdsData(t):
+		return "it holds data"
+	case t.find(func(p *proc.Process) bool { return p.Program.Reattachable }) != nil:
+		return "a program could connect to the browser again"
+	case relay != nil:
+		return "what goes through " + nameOf(relay) + " cannot be seen"
+	case unseen != nil && !isServer:
+		return "it listens on " + addressOf(*unseen) + ", where its use cannot be seen"
+	case port == nil || !t.isCutOff() && !t.isSevered():
+		return ""
+	case !isServer || !t.main().Program.Channel || t.origin.agent == "":
+		return "it still listens on " + addressOf(*port)
+	case j.hasCopy(t):
+		return "another copy of it may use " + addressOf(*port)
+	default:
+		return ""
+	}
+}
+
+func holdsData(t *tree) bool {
+	return t.find(func(p *proc.Process) bool {
+		if ofKind(catalog.Browser, catalog.BrowserHelper)(p) {
+			return false
+		}
+		return p.Program.Kind == catalog.Database || slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool {
+			return file.Kind == proc.Regular && file.Writes && catalog.IsFragileStore(file.Path)
+		})
+	}) != nil
+}
+
+// hasCopy reports whether a process outside the tree runs the same program. One whose command cannot be read may.
+func (j *judge) hasCopy(t *tree) bool {
+	head := t.head()
+	program := head[len(head)-1]
+	keyOf := func(p *proc.Process) string {
+		if p.Knows(proc.Command) || p.Gone {
+			return p.Name + "\x00" + p.Program.Key
+		}
+		return p.Name
+	}
+	if j.copies == nil {
+		j.copies = map[string]int{}
+	}
+	if j.copies[keyOf(program)] == 0 {
+		alike := slices.DeleteFunc(j.Snapshot.Own(), func(p *proc.Process) bool { return p.Name != program.Name })
+		j.need(proc.Command, alike...)
+		j.fetch()
+		for _, p := range alike {
+			j.copies[keyOf(p)]++
+		}
+	}
+	own := slices.DeleteFunc(slices.Clone(t.members), func(p *proc.Process) bool { return keyOf(p) != keyOf(program) })
+	return j.copies[keyOf(program)]+j.copies[program.Name] > len(own)
+}
+
+// obstacle says why a tree that has its proof is only offered, apart from not being at rest, or returns "".
+func (j *judge) obstacle(t *tree) string {
+	if job := j.otherJob(t); job != nil {
+		return "it also runs " + nameOf(job)
+	}
+	switch {
+	case t.origin.hook:
+		return "a hook started it, perhaps for other sessions too"
+	case t.find(func(p *proc.Process) bool { return p.Window == proc.WindowUnknown }) != nil && t.proof.coversAll:
+		return "whether it has a window cannot be seen"
+	case t.activity.work != "":
+		return cmp.Or(t.activity.unrest, "it has written or sent data lately")
+	default:
+		return ""
+	}
+}
+
+// isSingle reports whether an offer must be asked about by itself, because it may well be wanted.
+func (j *judge) isSingle(t *tree) bool {
+	restedThroughout := t.watch.Quiet <= t.watch.Candidate && !t.watch.Offered || j.hasLasted(t.watch.Quiet, j.Policy.Quarantine)
+	atRest := restedThroughout && t.activity.unrest == "" && t.activity.work == ""
+	return t.caution != "" || t.origin.owner != nil || t.origin.mayLive || !atRest || t.outbound() != nil
+}
+
+// withDetails adds to an offer's reason what a person needs in order to decide.
+func (j *judge) withDetails(t *tree) string {
+	details := []string{t.caution, t.obstacle, t.activity.unrest}
+	if connection := t.outbound(); connection != nil {
+		details = append(details, "it is connected to "+peerOf(*connection))
+	}
+	if t.activity.unrest == "" && t.watch.Quiet > t.watch.Candidate && !j.hasLasted(t.watch.Quiet, j.Policy.Quarantine) {
+		details = append(details, "it has been active lately")
+	}
+	if port := t.listener(isServicePort); port != nil && t.caution == "" && !port.Local.Addr().IsLoopback() {
+		details = append(details, "other machines can reach it on "+addressOf(*port))
+	}
+	if t.origin.mayLive {
+		details = append(details, "it may belong to something that is still running")
+	}
+	details = slices.Compact(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }))
+	return strings.Join(append([]string{strings.TrimSuffix(t.reason, ".")}, details...), "; ") + "."
+}
