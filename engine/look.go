@@ -94,7 +94,7 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 		Pause: stored.holds.pause.At(snapshot.Now), Kept: stored.holds.keptIn(snapshot.Boot), Sweeps: stored.Sweeps, Problems: stored.problems,
 	}
 	c := verdict.Case{
-		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Holder: e.scanner.Holder, Blind: stored.check.Blind,
+		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Exists: scan.Exists, Holder: e.scanner.Holder, Blind: stored.check.Blind,
 		Catalog: r.Catalog, Memory: stored.Memory, Policy: r.Settings.Policy, Intent: q.intent, Kept: r.Kept, Projects: e.projects,
 	}
 	if q.explain != nil {

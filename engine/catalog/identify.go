@@ -43,6 +43,10 @@ func (c *Catalog) Identify(exe string, args []string) Program {
 	if p.Agent != "" {
 		describeAgent(&p, exe, run)
 	}
+	if file := base(run.path); file != base(args[0]) && isMaskedIn(args, file) {
+		// What was taken for the script or package is the value of a flag such as --token.
+		p.Name, p.Key, p.Subject = shortName(base(args[0])), digest(p.Key), ""
+	}
 	if !appearsIn(args, p.Subject) || mask.Text(p.Subject) != p.Subject {
 		p.Subject = ""
 	}
@@ -50,6 +54,11 @@ func (c *Catalog) Identify(exe string, args []string) Program {
 		p.Key = digest(p.Key)
 	}
 	return p
+}
+
+func isMaskedIn(args []string, text string) bool {
+	kept := mask.Clipped(args, longestScript)
+	return strings.Contains(kept, mask.Hidden) && !strings.Contains(kept, text) && appearsIn(args, text)
 }
 
 func appearsIn(args []string, text string) bool {
@@ -198,7 +207,7 @@ func (c *Catalog) programOf(exe string, run target) string {
 // withOperand adds a short first operand to the name of an unlisted program: `sleep 1004`, `cargo build`.
 func withOperand(name string, run target) []string {
 	if run.form != task && len(run.args) > 0 {
-		if word := run.args[0]; word != "" && len(word) <= 16 && !isFlag(word) && !strings.ContainsAny(word, "/=:@ \n(") {
+		if word := run.args[0]; word != "" && len(word) <= 16 && !isFlag(word) && !strings.ContainsAny(word, "/=:@ \n(") && !mask.Changes([]string{name, word}) {
 			return []string{name, word}
 		}
 	}

@@ -64,6 +64,7 @@ func watchAgent(agent proc.ID, roll *os.File, drain Drain) error {
 	if err != nil {
 		return err
 	}
+	oneTurn := !isInteractive(agent)
 	removeStaleRolls(paths.Data)
 	ended, err := watch.Exit(context.Background(), agent)
 	if err != nil {
@@ -82,7 +83,16 @@ func watchAgent(agent proc.ID, roll *os.File, drain Drain) error {
 	runs := slices.DeleteFunc(strings.Fields(string(listed)), func(run string) bool { return !isSession(run) })
 
 	time.Sleep(recordWait)
-	return drain(drainOf(agent, runs, paths.Home), by)
+	intent := drainOf(agent, runs, paths.Home)
+	intent.OneTurn = oneTurn
+	return drain(intent, by)
+}
+
+// isInteractive reports whether a person is sure to be typing to the agent. A program that drives one may start another
+// run for the next message of the same conversation.
+func isInteractive(agent proc.ID) bool {
+	p, err := scan.Command(agent.PID)
+	return err == nil && p.TTY != 0 && !agents.Claude.RunsOneTurn(p.Args)
 }
 
 // drainOf is the drain of an agent that ran these sessions. Records that do not answer may tell of a handover.

@@ -24,8 +24,6 @@ type Snapshot struct {
 	Processes []*Process
 	// DepartedFor is how long a TCP client stays visible after it has left.
 	DepartedFor time.Duration
-	// Witnesses says, for each witness file that a guard's marker names, whether it is still there.
-	Witnesses map[string]bool
 
 	byPID    map[int]*Process
 	children map[int][]*Process
@@ -39,7 +37,7 @@ type Need struct {
 
 // NewSnapshot indexes a process table. Zombies are left out: they own nothing, and cannot be stopped.
 func NewSnapshot(at Moment, uid, self int, table []*Process) *Snapshot {
-	s := &Snapshot{Moment: at, UID: uid, Self: self, Witnesses: map[string]bool{}}
+	s := &Snapshot{Moment: at, UID: uid, Self: self}
 	s.Processes = slices.DeleteFunc(slices.Clone(table), func(p *Process) bool { return p.Zombie })
 	slices.SortFunc(s.Processes, func(a, b *Process) int { return a.Compare(b.ID) })
 	s.byPID = make(map[int]*Process, len(table))

@@ -102,9 +102,6 @@ func (s *Scanner) Snapshot(fresh bool) (*proc.Snapshot, error) {
 	}
 	snapshot := proc.NewSnapshot(at, os.Geteuid(), os.Getpid(), table)
 	snapshot.DepartedFor = s.system.departedFor()
-	for _, p := range s.settled {
-		checkWitness(snapshot, p)
-	}
 	return snapshot, nil
 }
 
@@ -139,7 +136,6 @@ func (s *Scanner) Read(snapshot *proc.Snapshot, needs []proc.Need) {
 		if p.Known&lasting != 0 && snapshot.Now.Sub(p.Started) > settlingTime {
 			s.settled[p.ID] = p
 		}
-		checkWitness(snapshot, p)
 		if need.Facts&proc.Folder != 0 && p.Cwd == "/" {
 			s.lendFolder(snapshot, p)
 		}
@@ -230,10 +226,21 @@ func (s *Scanner) windowOf(snapshot *proc.Snapshot, p *proc.Process) proc.Window
 	}
 }
 
-func checkWitness(snapshot *proc.Snapshot, p *proc.Process) {
-	witness := p.Env[proc.GuardVariable]
-	if _, checked := snapshot.Witnesses[witness]; witness != "" && !checked {
-		info, err := WithTimeout(witness, os.Lstat)
-		snapshot.Witnesses[witness] = err == nil && info.Mode().IsRegular()
+// Exists reports whether there is a regular file at a path that a process has named.
+func Exists(path string) bool {
+	info, err := WithTimeout(path, os.Lstat)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// Command reads one row of the table, with its Exe and Args.
+func Command(pid int) (*proc.Process, error) {
+	system, err := newSource()
+	if err != nil {
+		return nil, err
 	}
+	p, err := system.lookup(pid)
+	if err != nil {
+		return nil, err
+	}
+	return p, system.command(p)
 }

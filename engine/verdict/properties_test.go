@@ -35,12 +35,13 @@ func anyWorld(t *rapid.T) *world {
 	agent.Record = &agents.Record{Runs: []string{rapid.SampledFrom([]string{"run-1", "run-2", "run-2"}).Draw(t, "run")}}
 	commands := rapid.SampledFrom([]string{
 		"mcp-server-git", "mcp-server-git", "tickets serve", "job", "vite", "npm run dev", toolShell, "claude", "codex", "postgres", "tmux", "code",
+		"bash", "ols", "goose", "esbuild --service", "opencode serve",
 		"chrome --headless --remote-debugging-pipe --user-data-dir=/tmp/playwright_chromiumdev_profile-a",
 	})
-	files := rapid.SampledFrom([]proc.Descriptor{deadSocket, deadSocket, deadSocket, deadPipe, liveSocket, null, logFile})
+	files := rapid.SampledFrom([]proc.Descriptor{deadSocket, deadSocket, deadSocket, deadPipe, liveSocket, null, logFile, closedTerminal})
 	traits := rapid.SampledFrom([]trait{
 		serverOf(deadAgent), commandOf(deadAgent), commandOf(agent.PID), withEnv("CODEX_THREAD_ID", "t"), leading, severed,
-		holding(listener), holding(accepted), func(p *proc.Process) { p.Launch = proc.Service },
+		holding(listener), holding(accepted), hungUp, installed, func(p *proc.Process) { p.Launch = proc.Service },
 	})
 	for range rapid.IntRange(1, 10).Draw(t, "size") {
 		parent := w.processes[0]
@@ -91,7 +92,7 @@ func TestAnUnknownFactNeverAddsAKill(t *testing.T) {
 		before := w.kills()
 		kills += len(before)
 		for range 3 {
-			w.unreadable[anyProcess(t, w).PID] |= proc.Fact(1 << rapid.IntRange(0, 6).Draw(t, "fact"))
+			w.unreadable[anyProcess(t, w).PID] |= proc.Fact(1 << rapid.IntRange(0, 7).Draw(t, "fact"))
 			expectNoNewKill(t, w, before, w.kills())
 		}
 	})
@@ -122,6 +123,59 @@ func TestAProtectionSparesItsTreeAndNeverAddsAKill(t *testing.T) {
 			t.Fatalf("process %d is killed in spite of its protection", p.PID)
 		}
 		expectNoNewKill(t, w, before, after)
+	})
+}
+
+// killsWhile are the processes that sweeps would end while p gives a sign before each.
+func (w *world) killsWhile(p *proc.Process, give sign) map[proc.ID]bool {
+	w.memory = Memory{}
+	killed := map[proc.ID]bool{}
+	for range 8 {
+		give(w, p)
+		maps.Copy(killed, membersOf(w.sweep(15*time.Second).Stop))
+	}
+	return killed
+}
+
+func TestASignOfWorkNeverAddsAKill(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := anyWorld(t)
+		w.policy.Quarantine = time.Minute
+		p := anyProcess(t, w)
+		before := w.killsWhile(p, nothing)
+		give := signs[rapid.SampledFrom(slices.Sorted(maps.Keys(signs))).Draw(t, "sign")]
+		expectNoNewKill(t, w, before, w.killsWhile(p, give))
+	})
+}
+
+func TestAnUnknownMemberNeverAddsAKillAndIsNeverReapedByAProof(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := anyWorld(t)
+		w.policy.Automation, w.policy.Rules = ReapProven, nil
+		before, parent := w.kills(), anyProcess(t, w)
+		member := w.start(parent, "migrate", withStdio(null, null))
+		// All that is below a browser is its helper.
+		if before[parent.ID] && parent.Name == "chrome" || slices.ContainsFunc(w.processes, func(p *proc.Process) bool { return p.Name == "chrome" && p != parent }) {
+			before[member.ID] = true
+		}
+		expectNoNewKill(t, w, before, w.kills())
+	})
+}
+
+func TestABusyTreeThatNoAgentStartedIsNeverReapedForItsName(t *testing.T) {
+	names := rapid.SampledFrom([]string{
+		"goose", "gemini --yolo", "codex exec x", "pi", "claude", "ols", "python3 fit_mcp.py", "mcp-server-git", "sync --stdio", "foo-acp", "vite", "nodemon",
+		"opencode serve", "python|-c|from multiprocessing.spawn import x", "npx notes-mcp", "sh|-c|gopls",
+	})
+	files := rapid.SampledFrom([]proc.Descriptor{deadSocket, deadSocket, deadPipe, closedTerminal, closedTerminal, null, logFile})
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld()
+		w.policy.Quarantine, w.policy.Automation = time.Minute, rapid.SampledFrom([]Automation{ReapProven, ReapAll}).Draw(t, "automation")
+		p := w.orphan(names.Draw(t, "name"), withStdio(files.Draw(t, "input"), files.Draw(t, "output")))
+		for _, name := range rapid.SliceOfN(names, 0, 2).Draw(t, "below") {
+			p = w.start(p, name)
+		}
+		expectNoNewKill(t, w, nil, w.killsWhile(p, signs["spinning"]))
 	})
 }
 

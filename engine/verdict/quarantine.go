@@ -32,7 +32,7 @@ func (j *judge) findBasis(t *tree) {
 		t.basis, t.reason = Suspected, j.suspicion(t)
 		t.reason = j.withDetails(t)
 	default:
-		t.watch.Clocks = Clocks{Hot: t.watch.Hot, Survived: t.watch.Survived}
+		t.watch.Candidate, t.watch.Offered = 0, false
 		return
 	}
 	t.watch.Rested = j.hasLasted(t.watch.Quiet, j.Policy.Quarantine)

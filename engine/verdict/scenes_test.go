@@ -12,10 +12,13 @@ import (
 )
 
 var (
-	port     = netip.MustParseAddrPort("127.0.0.1:3000")
-	listener = proc.Descriptor{Kind: proc.TCP, Link: proc.Listening, Local: port}
-	accepted = proc.Descriptor{Kind: proc.TCP, Link: proc.Connected, Local: port, Remote: netip.MustParseAddrPort("127.0.0.1:50000")}
-	severed  = withStdio(deadSocket, deadSocket)
+	port           = netip.MustParseAddrPort("127.0.0.1:3000")
+	listener       = proc.Descriptor{Kind: proc.TCP, Link: proc.Listening, Local: port}
+	accepted       = proc.Descriptor{Kind: proc.TCP, Link: proc.Connected, Local: port, Remote: netip.MustParseAddrPort("127.0.0.1:50000")}
+	severed        = withStdio(deadSocket, deadSocket)
+	closedTerminal = proc.Descriptor{Kind: proc.Terminal, Link: proc.Broken}
+	hungUp         = withStdio(closedTerminal, closedTerminal)
+	outgoing       = proc.Descriptor{Kind: proc.TCP, Link: proc.Connected, Counted: true, Local: accepted.Remote, Remote: netip.MustParseAddrPort("127.0.0.1:5432")}
 )
 
 // scenes each build a world, and return the process whose outcome is wanted. The outcomes are model-labelled.
@@ -23,13 +26,13 @@ var scenes = []struct {
 	name, want string
 	build      func(*world) *proc.Process
 }{
-	{"an unlisted server of a dead agent", "reaped severed", func(w *world) *proc.Process {
+	{"what only its variables call a server", "offered suspected", func(w *world) *proc.Process {
 		return w.orphan("tickets serve", severed, serverOf(deadAgent))
 	}},
 	{"a native server that only its arguments give away", "reaped severed", func(w *world) *proc.Process {
 		return w.orphan("tickets --stdio", severed)
 	}},
-	{"a server behind an unlisted launcher", "reaped severed", func(w *world) *proc.Process {
+	{"a server behind an unlisted launcher", "offered suspected", func(w *world) *proc.Process {
 		input := proc.Descriptor{Kind: proc.Unix, Link: proc.Broken, Handle: 3}
 		return w.start(w.orphan("vault-exec", withStdio(input, deadSocket)), "mcp-server-git")
 	}},
@@ -77,29 +80,32 @@ var scenes = []struct {
 	}},
 	{"a listening server with a live copy", "offered suspected", func(w *world) *proc.Process {
 		w.start(w.agent(), "mcp-server-hub", withStdio(liveSocket, liveSocket))
-		return w.orphan("mcp-server-hub", severed, holding(listener))
+		return w.orphan("mcp-server-hub", severed, serverOf(deadAgent), holding(listener))
 	}},
-	{"a listening server whose copy is severed too", "reaped severed", func(w *world) *proc.Process {
-		w.orphan("mcp-server-hub", severed)
+	{"a listening server of an agent, with no copy", "reaped severed", func(w *world) *proc.Process {
+		return w.orphan("mcp-server-hub", severed, serverOf(deadAgent), holding(listener))
+	}},
+	{"the same with no origin", "offered suspected", func(w *world) *proc.Process {
 		return w.orphan("mcp-server-hub", severed, holding(listener))
 	}},
 	{"a server with a client", "in-use", func(w *world) *proc.Process {
 		return w.orphan("mcp-server-hub", severed, holding(listener), holding(accepted))
 	}},
 	{"a server whose only client is its own child", "reaped severed", func(w *world) *proc.Process {
-		server := w.orphan("mcp-server-hub", severed, holding(listener), holding(accepted))
-		w.start(server, "helper", holding(proc.Descriptor{Kind: proc.TCP, Link: proc.Connected, Local: accepted.Remote, Remote: port}))
+		server := w.orphan("mcp-server-hub", severed, serverOf(deadAgent), holding(listener), holding(accepted))
+		w.start(server, "esbuild --service", holding(proc.Descriptor{Kind: proc.TCP, Link: proc.Connected, Local: accepted.Remote, Remote: port}))
 		return server
 	}},
-	{"a dead agent's task", "reaped abandoned", func(w *world) *proc.Process {
-		return w.orphan(toolShell, leading, withStdio(null, logFile), commandOf(deadAgent))
+	{"a dead agent's dev server", "reaped abandoned", deadDevServer},
+	{"any other task of a dead agent", "offered suspected", func(w *world) *proc.Process {
+		return w.start(deadTask(w), "sleep 1800")
 	}},
 	{"a subshell of that task", "offered suspected", func(w *world) *proc.Process {
-		return w.orphan(toolShell, withStdio(null, logFile), commandOf(deadAgent))
+		return w.start(w.orphan(toolShell, withStdio(null, logFile), commandOf(deadAgent)), "vite")
 	}},
 	{"a task on its own pty, whose master another orphan inherited", "reaped abandoned", func(w *world) *proc.Process {
 		pty := proc.Descriptor{Kind: proc.Terminal, Link: proc.Connected, Device: 77}
-		return w.orphan(toolShell, leading, withStdio(pty, pty), commandOf(deadAgent), func(p *proc.Process) { p.TTY = 77 })
+		return w.start(w.orphan(toolShell, leading, withStdio(pty, pty), commandOf(deadAgent), func(p *proc.Process) { p.TTY = 77 }), "vite")
 	}},
 	{"a task with hidden variables that a newer session took over", "agent-lives", func(w *world) *proc.Process {
 		output := proc.Descriptor{Kind: proc.Regular, Path: "/tmp/claude-501/shop/run-1/tasks/a.output"}
@@ -161,14 +167,14 @@ var scenes = []struct {
 	{"a cut-off agent in the middle of a turn", "working", func(w *world) *proc.Process {
 		return w.orphan("claude -p task", severed, func(p *proc.Process) { p.Record = &agents.Record{Status: agents.Busy} })
 	}},
-	{"the user's own binary with an agent's name", "offered suspected", func(w *world) *proc.Process {
+	{"the user's own binary with an agent's name", "no-basis", func(w *world) *proc.Process {
 		return w.orphan("./pi 1000000", severed)
 	}},
-	{"the same, from a build folder", "offered suspected", func(w *world) *proc.Process {
+	{"the same, from a build folder", "no-basis", func(w *world) *proc.Process {
 		return w.orphan("target/release/crush", severed)
 	}},
 	{"the installed agent of that name", "reaped severed", func(w *world) *proc.Process {
-		return w.orphan("pi", severed)
+		return w.orphan("node /usr/lib/node_modules/@mariozechner/pi-coding-agent/dist/cli.js", hungUp)
 	}},
 	{"a leak in a container", "unknown", func(w *world) *proc.Process {
 		return w.orphan("mcp-server-git", severed, func(p *proc.Process) { p.Launch = proc.Contained })
@@ -182,7 +188,7 @@ var scenes = []struct {
 		return leak
 	}},
 	{"a cut-off agent with a guarded server", "reaped severed", func(w *world) *proc.Process {
-		guard := w.start(w.orphan("claude", severed), "reap guard -- mcp-server-git", withStdio(null, null))
+		guard := w.start(w.orphan("claude", installed, hungUp), "reap guard -- mcp-server-git", withStdio(deadSocket, deadSocket))
 		return w.start(guard, "mcp-server-git")
 	}},
 	{"a guard that was detached on purpose", "live-owner", func(w *world) *proc.Process {

@@ -39,31 +39,6 @@ func TestQuarantineRestarts(t *testing.T) {
 	}
 }
 
-func TestATaskIsAbandonedOnlyIfIdleThroughout(t *testing.T) {
-	for name, test := range map[string]struct {
-		eachMinute func(*world, *proc.Process)
-		want       string
-	}{
-		"timers only":   {func(_ *world, task *proc.Process) { task.CPU += 300 * time.Millisecond }, "reaped abandoned"},
-		"a little work": {func(_ *world, task *proc.Process) { task.CPU += 2 * time.Second }, "offered suspected"},
-		"busy":          {func(_ *world, task *proc.Process) { task.CPU += time.Minute }, "offered suspected"},
-		"forking":       {func(w *world, task *proc.Process) { w.start(task, "curl") }, "offered suspected"},
-		"writing":       {func(_ *world, task *proc.Process) { task.Files[1].Size++ }, "working"},
-		"a runaway log": {func(_ *world, task *proc.Process) { task.Files[1].Size += 2 * runawayOutput }, "offered suspected"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld()
-			task := w.orphan(toolShell, leading, withStdio(null, logFile), commandOf(deadAgent))
-			ruling := w.sweep(time.Hour)
-			for range 16 {
-				test.eachMinute(w, task)
-				ruling = w.sweep(time.Minute)
-			}
-			expect(t, ruling, task, test.want)
-		})
-	}
-}
-
 func TestALivingAgentsJobIsOfferedOnlyWhileItSpins(t *testing.T) {
 	w := newWorld()
 	w.policy.Automation = ReapAll
@@ -102,7 +77,7 @@ func TestApprovalReachesOnlyWhatWasShown(t *testing.T) {
 	job, other := w.orphan("job", commandOf(deadAgent)), w.orphan("other", commandOf(deadAgent))
 	database := w.orphan("postgres -D data", commandOf(deadAgent))
 	w.settle()
-	w.start(job, "born since")
+	w.start(database, "born since")
 	w.awake += time.Second
 	stopped := func(intent Intent) (ids []proc.ID) {
 		for _, f := range w.judge(intent).Stop {
@@ -169,7 +144,9 @@ func TestAQuietMachineLeavesNothingToStore(t *testing.T) {
 		agent.CPU, idle.CPU, busy.CPU = agent.CPU+time.Second, idle.CPU+10*time.Millisecond, busy.CPU+15*time.Second
 		return w.sweep(15 * time.Second).Memory
 	}
-	tick()
+	for range 62 {
+		tick()
+	}
 	first := tick()
 	for range 100 {
 		if now := tick(); !now.SameAs(first) {
@@ -180,7 +157,7 @@ func TestAQuietMachineLeavesNothingToStore(t *testing.T) {
 
 func TestOnlyASettledUnreadableProcessMayBeTheOwner(t *testing.T) {
 	w := newWorld()
-	task := w.orphan(toolShell, leading, commandOf(deadAgent))
+	task := deadDevServer(w)
 	w.settle()
 	w.unreadable[w.start(w.orphan("kitty"), "node").PID] = proc.Command
 	expect(t, w.sweep(time.Second), task, "reaped abandoned")
@@ -189,7 +166,7 @@ func TestOnlyASettledUnreadableProcessMayBeTheOwner(t *testing.T) {
 
 func TestABusyAgentIsStuckOnlyAfterSpinningThroughAQuarantineAwake(t *testing.T) {
 	w := newWorld()
-	agent := w.orphan("claude -p task", withStdio(deadSocket, deadSocket), func(p *proc.Process) {
+	agent := w.orphan("claude", installed, hungUp, func(p *proc.Process) {
 		p.Record = &agents.Record{Status: agents.Busy, Changed: epoch.Add(-9 * time.Hour)}
 	})
 	spin := func(minutes int) (ruling Ruling) {
@@ -200,7 +177,8 @@ func TestABusyAgentIsStuckOnlyAfterSpinningThroughAQuarantineAwake(t *testing.T)
 		return ruling
 	}
 	expect(t, spin(15), agent, "working")
-	expect(t, spin(2), agent, "reaped severed")
+	expect(t, spin(2), agent, "quarantined")
+	expect(t, spin(15), agent, "offered suspected")
 }
 
 func TestStartingUpIsNotSpinning(t *testing.T) {

@@ -29,13 +29,17 @@ var (
 
 // world is a machine that exists only as data. It gives a judgement just the details that it asks for.
 type world struct {
-	processes []*proc.Process
-	lastPID   int
-	awake     time.Duration
-	policy    Policy
-	memory    Memory
-	kept      []proc.ID
-	witnesses map[string]bool
+	processes   []*proc.Process
+	lastPID     int
+	awake       time.Duration
+	policy      Policy
+	memory      Memory
+	kept        []proc.ID
+	witnesses   map[string]bool
+	burning     *proc.Process // it uses a whole core
+	blind       proc.Signs
+	departedFor time.Duration
+	clientPID   int // of whoever holds the far end of every connection
 	// unreadable are the details that fail to be read, by PID.
 	unreadable map[int]proc.Fact
 	asked      map[int]proc.Fact
@@ -43,7 +47,7 @@ type world struct {
 
 func newWorld() *world {
 	w := &world{
-		awake: time.Hour, unreadable: map[int]proc.Fact{}, witnesses: map[string]bool{},
+		awake: time.Hour, departedFor: 24 * time.Hour, unreadable: map[int]proc.Fact{}, witnesses: map[string]bool{},
 		policy: Policy{Quarantine: 15 * time.Minute, QuarantineSevered: 30 * time.Second, Automation: ReapProven, SurplusKeep: 20},
 	}
 	w.start(nil, "/sbin/init").UID = 0
@@ -143,19 +147,26 @@ func (w *world) judge(intent Intent) Ruling {
 	truth, rows := map[int]*proc.Process{}, make([]*proc.Process, len(w.processes))
 	for i, p := range w.processes {
 		truth[p.PID] = p
-		rows[i] = &proc.Process{ID: p.ID, Parent: p.Parent, Group: p.Group, Session: p.Session, UID: p.UID, Name: p.Name, TTY: p.TTY, Started: p.Started}
+		rows[i] = &proc.Process{ID: p.ID, Parent: p.Parent, Group: p.Group, Session: p.Session, UID: p.UID, Name: p.Name, TTY: p.TTY, Started: p.Started, Stopped: p.Stopped}
 	}
 	snapshot := proc.NewSnapshot(proc.Moment{Boot: "boot", Now: epoch.Add(w.awake), Awake: w.awake}, me, selfPID, rows)
-	snapshot.Witnesses, w.asked = w.witnesses, map[int]proc.Fact{}
+	snapshot.DepartedFor, w.asked = w.departedFor, map[int]proc.Fact{}
 	read := func(_ *proc.Snapshot, needs []proc.Need) {
 		for _, need := range needs {
 			p := need.Process
+			if need.Facts&proc.OwnRecord != 0 {
+				need.Facts |= proc.Environment | proc.Folder // as the scanner does
+			}
 			w.asked[p.PID] |= need.Facts
 			p.Failed |= need.Facts & w.unreadable[p.PID]
 			reveal(p, truth[p.PID], need.Facts&^p.Failed)
 		}
 	}
-	return Judge(Case{Snapshot: snapshot, Read: read, Catalog: builtIn, Memory: w.memory, Policy: w.policy, Intent: intent, Kept: w.kept})
+	return Judge(Case{
+		Snapshot: snapshot, Read: read, Exists: func(path string) bool { return w.witnesses[path] }, Blind: w.blind,
+		Holder:  func(s *proc.Snapshot, _ proc.Descriptor) *proc.Process { return s.ByPID(w.clientPID) },
+		Catalog: builtIn, Memory: w.memory, Policy: w.policy, Intent: intent, Kept: w.kept,
+	})
 }
 
 func reveal(p, truth *proc.Process, facts proc.Fact) {
@@ -176,7 +187,10 @@ func reveal(p, truth *proc.Process, facts proc.Fact) {
 		p.Launch = truth.Launch
 	}
 	if facts&proc.Descriptors != 0 {
-		p.Files = truth.Files
+		p.Files, p.Window = truth.Files, truth.Window
+	}
+	if facts&proc.Work != 0 {
+		p.Counters = truth.Counters
 	}
 	if facts&proc.OwnRecord != 0 {
 		p.Record = truth.Record
@@ -186,6 +200,9 @@ func reveal(p, truth *proc.Process, facts proc.Fact) {
 // sweep lets time pass, and then judges and remembers. It stops nothing.
 func (w *world) sweep(after time.Duration) Ruling {
 	w.awake += after
+	if w.burning != nil {
+		w.burning.CPU += after
+	}
 	ruling := w.judge(Intent{})
 	w.memory = ruling.Memory
 	return ruling
