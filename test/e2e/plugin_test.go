@@ -96,7 +96,7 @@ func watched(t *testing.T, w *stage.World, session string, children ...*stage.Ac
 func veiled(session string) *stage.Actor {
 	return &stage.Actor{
 		Args: []string{"env", "-i", "sleep", "600"}, Role: stage.Real,
-		Log: "{tmp}/claude/shop/" + session + "/tasks/b1.output",
+		Log: "{tmp}/claude-501/shop/" + session + "/tasks/b1.output",
 	}
 }
 
@@ -110,7 +110,6 @@ func TestThePluginDrainsAnEndedRun(t *testing.T) {
 	spared := []*stage.Actor{
 		stage.Node("keep-me.js"), stage.Daemon("postgres -D data"), stage.Daemon("ssh-agent"), veiled(stage.NewSession()),
 		stage.Node("train.js").With(playing(stage.Churn)), stage.Node("build.js").With(playing(stage.Write)),
-		stage.Node("api.js").With(listening(stage.AnyPort)),
 	}
 	children := slices.Clone(own)
 	for _, job := range slices.Concat(jobs, spared) {
@@ -120,11 +119,35 @@ func TestThePluginDrainsAnEndedRun(t *testing.T) {
 	w.Orphan(earlier)
 	w.Start(stage.Terminal(neighbour))
 	end := watched(t, w, session, children...)
-	w.Start(stage.Program("curl").With(func(a *stage.Actor) { a.ClientOf = spared[len(spared)-1] }))
 	end()
-	wantGone(t, slices.Concat(jobs, own)...)
-	wantAlive(t, append(spared, earlier, neighbour)...)
+	wantGone(t, own...)
+	wantAlive(t, slices.Concat(jobs, spared, []*stage.Actor{earlier, neighbour})...)
+	wantOffered(t, w, jobs...)
 	wantText(t, w.Reap("logs", "--json"), "Claude Code plugin")
+}
+
+func wantOffered(t *testing.T, w *stage.World, jobs ...*stage.Actor) {
+	t.Helper()
+	preview := w.Preview()
+	for _, job := range jobs {
+		if f := preview.Of(job); f.Verdict != "kill-ready" || f.Automatic {
+			t.Errorf("%v is not offered: %+v", job, f)
+		}
+	}
+}
+
+func TestAfterARunOfOneTurnOnlyItsServersGo(t *testing.T) {
+	w := parallelWorld(t, "")
+	session, server, task := stage.NewSession(), memoryServer(), stage.ToolShell("npm run dev", stage.DevServer())
+	start, fire := hookOf(t, w, "SessionStart", session, "")
+	claude := stage.ClaudeSession(session, "idle", server, task, start).With(func(a *stage.Actor) { a.Args = append(a.Args, "-p", "show me") })
+	w.Start(stage.Terminal(claude))
+	fire()
+	watcher := copiesFor(t, claude)[0]
+	w.Kill(claude)
+	w.Until("the watcher to finish", func() bool { return !stop.Alive(watcher) })
+	wantGone(t, server)
+	wantAlive(t, task)
 }
 
 func TestThePluginHoldsBack(t *testing.T) {
@@ -155,14 +178,14 @@ func TestThePluginKeepsWorkThatIsMovingToTheBackground(t *testing.T) {
 	wantAlive(t, task)
 }
 
-func TestClearDrainsOnlyDetachedJobsThatListenOnNothing(t *testing.T) {
+func TestClearOffersTheConversationsDetachedJobs(t *testing.T) {
 	w := parallelWorld(t, "")
 	old, current := stage.NewSession(), stage.NewSession()
 	ofOld := func(a *stage.Actor) { a.Env = map[string]string{"CLAUDE_CODE_SESSION_ID": old} }
 	jobs := []*stage.Actor{stage.Program("sleep 5"), veiled(old)}
 	subshell := stage.Program("sh -c job", stage.Program("sleep 8")).With(playing(stage.Leave))
 	spared := []*stage.Actor{
-		stage.Detached(stage.DevServer()).With(ofOld), stage.Detached(stage.Program("sleep 6")),
+		stage.Detached(stage.Program("sleep 6")),
 		stage.ToolShell("(job &); sleep 7", subshell, stage.Program("sleep 7")).With(ofOld),
 		stage.Node("server.js", stage.Program("launch", stage.Daemon("indexer")).With(playing(stage.Leave))).With(talkingOn(stage.Sockets)).With(ofOld),
 	}
@@ -170,12 +193,14 @@ func TestClearDrainsOnlyDetachedJobsThatListenOnNothing(t *testing.T) {
 	claude := stage.ClaudeSession(current, "shell", append(spared, stage.Detached(jobs[0]).With(ofOld), stage.Detached(jobs[1]), clear)...)
 	w.Start(stage.Terminal(claude))
 	fire()
-	next := veiled(old) // the folder keeps its name after a clear
-	spared = append(spared, next)
-	w.Start(next)
 	w.Until("the drain to finish", func() bool { return len(copiesFor(t, claude)) == 0 })
-	wantGone(t, jobs...)
-	wantAlive(t, spared...)
+	wantAlive(t, slices.Concat(jobs, spared)...)
+	wantOffered(t, w, jobs...)
+	for _, f := range w.Preview().Findings {
+		if f.Verdict != "protected" && !slices.Contains(f.PIDs, jobs[0].PID) && !slices.Contains(f.PIDs, jobs[1].PID) {
+			t.Errorf("offered too: %+v", f)
+		}
+	}
 }
 
 func TestTheHookFailsOpen(t *testing.T) {

@@ -85,7 +85,7 @@ func leakScenes() []scene {
 	return []scene{
 		{"MCP server of a killed agent", stage.MCPServer(), underKilled(stage.Claude), "severed"},
 		{"MCP server on pipes, with no marker", stage.Program("uvx mcp-server-time").With(talkingOn(stage.Pipes)), underKilled(stage.Codex), "severed"},
-		{"unlisted server that ignores TERM", stage.Program("deno run tools.ts").With(talkingOn(stage.Sockets)).With(deafToTerm), underKilled(stage.Claude), "severed"},
+		{"server that ignores TERM", stage.Program("deno run tools.ts --stdio").With(talkingOn(stage.Sockets)).With(deafToTerm), underKilled(stage.Claude), "severed"},
 		{"MCP server with an incidental port", stage.Server("mcp-remote https://mcp.example.com").With(listening(stage.AnyPort)), underKilled(stage.Claude), "severed"},
 		{"language server", stage.Server("pyright-langserver --stdio"), underKilled(stage.Opencode), "severed"},
 		{"stopped MCP server", stage.Server("mcp-server-memory"), func(w *stage.World, server *stage.Actor) []*stage.Actor {
@@ -111,8 +111,8 @@ func doubtScenes() []scene {
 	return []scene{
 		{"dev server left with nohup", stage.DevServer().With(loggingTo("vite.log")), underKilled(claudeLeaving), "suspected"},
 		{"unlisted job of an ended agent", stage.Program("ruby seed.rb"), underKilled(claudeLeaving), "suspected"},
-		{"daemon of an ended agent", stage.Daemon("preview-host").With(listening("{home}/preview.sock")), underKilled(claudeLeaving), "suspected"},
-		{"browser on a fixed port", stage.Daemon("/opt/google/chrome/chrome --headless --remote-debugging-port=9444").With(listening(stage.AnyPort)), underKilled(claudeLeaving), "suspected"},
+		{"task that is no dev server", stage.ToolShell("./release", stage.Program("release")), underKilled(stage.Claude), "suspected"},
+		{"shell with no terminal", stage.Daemon("bash"), underKilled(claudeLeaving), "suspected"},
 	}
 }
 
@@ -121,6 +121,12 @@ func oneByOneScenes() []scene {
 	return []scene{
 		{"database", stage.ToolShell("postgres -D data", stage.Program("postgres -D {project}/data").With(listening(stage.AnyPort))), underKilled(stage.Claude), "suspected"},
 		{"server with a fragile store open", stage.Server("mcp-server-duckdb").With(func(a *stage.Actor) { a.Holds = "{project}/sales.duckdb" }), underKilled(stage.Claude), "suspected"},
+		{"daemon on a Unix socket", stage.Daemon("preview-host").With(listening("{home}/preview.sock")), underKilled(claudeLeaving), "suspected"},
+		{"browser on a fixed port", stage.Daemon("/opt/google/chrome/chrome --headless --remote-debugging-port=9444").With(listening(stage.AnyPort)), underKilled(claudeLeaving), "suspected"},
+		{"cut-off server with a tunnel", stage.Server("mcp-server-redis").With(func(a *stage.Actor) {
+			a.Children = []*stage.Actor{stage.Program("kubectl port-forward svc/redis 6379")}
+		}), underKilled(stage.Claude), "suspected"},
+		{"silent computation of an ended agent", stage.Program("ruby fit.rb").With(playing(stage.Churn)), underKilled(claudeLeaving), "suspected"},
 		{"busy loop of a live agent", stage.Program("burn").With(playing(stage.Churn)), underLive(claudeLeaving), "suspected"},
 	}
 }
@@ -169,6 +175,8 @@ func bystanderScenes() []scene {
 			subject: stage.Program("tail -f {home}/.claude/mcp-server-git.log").With(loggingTo("tail.out"))},
 		{name: "job from an editor's terminal", around: inClosedTerminal,
 			subject: stage.Program("python3 train.py").With(loggingTo("train.out")).With(func(a *stage.Actor) { a.Env = map[string]string{"CLAUDECODE": "1"} })},
+		{name: "program with an agent's name", around: inClosedTerminal, subject: stage.Program("{home}/bin/crush").With(playing(stage.Churn))},
+		{name: "server that was started by hand", around: inClosedTerminal, subject: stage.Program("mcp-gateway").With(listening(stage.AnyPort))},
 		{name: "job whose ssh dropped", subject: stage.Program("python3 migrate.py").With(talkingOn(stage.Pipes)),
 			around: func(w *stage.World, job *stage.Actor) []*stage.Actor {
 				sshd := stage.Program("sshd", job)

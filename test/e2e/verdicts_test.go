@@ -87,7 +87,7 @@ func TestAClientRestartsTheQuarantine(t *testing.T) {
 	wantAlive(t, task)
 
 	awaitKillReady(w, task)
-	w.Reap("run", "--approve")
+	w.Reap("kill", "--yes", pidOf(task))
 	wantGone(t, task)
 }
 
@@ -97,7 +97,7 @@ func TestChildrenForkedDuringTheStopGoToo(t *testing.T) {
 	claude := stage.Claude(server)
 	w.Start(claude)
 	w.Kill(claude)
-	w.SweepUntilGone(server)
+	w.Reap("kill", "--yes", pidOf(server))
 	if left := w.Living(); len(left) > 0 {
 		t.Errorf("%v were left running", left)
 	}
