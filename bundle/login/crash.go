@@ -54,6 +54,12 @@ func restart(paths config.Paths, executable string, run Runner, now time.Time) e
 	if err := countRestart(paths, now); err != nil {
 		return fmt.Errorf("the app was not started again: %w", err)
 	}
+	// The report ends a moment before the crashed app does, and a new one would take it for an app that is running.
+	unlock, err := files.Lock(paths.AppLock(), 5*time.Second)
+	if err != nil {
+		return fmt.Errorf("the app was not started again: %w", err)
+	}
+	unlock()
 	// Launch Services gives the app its bundle's identity, on which notifications and the Login Item depend.
 	if bundle, _, inBundle := strings.Cut(executable, ".app/Contents/MacOS/"); inBundle {
 		_, err := run("open", "-n", "-g", bundle+".app")

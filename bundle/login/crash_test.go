@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"agentreaper/engine/config"
+	"agentreaper/engine/files"
 )
 
 // TestMain turns the test binary into a stand-in for the app, which writes what happens to it on stderr.
@@ -84,4 +85,16 @@ func TestABundleIsOpenedAgainOnceOldCrashesHaveAged(t *testing.T) {
 			t.Errorf("at minute %d it ran %q: %v", minute, ran, err)
 		}
 	}
+}
+
+func TestARestartWaitsUntilTheCrashedAppHasGone(t *testing.T) {
+	t.Setenv(unitVariable, "")
+	paths := config.Paths{Data: t.TempDir()}
+	unlock, err := files.Lock(paths.AppLock(), 0)
+	must(t, err)
+	time.AfterFunc(100*time.Millisecond, unlock)
+	must(t, restart(paths, "/A.app/Contents/MacOS/agent-reaper", func(string, ...string) (string, error) {
+		_, err := files.Lock(paths.AppLock(), 0)
+		return "", err
+	}, time.Now()))
 }

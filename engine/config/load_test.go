@@ -253,6 +253,7 @@ func TestAProjectIsFoundThroughAnyLinks(t *testing.T) {
 	t.Chdir(home)
 	for given, want := range map[string]string{
 		"code": "disk/code", "code/gone/web": "disk/code/gone/web", "tree/web": "disk/code/gone/web", "up": "disk/other", "loop/a": "loop/a",
+		`dis\k/*/`: "disk", `gone\ now`: `gone\ now`,
 	} {
 		if got, err := ResolveProject(given); err != nil || got != filepath.Join(home, want) {
 			t.Errorf("%s is %s, %v", given, got, err)

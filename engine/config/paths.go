@@ -49,3 +49,6 @@ func (p Paths) files() [2]string { return [2]string{p.ConfigFile(), p.ChoicesFil
 
 // Socket is where the running app listens.
 func (p Paths) Socket() string { return filepath.Join(p.Data, "app.sock") }
+
+// AppLock is the file that the running app holds locked.
+func (p Paths) AppLock() string { return filepath.Join(p.Data, "app.lock") }

@@ -77,6 +77,7 @@ func ResolveProject(folder string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find the project folder: %w", err)
 	}
+	folder, _ = intended(folder) // what it cannot mend may be a deleted folder's true name
 	return resolve(folder), nil
 }
 
