@@ -30,6 +30,7 @@ func inNamespace() bool { return os.Getenv(namespaceVariable) != "" }
 // It skips the test where the system forbids namespaces.
 func InNamespace(t *testing.T) bool {
 	t.Helper()
+	skipIfShort(t)
 	if inNamespace() {
 		return true
 	}

@@ -25,6 +25,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"testing"
 	"time"
 
 	"agentreaper/test/stage/script"
@@ -66,8 +67,16 @@ func NewWithAccount(t T) *World {
 	return newWorld(t, 65534)
 }
 
+// skipIfShort leaves the tests on real processes out of `go test -short`.
+func skipIfShort(t T) {
+	if test, isTest := t.(*testing.T); isTest && testing.Short() {
+		test.Skip("it runs the built programs on real processes")
+	}
+}
+
 func newWorld(t T, insteadOfRoot int) *World {
 	t.Helper()
+	skipIfShort(t)
 	w := &World{t: t, UID: os.Geteuid()}
 	if w.UID == 0 {
 		w.UID = insteadOfRoot
