@@ -85,6 +85,9 @@ type account struct {
 }
 
 func newAccount(t *testing.T, mac bool) *account {
+	if testing.Short() {
+		t.Skip("it installs and starts real programs")
+	}
 	root, err := os.MkdirTemp("/tmp", "install") // short enough for a socket
 	must(t, err)
 	home := filepath.Join(root, homeName)

@@ -109,6 +109,9 @@ func TestPassesAndLeavesNothing(t *testing.T) {
 }
 
 func TestCatchesAScanThatLies(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for checks to time out")
+	}
 	for name, test := range map[string]struct {
 		lie   func(*proc.Process)
 		fails []string
@@ -138,6 +141,9 @@ func TestCatchesAScanThatLies(t *testing.T) {
 }
 
 func TestCatchesSignalsThatGoAstray(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for checks to time out")
+	}
 	for name, signal := range map[string]signaller{
 		"by bare PID": func(id proc.ID, signal syscall.Signal) error {
 			p, err := scan.Lookup(id.PID)

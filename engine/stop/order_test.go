@@ -39,6 +39,9 @@ func exists(path string) bool {
 }
 
 func TestAStoppedScriptNeverTakesItsNextStep(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out grace periods")
+	}
 	const trap, next = "trap : EXIT INT TERM\n", "\n: >$DONE"
 	for name, text := range map[string]string{
 		"no trap":       "#!/bin/sh\n" + pause + next,
