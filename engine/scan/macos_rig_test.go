@@ -28,10 +28,10 @@ type macProcess = *xnutest.Process
 // macRig runs the scanner and the verdict over a constructed Mac.
 type macRig struct {
 	*xnutest.Mac
-	t       *testing.T
-	scanner *Scanner
-	awake   time.Duration
-	ruling  verdict.Ruling
+	t               *testing.T
+	scanner         *Scanner
+	awake, interval time.Duration
+	ruling          verdict.Ruling
 	// between runs before each sweep, for processes that keep doing something.
 	between func()
 }
@@ -42,13 +42,15 @@ func newMacRig(t *testing.T) *macRig {
 		t.Fatal(err)
 	}
 	mac := xnutest.New(501)
-	return &macRig{Mac: mac, t: t, scanner: &Scanner{system: macOS{mac.Reader()}, home: t.TempDir(), catalog: programs}, between: func() {}}
+	return &macRig{
+		Mac: mac, t: t, scanner: &Scanner{system: macOS{mac.Reader()}, home: t.TempDir(), catalog: programs}, interval: 10 * time.Minute, between: func() {},
+	}
 }
 
-// sweep lets ten minutes pass, and judges the machine.
+// sweep lets the interval pass, and judges the machine.
 func (r *macRig) sweep() {
 	r.t.Helper()
-	r.awake, r.Now = r.awake+10*time.Minute, r.Now.Add(10*time.Minute)
+	r.awake, r.Now = r.awake+r.interval, r.Now.Add(r.interval)
 	r.between()
 	snapshot, err := r.scanner.Snapshot(false)
 	if err != nil {
@@ -63,7 +65,7 @@ func (r *macRig) sweep() {
 
 // outcome waits out every quarantine, and says what then becomes of p.
 func (r *macRig) outcome(p macProcess) (outcome, reason string) {
-	for range 4 {
+	for range 40 * time.Minute / r.interval {
 		r.sweep()
 	}
 	holds := func(f verdict.Finding) bool { return slices.Contains(proc.IDs(f.Members), p.ID()) }

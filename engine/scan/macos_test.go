@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"agentreaper/engine/scan/xnu"
 	"agentreaper/engine/scan/xnu/xnutest"
 )
 
@@ -37,6 +38,7 @@ var macLeaks = []macScene{
 		agent := claudeIn(shell)
 		server := r.server(agent, xnutest.Home+"/bin/tickets")
 		server.Files[2] = shell.Files[2]
+		r.sweep()
 		closeIt()
 		return ending(server, agent)
 	}},
@@ -51,7 +53,9 @@ var macLeaks = []macScene{
 	}},
 	{"a server behind a shell that hides its variables", "reaped as severed", func(r *macRig) macProcess {
 		agent := r.claude()
-		return ending(r.server(agent, "/bin/bash", "./serve.sh").Start(xnutest.Home+"/bin/tickets"), agent)
+		server := r.server(agent, "/bin/bash", "-c", "tickets").Start(xnutest.Home + "/bin/tickets")
+		r.sweep()
+		return ending(server, agent)
 	}},
 	{"an agent that outlived its window", "reaped as severed", func(r *macRig) macProcess {
 		shell, closeIt := r.window()
@@ -66,25 +70,34 @@ var macLeaks = []macScene{
 		exe := xnutest.Home + "/.vscode/extensions/anthropic.claude-code-2.1.358-darwin-arm64/resources/native-binary/claude"
 		return ending(r.wired(editor, exe, "--output-format", "stream-json", "--input-format", "stream-json"), editor)
 	}},
-	{"headless Chrome whose driver is gone", "reaped as severed", func(r *macRig) macProcess {
-		driver := r.background(r.claude(), macNode, "shots.js")
+	{"headless Chrome whose driver and agent are gone", "reaped as abandoned", func(r *macRig) macProcess {
+		agent := r.claude()
+		driver := r.background(agent, macNode, "shots.js")
 		chrome := r.wired(driver, macChrome, "--headless=new", "--remote-debugging-port=0",
 			"--user-data-dir=/var/folders/zz/k3_9/T/puppeteer_dev_chrome_profile-Zq81").Setsid()
 		chrome.Hold(r.Listen("127.0.0.1:50411"))
-		return ending(chrome.Start(macRenderer, "--type=renderer"), driver)
+		r.Windows = []xnu.Window{{Owner: chrome.PID}} // hidden, which the list does not tell from minimised
+		return ending(chrome.Start(macRenderer, "--type=renderer"), driver, agent)
 	}},
 	{"the idle task of a killed agent", "reaped as abandoned", func(r *macRig) macProcess {
+		r.interval = 20 * time.Second
 		agent := r.claude()
 		server, _ := r.vite(r.task(agent, "npm run dev"))
 		return ending(server, agent)
 	}},
-	{"a task of Apple's programs alone, known by its shell's arguments", "reaped as abandoned", func(r *macRig) macProcess {
-		agent := r.claude()
-		return ending(r.task(agent, "sleep 9999").Start("/bin/sleep", "9999"), agent)
-	}},
 }
 
 var macDoubts = []macScene{
+	{"an idle dev server, swept too seldom to see every client", "offered", func(r *macRig) macProcess {
+		r.interval = 45 * time.Second
+		agent := r.claude()
+		server, _ := r.vite(r.task(agent, "npm run dev"))
+		return ending(server, agent)
+	}},
+	{"a task of Apple's programs alone, known by its shell's arguments", "offered", func(r *macRig) macProcess {
+		agent := r.claude()
+		return ending(r.task(agent, "sleep 9999").Start("/bin/sleep", "9999"), agent)
+	}},
 	{"a background job of an agent that has ended", "offered", func(r *macRig) macProcess {
 		agent := r.claude()
 		return ending(r.background(agent, macNode, "worker.js"), agent)
@@ -158,6 +171,12 @@ var macWanted = []macScene{
 	{"an app that no catalogue knows, left by an agent", "protected: interactive-app", func(r *macRig) macProcess {
 		agent := r.claude()
 		return ending(r.background(agent, "/Applications/Quill Sketch.app/Contents/MacOS/Quill Sketch"), agent)
+	}},
+	{"a window with no bundle, left by an agent", "protected: interactive-app", func(r *macRig) macProcess {
+		agent := r.claude()
+		editor := r.background(agent, xnutest.Home+"/bin/sketch")
+		r.Windows = []xnu.Window{{Owner: editor.PID}}
+		return ending(editor, agent)
 	}},
 	{"a dead agent's server with a tab open", "protected: in-use", func(r *macRig) macProcess {
 		agent := r.claude()
