@@ -66,7 +66,10 @@ func (b *bench) start(t *testing.T) *bench {
 	return b
 }
 
-func pass(span time.Duration) {
+func (b *bench) pass(span time.Duration) {
+	// The race detector does not know that a timer fires after what the test has done so far. These jobs show it.
+	b.loop.add(func() {})
+	b.sweeps.add(func() {})
 	time.Sleep(span)
 	synctest.Wait()
 }
@@ -88,13 +91,13 @@ func TestALookNeverPutsOffASweep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := new(bench).start(t)
 		for range 4 {
-			pass(8 * time.Second)
+			b.pass(8 * time.Second)
 			b.wake(look)
 		}
-		pass(0)
+		b.pass(0)
 		b.wantSweeps(t, 0, 15, 30)
 		b.MenuOpened()
-		pass(0)
+		b.pass(0)
 		b.wantSweeps(t, 0, 15, 30, 32)
 	})
 }
@@ -107,7 +110,7 @@ func TestTheEndOfAQuarantineOrAPauseIsSweptAtOnce(t *testing.T) {
 			}
 			return job(verdict.Finding{Verdict: verdict.Quarantined, ReadyIn: 20*time.Second - elapsed})
 		}}).start(t)
-		pass(45 * time.Second)
+		b.pass(45 * time.Second)
 		b.wantSweeps(t, 0, 15, 20, 27, 42)
 	})
 }
@@ -115,11 +118,11 @@ func TestTheEndOfAQuarantineOrAPauseIsSweptAtOnce(t *testing.T) {
 func TestExitsTogetherShareOneSweep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := new(bench).start(t)
-		pass(time.Second)
+		b.pass(time.Second)
 		for range 40 {
 			b.loop.add(b.afterExit)
 		}
-		pass(5 * time.Second)
+		b.pass(5 * time.Second)
 		b.wantSweeps(t, 0, 1.5)
 	})
 }
@@ -133,12 +136,13 @@ func TestDriftIsDrawnOnlyWhenTheMenuOpensOrItIsStale(t *testing.T) {
 			do    func()
 			draws int
 		}{
-			{func() { pass(staleFigures - time.Minute) }, 1},
+			{func() { b.pass(staleFigures - time.Minute) }, 1},
 			{b.MenuOpened, 2},
-			{func() { pass(staleFigures + time.Minute) }, 3},
+			{func() { b.pass(staleFigures + time.Minute) }, 3},
 		} {
 			step.do()
-			if pass(0); len(b.menus) != step.draws {
+			b.pass(0)
+			if len(b.menus) != step.draws {
 				t.Fatalf("%d draws after %v, want %d", len(b.menus), time.Since(b.began), step.draws)
 			}
 		}
@@ -148,9 +152,10 @@ func TestDriftIsDrawnOnlyWhenTheMenuOpensOrItIsStale(t *testing.T) {
 func TestAClickDoesNotWaitForASweep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := (&bench{sweepTime: 3 * time.Second}).start(t)
-		pass(time.Second)
+		b.pass(time.Second)
 		b.Do(view.ShowPreview{}, ByMenu)
-		if pass(0); !b.menus[len(b.menus)-1].Icon.Problem {
+		b.pass(0)
+		if !b.menus[len(b.menus)-1].Icon.Problem {
 			t.Error("the click's failure is not shown")
 		}
 	})
@@ -159,13 +164,15 @@ func TestAClickDoesNotWaitForASweep(t *testing.T) {
 func TestAFailedWriteOutlastsALook(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := (&bench{problem: errors.New("the disk is full")}).start(t)
-		pass(time.Second)
+		b.pass(time.Second)
 		b.MenuOpened()
-		if pass(0); !b.menus[len(b.menus)-1].Icon.Problem {
+		b.pass(0)
+		if !b.menus[len(b.menus)-1].Icon.Problem {
 			t.Error("a look has cleared the problem")
 		}
 		b.problem = nil
-		if pass(15 * time.Second); b.menus[len(b.menus)-1].Icon.Problem {
+		b.pass(15 * time.Second)
+		if b.menus[len(b.menus)-1].Icon.Problem {
 			t.Error("a good sweep has left the problem")
 		}
 	})
