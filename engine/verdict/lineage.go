@@ -68,6 +68,18 @@ func (j *judge) descentFrom(parent, p *proc.Process) (Descent, bool) {
 	return descent, true
 }
 
+// remember records an origin that was not learnt from p's parent, unless a sweep has seen a better one.
+func (j *judge) remember(p *proc.Process, descent Descent) {
+	if recorded, _ := j.next.descent(p); recorded.Agent != "" {
+		return
+	}
+	if parent := j.Snapshot.ParentOf(p); parent != nil {
+		descent.Parent = parent.ID
+	}
+	descent.Start = p.Start
+	j.next.Lineage[p.PID] = descent
+}
+
 // passOriginDown records, for the members below the root, an origin that only the root's variables or arguments show.
 // Their own may be hidden or overwritten.
 func (j *judge) passOriginDown(t *tree) {

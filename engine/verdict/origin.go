@@ -101,12 +101,13 @@ func (j *judge) claims(t *tree) origin {
 }
 
 // marksOfOutput returns what the path of a process's output says of its agent. The path names no process, but a drain
-// knows which one ran the session.
+// knows which one ran the session, and leaves that in the lineage for later sweeps.
 func (j *judge) marksOfOutput(p *proc.Process) []agents.Mark {
 	for _, fd := range []int{1, 2} {
 		if mark, found := agents.MarkOfOutput(p.File(fd).Path); found {
 			if slices.Contains(j.Intent.Runs, mark.Run) {
 				mark.PID = j.Intent.Owner.PID
+				j.remember(p, Descent{Agent: mark.Agent, Owner: j.Intent.Owner})
 			}
 			return []agents.Mark{mark}
 		}
@@ -161,7 +162,7 @@ func (j *judge) findOwner(t *tree) {
 	if o.agent == "" {
 		// With nothing to go by, as when a browser has overwritten its variables, any older agent may be its owner.
 		olderAgent := slices.ContainsFunc(j.agents, func(agent *proc.Process) bool { return couldHaveStarted(agent, t) && !t.holds(agent.ID) })
-		o.mayLive = o.mayLive || o.witness == "" && (olderAgent || j.nameless != nil)
+		o.mayLive = o.mayLive || o.witness == "" && !j.rules.any(root) && (olderAgent || j.nameless != nil)
 		return
 	}
 	if j.nameless != nil {
