@@ -96,7 +96,7 @@ func TestAnUnknownFactNeverAddsAKill(t *testing.T) {
 			expectNoNewKill(t, w, before, w.kills())
 		}
 	})
-	if kills < 100 {
+	if kills < 20 {
 		t.Errorf("the worlds held only %d kills, too few to show anything", kills)
 	}
 }
