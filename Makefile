@@ -10,8 +10,8 @@ ARCHS ?= $(shell go env GOARCH)
 BUNDLE_ID ?= local.agent-reaper
 export BUNDLE_ID SIGN_IDENTITY NOTARY_PROFILE REPOSITORY
 
-# Every go command below, and any that a test runs, gets the flag without which darwinkit crashes.
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false $(shell cat scripts/darwinkit-flag)
+# On a Mac every go command below, and any that a test runs, gets the flag without which darwinkit crashes.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false $(if $(filter darwin,$(OS)),$(shell cat scripts/darwinkit-flag))
 LDFLAGS := -s -w -X agentreaper/engine/version.Number=$(VERSION) -X agentreaper/engine/version.Commit=$(COMMIT)
 PACKAGE := CGO_ENABLED=0 go run ./scripts/package -version '$(VERSION)'
 

@@ -8,8 +8,9 @@ import (
 	"slices"
 )
 
-// darwinkitFlag keeps on the heap a slice that libffi points into. Without it, the first callback crashes.
-const darwinkitFlag = "github.com/progrium/darwinkit/objc=-d=variablemakehash=qn"
+// darwinkitFlag keeps on the heap a slice that libffi points into. Without it, calls crash when a stack moves. It
+// has to cover every package, because objc.Call is generic, and so is compiled into each package that calls it.
+const darwinkitFlag = "all=-d=variablemakehash=qn"
 
 // CheckBuild says why this program must not call AppKit, if it must not.
 func CheckBuild() error {

@@ -19,7 +19,8 @@ func TestOnlyABuildWithTheFlagMayStart(t *testing.T) {
 	if err := checkBuild(with(key, value)); err != nil {
 		t.Errorf("with the Makefile's flag: %v", err)
 	}
-	for _, build := range []*debug.BuildInfo{nil, {}, with(key, "-l"), with(key, "-d=variablemakehash=qn"), with("-ldflags", value)} {
+	objcAlone := with(key, "github.com/progrium/darwinkit/objc=-d=variablemakehash=qn")
+	for _, build := range []*debug.BuildInfo{nil, {}, objcAlone, with(key, "-l"), with(key, "-d=variablemakehash=qn"), with("-ldflags", value)} {
 		if err := checkBuild(build); err == nil || !strings.Contains(err.Error(), value) {
 			t.Errorf("%v: got %v, want an error that gives the flag", build, err)
 		}
