@@ -3,12 +3,13 @@ package live
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log"
 	"net"
 	"os"
-	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"agentreaper/app/control"
@@ -41,19 +42,18 @@ func takeClaim(paths config.Paths) (*claim, error) {
 		if err == nil {
 			return nil, ErrRunning
 		}
-		if !errors.Is(err, control.ErrNotRunning) || time.Now().After(deadline) {
+		leaving := errors.Is(err, control.ErrNotRunning) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, io.EOF)
+		if !leaving || time.Now().After(deadline) {
 			return nil, fmt.Errorf("%w, but did not show its preview: %w", ErrRunning, err)
 		}
 	}
 }
 
-func (c *claim) lockFile() string { return filepath.Join(c.paths.Data, "app.lock") }
-
 func (c *claim) takeLock() error {
 	if err := os.MkdirAll(c.paths.Data, 0o700); err != nil {
 		return err
 	}
-	unlock, err := files.Lock(c.lockFile(), 0)
+	unlock, err := files.Lock(c.paths.AppLock(), 0)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (c *claim) takeLock() error {
 		c.unlock()
 	}
 	c.unlock = unlock
-	c.lock, err = os.Stat(c.lockFile())
+	c.lock, err = os.Stat(c.paths.AppLock())
 	return err
 }
 
@@ -73,7 +73,7 @@ func (c *claim) renew(answer func(control.Request) (control.Status, error)) (was
 	if c.unlock == nil {
 		return false, files.ErrHeld
 	}
-	wasLost = !isAt(c.lock, c.lockFile())
+	wasLost = !isAt(c.lock, c.paths.AppLock())
 	if wasLost {
 		if err := c.takeLock(); err != nil {
 			return true, fmt.Errorf("nothing is reaped, because the app cannot make its data folder again: %w", err)
