@@ -218,13 +218,12 @@ func TestAMissedSignIsStoredAndTriedAgainTheNextDay(t *testing.T) {
 	}
 }
 
-func TestAPausedDrainStopsNothingAndStoresWhatItSaw(t *testing.T) {
+func TestAPausedDrainStopsNothingAndOffersAtOnce(t *testing.T) {
 	m := newMachine(t)
 	job := m.job("ruby import.rb")
 	m.check(m.engine().SetPause(report.Pause{On: true}))
 	m.must(m.engine().Stop(verdict.Intent{Purpose: verdict.Drain, Owner: proc.ID{PID: 4999999}, Runs: []string{"run-1"}}, "test"))
 	m.wantAlive(job, true)
-	if m.engine().load().Memory.SameAs(verdict.Memory{}) {
-		t.Error("no memory was stored")
-	}
+	m.Sleep(time.Second)
+	m.wantNext(job, verdict.WaitsForYou)
 }

@@ -83,7 +83,7 @@ func (e *Engine) drain(intent verdict.Intent, by string) (*report.Report, error)
 	})
 }
 
-// stopApproved stops what a person has approved, and counts as a sweep. It does without the lock and the store if it
+// stopApproved stops what a person has approved. It does without the lock and the store if it
 // must: the leak that is to be stopped may be what has filled the disk.
 func (e *Engine) stopApproved(intent verdict.Intent, by string) (*report.Report, error) {
 	unlock, lockErr := e.store.Lock()
@@ -99,7 +99,8 @@ func (e *Engine) stopApproved(intent verdict.Intent, by string) (*report.Report,
 		return nil, err
 	}
 	err = e.stopCovered(j, by, evenUnrecorded)
-	if lockErr == nil {
+	// An overrule waives protections, so the waits that it has counted are not a sweep's.
+	if lockErr == nil && intent.Purpose != verdict.Overrule {
 		j.Problems.Store = cmp.Or(j.Problems.Store, e.save(j, stored, by))
 		j.Settle()
 	}

@@ -52,7 +52,11 @@ func TestHostileNamesAndTokensInTheMenuAndNotices(t *testing.T) {
 				job := stage.Detached(stage.Program("job")).With(func(shell *stage.Actor) { shell.Children[0].Args, shell.Dir = args, server.Dir })
 				servers, children = append(servers, server), append(children, server, job)
 			}
-			d.orphan(children...)
+			// Only a sweep that sees the agent start them can tell that programs with such names are its servers.
+			claude := stage.Claude(children...)
+			d.Start(stage.Terminal(claude))
+			d.Reap("run")
+			d.Kill(claude)
 			d.Launch()
 			d.awaitGone(servers...)
 			d.AwaitNotice("Reap 3 processes")

@@ -174,7 +174,8 @@ func TestAStormOfForks(t *testing.T) {
 		s.Start(stage.Terminal(working))
 		first, began := s.pidIn("/proc/sys/kernel/ns_last_pid").PID, time.Now()
 		s.Orphan(server, due)
-		s.SweepUntilGone(server, due)
+		s.SweepUntilGone(due)
+		s.Reap("kill", "--yes", strconv.Itoa(server.PID)) // with a busy job below it, it is only offered
 		t.Logf("%.0f forks a second", float64(s.pidIn("/proc/sys/kernel/ns_last_pid").PID-first)/time.Since(began).Seconds())
 		s.wantAlive(working)
 		s.Kill(working.Children[0].Leaf(), working.Children[1].Leaf())
