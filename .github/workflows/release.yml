@@ -50,7 +50,7 @@ jobs:
           xcrun notarytool store-credentials release --apple-id "$APPLE_ID" --team-id "$APPLE_TEAM_ID" --password "$APPLE_PASSWORD"
           echo NOTARY_PROFILE=release >>"$GITHUB_ENV"
       - run: make dist ARCHS='amd64 arm64'
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ runner.os }}
           path: dist
@@ -61,7 +61,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
       - name: Publish the release
         env:
           GH_TOKEN: ${{ github.token }}
