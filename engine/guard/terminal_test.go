@@ -127,10 +127,12 @@ func TestAGuardedServerLeavesTheTerminalToItsAgent(t *testing.T) {
 
 func TestTheTerminalComesBackAsItWas(t *testing.T) {
 	w := newWorld(t)
-	w.WriteFile("{project}/script", `before=$(stty -g)
+	// On macOS, leaving raw mode sets the flag pendin until the next read.
+	w.WriteFile("{project}/script", `modes() { stty -a | sed 's/-pendin/pendin/'; }
+before=$(modes)
 reap guard -- ./missing
 reap guard -- sh -c 'stty raw -echo; kill -KILL $$'
-[ "$before" = "$(stty -g)" ] && exec sh talk`)
+[ "$before" = "$(modes)" ] && exec sh talk`)
 	s := w.shell()
 	s.enter("sh script\n", "listening.")
 	s.enter("one\n", "heard one.")

@@ -104,7 +104,8 @@ func TestThePluginDrainsAnEndedRun(t *testing.T) {
 	w := parallelWorld(t, "")
 	w.Settings("[[whitelist]]\npattern = '^node keep-me'\n")
 	session := stage.NewSession()
-	justStarted := &stage.Actor{Args: []string{"sh", "-c", "echo ready; exec sleep 600"}, Role: stage.Real}
+	justStarted := veiled(session)
+	justStarted.Args = []string{"sh", "-c", "echo ready; exec sleep 600"}
 	jobs := []*stage.Actor{stage.Daemon("sleep 5"), stage.DevServer(), veiled(session), justStarted}
 	own := []*stage.Actor{stage.MCPServer(), stage.ToolShell("npm run dev", stage.DevServer())}
 	spared := []*stage.Actor{

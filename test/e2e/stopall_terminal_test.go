@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,10 @@ func shellAs(t *testing.T, w *stage.World, name string) {
 	}
 	if output, err := w.Command("cp", shell, filepath.Join(w.Project, name)).CombinedOutput(); err != nil {
 		t.Fatal(err, string(output))
+	}
+	// macOS kills a copy of one of its own programs at launch, until it is signed again.
+	if runtime.GOOS == "darwin" {
+		wantExit(t, w.Run("codesign", "--force", "--sign", "-", name), 0)
 	}
 }
 
