@@ -1,13 +1,13 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
 	"strings"
 	"time"
 
+	"agentreaper/engine/files"
 	"agentreaper/engine/monitor"
 )
 
@@ -19,9 +19,9 @@ func Tmux(pane monitor.Pane, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), tmuxPatience)
 	defer cancel()
 	// The server's own file has gone if tmux was upgraded under it.
-	program, _ := exec.LookPath(pane.Program)
+	program := files.Program("tmux", pane.Program)
 	// Without -u, tmux replaces all but ASCII for a program that has no locale, as one started at login has not.
-	cmd := exec.CommandContext(ctx, cmp.Or(program, "tmux"), append([]string{"-u", "-S", pane.Socket}, args...)...)
+	cmd := exec.CommandContext(ctx, program, append([]string{"-u", "-S", pane.Socket}, args...)...)
 	cmd.WaitDelay = tmuxPatience // the client hands its output to the server, which may never close it
 	output, err := cmd.Output()
 	if err != nil {
