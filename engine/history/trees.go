@@ -48,7 +48,7 @@ func (trees Trees) Complete(records []report.Record, outcomes []stop.Outcome, sc
 	living := sync.OnceValues(func() (*proc.Snapshot, error) {
 		snapshot, err := scanner.Snapshot(true)
 		if err == nil {
-			scanner.ReadAll(snapshot, proc.Command|proc.Folder|proc.Descriptors, snapshot.Own())
+			tidy.ReadUsers(snapshot, scanner.ReadAll)
 		}
 		return snapshot, err
 	})

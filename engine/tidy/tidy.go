@@ -108,7 +108,7 @@ func isLockName(name string) bool {
 }
 
 // Remove removes those of items that pass every check again, and returns a phrase for each. live is a snapshot from
-// after the tree has gone, with the commands, folders and descriptors of the user's processes.
+// after the tree has gone, which ReadUsers has filled in.
 func Remove(items []Item, live *proc.Snapshot) []string {
 	var removed []string
 	for _, item := range items {
