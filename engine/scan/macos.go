@@ -18,13 +18,21 @@ func (m macOS) usage(p *proc.Process) error               { return endedOr(m.rea
 func (m macOS) work(p *proc.Process) error                { return endedOr(m.reader.Work(p)) }
 func (m macOS) windowOwners() (map[int]bool, error)       { return m.reader.WindowOwners() }
 func (macOS) departedFor() time.Duration                  { return xnu.TimeWaitLasts }
-func (m macOS) folder(p *proc.Process) error              { return endedOr(m.reader.Folder(p)) }
 func (m macOS) launcher(p *proc.Process) error            { return endedOr(m.reader.Launcher(p)) }
 func (m macOS) descriptors(p *proc.Process) error         { return endedOr(m.reader.Descriptors(p)) }
 
 func (m macOS) lookup(pid int) (*proc.Process, error) {
 	p, err := m.reader.Lookup(pid)
 	return p, endedOr(err)
+}
+
+func (m macOS) folder(p *proc.Process) error {
+	err := m.reader.Folder(p)
+	if err == nil && !p.CwdDeleted {
+		// A folder on a mount that hangs is still there.
+		p.CwdDeleted, _ = WithTimeout(p.Cwd, func(path string) (bool, error) { return m.reader.IsMissing(path), nil })
+	}
+	return endedOr(err)
 }
 
 func (m macOS) connections(processes []*proc.Process) error {

@@ -129,8 +129,12 @@ func (r *macRig) wired(parent macProcess, exe string, args ...string) macProcess
 	return child
 }
 
+func sessionOf(claude macProcess) string {
+	return fmt.Sprintf("00000000-0000-4000-8000-%012d", claude.PID)
+}
+
 func markedBy(claude, p macProcess) macProcess {
-	p.Env = append(p.Env, "CLAUDECODE=1", fmt.Sprintf("CLAUDE_CODE_SESSION_ID=00000000-0000-4000-8000-%012d", claude.PID),
+	p.Env = append(p.Env, "CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID="+sessionOf(claude),
 		fmt.Sprintf("CLAUDE_CODE_MESSAGING_SOCKET=/tmp/cc-socks/%d.sock", claude.PID))
 	return p
 }
@@ -146,7 +150,7 @@ func (r *macRig) task(claude macProcess, command string) macProcess {
 		command + "' < /dev/null && pwd -P >| /tmp/claude-1f2e-cwd"
 	shell := markedBy(claude, claude.Start("/bin/zsh", "-c", script).Setsid())
 	shell.Env = append(shell.Env, fmt.Sprintf("CLAUDE_PID=%d", claude.PID), "CLAUDE_CODE_CHILD_SESSION=1")
-	output := r.Log("/private/tmp/claude-501/-Users-dev-code-shop/tasks/b1.output")
+	output := r.Log("/private/tmp/claude-501/-Users-dev-code-shop/" + sessionOf(claude) + "/tasks/b1.output")
 	shell.Files[0], shell.Files[1], shell.Files[2] = r.Launchd.Files[0], output, output
 	return shell
 }

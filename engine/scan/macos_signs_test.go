@@ -99,3 +99,18 @@ func TestHolderOnMacOS(t *testing.T) {
 		}
 	}
 }
+
+func TestADeletedFolderOnMacOS(t *testing.T) {
+	r := newMacRig(t)
+	job := r.Job(macNode)
+	for _, deleted := range []bool{false, true} {
+		job.Cwd, job.CwdDeleted = macShop, deleted
+		if got := r.read(proc.Folder, job).Find(job.ID()); got.Cwd != macShop || got.CwdDeleted != deleted {
+			t.Errorf("deleted %v: got %q, %v", deleted, got.Cwd, got.CwdDeleted)
+		}
+	}
+	r.refuse("lstat")
+	if got := r.read(proc.Folder, job).Find(job.ID()); !got.Knows(proc.Folder) || got.CwdDeleted {
+		t.Errorf("a folder that may not be looked at: %+v", got)
+	}
+}

@@ -113,9 +113,23 @@ var macDoubts = []macScene{
 		r.sweep()
 		return ending(job, shell, agent)
 	}},
-	{"the same, never seen there", "no finding", func(r *macRig) macProcess {
+	{"the same, never seen there, whose stderr names the session", "offered", func(r *macRig) macProcess {
 		agent := r.claude()
-		return ending(r.background(agent, "/bin/sleep", "9999"), agent)
+		job := r.background(agent, "/usr/bin/yes")
+		job.Files[1] = r.Launchd.Files[1]
+		return ending(job, agent)
+	}},
+	{"the same, with all its output discarded", "no finding", func(r *macRig) macProcess {
+		agent := r.claude()
+		job := r.background(agent, "/bin/sleep", "9999")
+		job.Files[1], job.Files[2] = r.Launchd.Files[1], r.Launchd.Files[2]
+		return ending(job, agent)
+	}},
+	{"a leftover, beside a system process with a long name that cannot be read", "offered", func(r *macRig) macProcess {
+		r.Job("/System/Library/PrivateFrameworks/Spotlight.framework/spotlightknowledged").ArgsRefused = true
+		r.Job("/usr/libexec/knowledgeconstructiond").ArgsRefused = true
+		agent := r.claude()
+		return ending(r.background(agent, macNode, "worker.js"), agent)
 	}},
 	{"a silent loop under a living agent", "offered", func(r *macRig) macProcess {
 		loop := r.background(r.claude(), "/opt/homebrew/bin/gyes")
@@ -207,6 +221,16 @@ var macWanted = []macScene{
 		server := r.server(agent, macNode, macPackages+"mcp-server-memory")
 		server.Hold(r.Log("/Volumes/stick/memory.json")).Revoked = true
 		return ending(server, agent)
+	}},
+	{"a leftover, beside what may be an agent with a long name that cannot be read", "protected: unknown", func(r *macRig) macProcess {
+		r.Job("/opt/homebrew/Caskroom/codex/0.99.0/codex-aarch64-apple-darwin").ArgsRefused = true
+		agent := r.claude()
+		return ending(r.background(agent, macNode, "worker.js"), agent)
+	}},
+	{"the job of a living agent, seen from the sandbox that hides the agent", "protected: unknown", func(r *macRig) macProcess {
+		job := r.background(r.claude(), macNode, "worker.js")
+		r.InSandbox, job.Sandboxed = true, true
+		return job
 	}},
 	{"a server whose descriptors are refused", "protected: unknown", func(r *macRig) macProcess {
 		agent := r.claude()

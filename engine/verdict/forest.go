@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"path"
 	"slices"
 	"time"
 
@@ -37,7 +38,7 @@ func (j *judge) survey() {
 			j.need(proc.Command, j.Snapshot.Tree(p, func(p *proc.Process) bool { return outside(p) || p.IsAgent() })...)
 		}
 		// One that has only just started was caught in the middle of exec, and owns nothing yet.
-		if p.Failed&proc.Command != 0 && !p.Gone && j.Catalog.Notable(p.Name) && j.Snapshot.Now.Sub(p.Started) > execTime {
+		if p.Failed&proc.Command != 0 && !p.Gone && j.mayBeAgent(p) && j.Snapshot.Now.Sub(p.Started) > execTime {
 			j.nameless = p
 		}
 		if j.isRoot(p) {
@@ -50,6 +51,12 @@ func (j *judge) survey() {
 		}
 	}
 	j.fetch()
+}
+
+// mayBeAgent goes by the name and the file of a process whose arguments could not be read. Any name that the kernel has
+// cut could be an agent's, but not if the file is one of macOS's own services, of which every Mac runs hundreds.
+func (j *judge) mayBeAgent(p *proc.Process) bool {
+	return j.Catalog.Notable(p.Name) && (path.Base(p.Exe) == p.Name || !catalog.IsSystemService(p.Exe))
 }
 
 // findAdopters notes the subreapers that no catalogue names: each has become the parent of a process that had another.

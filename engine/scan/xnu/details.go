@@ -61,8 +61,8 @@ const folderFlavor, folderSize = 9, 2352
 
 var errNoPath = errors.New("the kernel gave no path for the working folder")
 
-// Folder fills in Cwd and CwdDeleted. The folder itself is never touched, since under Documents or Desktop that would
-// raise a consent prompt: it counts as deleted when the kernel says that no name links to it.
+// Folder fills in Cwd, and sets CwdDeleted if no name links to the folder. APFS goes on counting the links of a deleted
+// folder, so there only IsMissing can tell.
 func (r *Reader) Folder(p *proc.Process) error {
 	node, err := r.pidInfo(p.PID, folderFlavor, folderSize)
 	if err != nil {
@@ -75,6 +75,10 @@ func (r *Reader) Folder(p *proc.Process) error {
 	}
 	return nil
 }
+
+// IsMissing reports whether nothing is at a path. It opens nothing, since under Documents or Desktop that would raise a
+// consent prompt, and it takes no refusal for an answer.
+func (r *Reader) IsMissing(path string) bool { return errors.Is(r.kernel.Lstat(path), syscall.ENOENT) }
 
 // struct proc_uniqidentifierinfo.
 const (

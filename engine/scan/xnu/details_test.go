@@ -84,13 +84,11 @@ func TestDetailsTellEndedFromRefused(t *testing.T) {
 func TestFolder(t *testing.T) {
 	mac := xnutest.New(user)
 	p := mac.Job(node)
-	for _, deleted := range []bool{false, true} {
-		p.Cwd, p.CwdDeleted = "/Users/dev/Documents/shop", deleted
-		if row := read(t, mac, p, (*xnu.Reader).Folder); row.Cwd != p.Cwd || row.CwdDeleted != deleted {
-			t.Errorf("deleted %v: got %q, %v", deleted, row.Cwd, row.CwdDeleted)
-		}
+	p.Cwd = "/Users/dev/Documents/shop"
+	if row := read(t, mac, p, (*xnu.Reader).Folder); row.Cwd != p.Cwd || row.CwdDeleted {
+		t.Errorf("got %q, %v", row.Cwd, row.CwdDeleted)
 	}
-	p.Cwd, p.CwdDeleted = "", false
+	p.Cwd = ""
 	if err := mac.Reader().Folder(&proc.Process{ID: p.ID()}); err == nil {
 		t.Error("an empty path passed for a folder")
 	}

@@ -28,6 +28,7 @@ type Kernel interface {
 	PIDPath(pid int, into []byte) (int, error)
 	PIDRusage(pid, flavor int, into []byte) error
 	Getsid(pid int) (int, error)
+	Lstat(path string) error
 	// WindowList is CGWindowListCopyWindowInfo, which asks the window server. It fails outside a graphical session.
 	WindowList() ([]Window, error)
 }

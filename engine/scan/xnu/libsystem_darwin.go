@@ -114,3 +114,5 @@ func (l *libSystem) PIDRusage(pid, flavor int, into []byte) error {
 }
 
 func (*libSystem) Getsid(pid int) (int, error) { return unix.Getsid(pid) }
+
+func (*libSystem) Lstat(path string) error { return unix.Lstat(path, new(unix.Stat_t)) }

@@ -70,6 +70,9 @@ func decodeRow(row record, p *proc.Process) (hungUp bool) {
 // Table returns a row for every process. That takes one call, one for each new process, and one for each group whose
 // session is not yet known: the table does not show sessions, but a group lies within one, and a process changes its
 // session only by coming to lead one. With fresh, no session is taken from the last table.
+//
+// An agent's sandbox refuses every question about a process outside it. Such a row stays, with a Start of zero, since a
+// row that was left out would make a live agent look dead. Nothing more can be read of it, and it cannot be signalled.
 func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 	rows, err := r.rows.fill(func(into []byte) (int, error) {
 		return r.kernel.Sysctl([]int32{ctlKern, kernProc, kernProcAll}, into)
@@ -94,7 +97,7 @@ func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 		}
 		born := birth{p.PID, p.Started.UnixMicro()}
 		p.Start = r.serials[born]
-		if err := r.askSerial(p); err != nil {
+		if err := r.askSerial(p); err != nil && !errors.Is(err, syscall.EPERM) {
 			return nil, err
 		}
 		serials[born] = p.Start
@@ -111,7 +114,7 @@ func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 		if p.Session == 0 {
 			p.Session = sessionOf[p.Group]
 		}
-		if err := r.askSession(p); err != nil {
+		if err := r.askSession(p); err != nil && (p.Start != 0 || !errors.Is(err, syscall.EPERM)) {
 			return nil, err
 		}
 		// One that leads a session may have called setsid since its row was read, and then speaks for no group.

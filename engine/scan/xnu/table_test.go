@@ -136,14 +136,33 @@ func TestChangesWhileSessionsAreRead(t *testing.T) {
 }
 
 // A row that was left out would make a live agent look dead.
-func TestARefusalFailsTheWholeTable(t *testing.T) {
+func TestAFaultFailsTheWholeTable(t *testing.T) {
 	for _, refused := range []string{"kern.proc.all", "proc_pidinfo", "getsid"} {
 		mac := xnutest.New(user)
 		mac.Job(node)
-		mac.Intercept = refuse(refused, syscall.EPERM)
-		if _, err := mac.Reader().Table(false); !errors.Is(err, syscall.EPERM) {
+		mac.Intercept = refuse(refused, syscall.EIO)
+		if _, err := mac.Reader().Table(false); !errors.Is(err, syscall.EIO) {
 			t.Errorf("%s refused: got %v", refused, err)
 		}
+	}
+}
+
+func TestASandboxHidesNoRow(t *testing.T) {
+	mac := xnutest.New(user)
+	agent := mac.Job(node)
+	shell := agent.Start("/bin/zsh")
+	mac.InSandbox, shell.Sandboxed = true, true
+	job := shell.Start(node)
+	rows := table(t, mac.Reader(), false)
+	if rows[shell.PID].ID != shell.ID() || rows[job.PID].ID != job.ID() || rows[job.PID].Session != 1 {
+		t.Errorf("inside: %+v and %+v", rows[shell.PID], rows[job.PID])
+	}
+	if outside := rows[agent.PID]; outside == nil || outside.Zombie || outside.Start != 0 {
+		t.Errorf("outside: %+v", outside)
+	}
+	// With no serial number it would pass for another process, and so for one that has ended.
+	if _, err := mac.Reader().Lookup(agent.PID); !errors.Is(err, syscall.EPERM) {
+		t.Errorf("looking up one that is outside: got %v", err)
 	}
 }
 

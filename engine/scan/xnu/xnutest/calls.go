@@ -25,6 +25,8 @@ func (m *Mac) enter(call string, pid int, sameUser bool) (*Process, error) {
 		return nil, syscall.ESRCH
 	case sameUser && p.UID != m.User:
 		return nil, syscall.EPERM
+	case m.InSandbox && !p.Sandboxed && (strings.HasPrefix(call, "proc_") || call == "kern.procargs2"):
+		return nil, syscall.EPERM
 	default:
 		return p, nil
 	}
@@ -58,7 +60,7 @@ func (m *Mac) Sysctl(name []int32, into []byte) (int, error) {
 		}
 	case slices.Equal(name, []int32{1, 49, int32(pid)}):
 		p, err := m.enter("kern.procargs2", pid, true)
-		if err != nil {
+		if err != nil || p.ArgsRefused {
 			return 0, syscall.EINVAL
 		}
 		return p.startup(into), nil
@@ -170,9 +172,7 @@ func (m *Mac) PIDInfo(pid, flavor int, into []byte) (int, error) {
 	case 9:
 		r = make(record, 2352)
 		r.put16(4, 0o040755)
-		if !p.CwdDeleted {
-			r.put16(6, 2)
-		}
+		r.put16(6, 2) // APFS says so of a deleted folder too
 		copy(r[152:], p.Cwd)
 	case 17:
 		r = p.lineage()
@@ -256,6 +256,19 @@ func (m *Mac) Getsid(pid int) (int, error) {
 		return 0, err
 	}
 	return p.session.leader, nil
+}
+
+// Lstat finds every path but the working folders that have been deleted.
+func (m *Mac) Lstat(path string) error {
+	if _, err := m.enter("lstat", 1, false); err != nil {
+		return err
+	}
+	for _, p := range m.processes {
+		if p.Cwd == path && p.CwdDeleted {
+			return syscall.ENOENT
+		}
+	}
+	return nil
 }
 
 // WindowList answers with Windows.

@@ -29,6 +29,8 @@ type Mac struct {
 	Now time.Time
 	// Before154 leaves out the first parent's version, as macOS did before 15.4.
 	Before154 bool
+	// InSandbox says that the caller is in an agent's sandbox, and may ask only about the processes that are Sandboxed.
+	InSandbox bool
 	// Departed are the TCP connections in TIME_WAIT: the local end, then the remote one.
 	Departed [][2]netip.AddrPort
 	// Windows are what the window server lists.
@@ -47,6 +49,9 @@ type Process struct {
 	PID, UID, Group int
 	Started         time.Time
 	Stopped, Zombie bool
+	Sandboxed       bool
+	// ArgsRefused makes the kernel withhold the arguments, as well as the variables.
+	ArgsRefused bool
 
 	Exe        string
 	ExeDeleted bool
