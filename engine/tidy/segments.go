@@ -68,22 +68,28 @@ func parseLinuxSegments(table string) []segment {
 	return segments
 }
 
-// darwinSegment is xnu's struct user_shmid_ds, which is packed to four bytes.
-type darwinSegment [76]byte
+// xnu's struct user_shmid_ds, which is packed to four bytes.
+const (
+	segmentSize = 76
+
+	segmentCreatorUID, segmentMode, segmentSequence, segmentBytes    = 8, 16, 18, 24
+	segmentLastUser, segmentCreator, segmentAttached, segmentChanged = 32, 36, 40, 60
+)
+
+type darwinSegment [segmentSize]byte
 
 // decode reads the segment in a slot of the kernel's table.
 func (record *darwinSegment) decode(slot int) segment {
-	const creatorUID, mode, sequence, size, lastUser, creator, attached, changed = 8, 16, 18, 24, 32, 36, 40, 60
 	const removedBit = 0x400
 	order := binary.LittleEndian
 	return segment{
-		id:         int(order.Uint16(record[sequence:]))<<16 | slot,
-		size:       order.Uint64(record[size:]),
-		creator:    int(order.Uint32(record[creator:])),
-		creatorUID: int(order.Uint32(record[creatorUID:])),
-		lastUser:   int(order.Uint32(record[lastUser:])),
-		attached:   int(order.Uint16(record[attached:])),
-		changed:    int64(order.Uint64(record[changed:])),
-		doomed:     order.Uint16(record[mode:])&removedBit != 0,
+		id:         int(order.Uint16(record[segmentSequence:]))<<16 | slot,
+		size:       order.Uint64(record[segmentBytes:]),
+		creator:    int(order.Uint32(record[segmentCreator:])),
+		creatorUID: int(order.Uint32(record[segmentCreatorUID:])),
+		lastUser:   int(order.Uint32(record[segmentLastUser:])),
+		attached:   int(order.Uint16(record[segmentAttached:])),
+		changed:    int64(order.Uint64(record[segmentChanged:])),
+		doomed:     order.Uint16(record[segmentMode:])&removedBit != 0,
 	}
 }
