@@ -203,6 +203,15 @@ func TestAgentsAreFrozenAndStoppedWithoutAStore(t *testing.T) {
 	m.wantAlive(agent, false)
 }
 
+func TestStopAllInASandboxDoesNotReportThatNoAgentIsLeft(t *testing.T) {
+	m := newMachine(t)
+	agent := m.agent("claude")
+	agent.Refused = true
+	if _, err := m.act(report.StopAll, agent); !errors.Is(err, errSandboxed) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAMissedSignIsStoredAndTriedAgainTheNextDay(t *testing.T) {
 	m := newMachine(t)
 	m.probe.Err, m.probe.Sign = errors.New("no traffic is counted"), proc.Traffic

@@ -21,6 +21,9 @@ const (
 	freezeRounds = 20
 )
 
+// errSandboxed keeps a stop from reporting that no agent is left, when none could be seen.
+var errSandboxed = errors.New("this runs in a sandbox that hides the agents: run it in a terminal of your own")
+
 // agentStop is one stop of agents. It is an emergency, so it takes no lock, and does without the store
 // and the settings if it must.
 type agentStop struct {
@@ -43,6 +46,9 @@ func (e *Engine) stopAgents(intent verdict.Intent, by string) (*report.Report, e
 	s := &agentStop{Engine: e, intent: intent, stored: e.load(), seen: map[proc.ID]bool{}}
 	if err := s.lookAgain(); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(s.latest.Snapshot.Own(), func(p *proc.Process) bool { return p.Refused }) {
+		return nil, errSandboxed
 	}
 	// These are noted now, because nothing ties them to the agents once those have gone.
 	spared := slices.Concat(s.latest.Left, s.latest.Spared)

@@ -66,6 +66,8 @@ type Process struct {
 	Zombie  bool
 	System  bool // part of the kernel
 
+	// Refused says that a sandbox around this program hides all but the row. Its Start is then zero.
+	Refused bool
 	// Foreground says that its group is the one that its terminal listens to.
 	Foreground bool
 

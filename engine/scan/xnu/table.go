@@ -71,7 +71,7 @@ func decodeRow(row record, p *proc.Process) (hungUp bool) {
 // session is not yet known: the table does not show sessions, but a group lies within one, and a process changes its
 // session only by coming to lead one. With fresh, no session is taken from the last table.
 //
-// An agent's sandbox refuses every question about a process outside it. Such a row stays, with a Start of zero, since a
+// An agent's sandbox refuses every question about a process outside it. Such a row stays, marked Refused, since a
 // row that was left out would make a live agent look dead. Nothing more can be read of it, and it cannot be signalled.
 func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 	rows, err := r.rows.fill(func(into []byte) (int, error) {
@@ -100,6 +100,7 @@ func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 		if err := r.askSerial(p); err != nil && !errors.Is(err, syscall.EPERM) {
 			return nil, err
 		}
+		p.Refused = p.Start == 0 && !p.Zombie
 		serials[born] = p.Start
 		if p.Session == 0 && !fresh {
 			p.Session = r.sessions[p.ID]
@@ -114,7 +115,7 @@ func (r *Reader) Table(fresh bool) ([]*proc.Process, error) {
 		if p.Session == 0 {
 			p.Session = sessionOf[p.Group]
 		}
-		if err := r.askSession(p); err != nil && (p.Start != 0 || !errors.Is(err, syscall.EPERM)) {
+		if err := r.askSession(p); err != nil && !p.Refused {
 			return nil, err
 		}
 		// One that leads a session may have called setsid since its row was read, and then speaks for no group.

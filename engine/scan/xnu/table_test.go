@@ -157,7 +157,7 @@ func TestASandboxHidesNoRow(t *testing.T) {
 	if rows[shell.PID].ID != shell.ID() || rows[job.PID].ID != job.ID() || rows[job.PID].Session != 1 {
 		t.Errorf("inside: %+v and %+v", rows[shell.PID], rows[job.PID])
 	}
-	if outside := rows[agent.PID]; outside == nil || outside.Zombie || outside.Start != 0 {
+	if outside := rows[agent.PID]; outside == nil || outside.Zombie || outside.Start != 0 || !outside.Refused || rows[job.PID].Refused {
 		t.Errorf("outside: %+v", outside)
 	}
 	// With no serial number it would pass for another process, and so for one that has ended.
