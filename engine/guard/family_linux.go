@@ -1,3 +1,5 @@
+//go:build !maclike
+
 package guard
 
 import (
@@ -15,12 +17,8 @@ import (
 	"agentreaper/engine/scan"
 )
 
-const (
-	descriptorFolder = "/proc/self/fd"
-	lastSignal       = 64
-	// adoptsOrphans means that a guard with no child has no descendant.
-	adoptsOrphans = true
-)
+// adoptsOrphans means that a guard with no child has no descendant.
+const adoptsOrphans = true
 
 // family finds all that the command has started. The kernel hands every orphan among them to the guard.
 type family struct {
@@ -50,13 +48,13 @@ func (f *family) follow(_ context.Context, command proc.ID, _ string) {
 
 // members returns the living descendants, each parent before its children. They leave out children
 // that the guard was born with, such as the tee of `reap guard -- make > >(tee log)`.
-func (f *family) members() (*proc.Snapshot, []*proc.Process) {
+func (f *family) members() (*proc.Snapshot, []*proc.Process, error) {
 	if f.blind {
-		return nil, nil
+		return nil, nil, nil
 	}
 	snapshot, err := f.baseline().Since()
 	if err != nil {
-		return nil, nil
+		return nil, nil, err
 	}
 	var members []*proc.Process
 	for _, p := range snapshot.Processes {
@@ -64,11 +62,11 @@ func (f *family) members() (*proc.Snapshot, []*proc.Process) {
 			members = append(members, snapshot.Tree(p, nil)...)
 		}
 	}
-	return snapshot, members
+	return snapshot, members, nil
 }
 
 // measured returns the living descendants with their usage.
 func (f *family) measured() []*proc.Process {
-	_, members := f.members()
+	_, members, _ := f.members() // the teardown will say so, if it cannot read them either
 	return members
 }

@@ -1,3 +1,5 @@
+//go:build darwin || maclike
+
 package guard
 
 import (
@@ -10,11 +12,7 @@ import (
 	"agentreaper/engine/watch"
 )
 
-const (
-	descriptorFolder = "/dev/fd"
-	lastSignal       = 31
-	adoptsOrphans    = false
-)
+const adoptsOrphans = false
 
 // rescanShare is the rest after a scan, as a multiple of the scan's length, so that a busy build costs a tenth of a core.
 const rescanShare = 9
@@ -74,18 +72,18 @@ func (f *family) look() (*proc.Snapshot, []*proc.Process) {
 
 // members returns the living descendants, each parent before its children. It also looks for the marker, in
 // all that was born since the command.
-func (f *family) members() (*proc.Snapshot, []*proc.Process) {
+func (f *family) members() (*proc.Snapshot, []*proc.Process, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	snapshot, err := scan.Table()
 	if err != nil {
-		return nil, nil
+		return nil, nil, err
 	}
 	f.lineage.update(snapshot)
 	if strangers := f.lineage.strangers(snapshot); len(strangers) > 0 {
 		f.read(snapshot, proc.Environment, strangers)
 	}
-	return snapshot, f.lineage.update(snapshot)
+	return snapshot, f.lineage.update(snapshot), nil
 }
 
 // measured returns the living descendants with their usage.

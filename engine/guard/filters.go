@@ -71,7 +71,7 @@ func (t *teardown) awaitFilters() {
 }
 
 func (t *teardown) filtersEffort() (total effort, running bool) {
-	snapshot, members := t.family.members()
+	snapshot, members, _ := t.family.members()
 	var filters []*proc.Process
 	for _, p := range members {
 		if t.noteFilter(snapshot, p) {

@@ -1,3 +1,5 @@
+//go:build !maclike
+
 package guard_test
 
 import (
@@ -179,4 +181,11 @@ func TestAnInitStillBelongsToItsCommandsProject(t *testing.T) {
 	if p.Cwd != w.Project {
 		t.Errorf("its folder is read as %q", p.Cwd)
 	}
+}
+
+func TestAGuardThatCannotListItsDescendantsSaysSo(t *testing.T) {
+	w := newWorld(t)
+	guard := w.launch(w.script("sleep 600 >/dev/null 2>&1 & prlimit --pid $PPID --nofile=0:0"))
+	guard.expectExit(0)
+	guard.awaitOutput("may be left running, as it cannot be listed")
 }

@@ -6,6 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const descriptorFolder, lastSignal = "/proc/self/fd", 64
+
 // surviveReservedSignals ignores two signals that would kill the guard. Go leaves them to the C library, so package
 // signal can neither catch nor ignore them. Call it after starting the command, which would inherit this.
 func surviveReservedSignals() {

@@ -36,6 +36,7 @@ type teardown struct {
 	filters map[proc.ID]bool
 	// quiet says that no child ended during the last look, so no process can have forked and left unseen.
 	quiet   bool
+	warned  bool // that the descendants cannot be listed
 	history stopped
 	total   stop.Outcome
 }
@@ -85,7 +86,11 @@ func (t *teardown) look() [][]*proc.Process {
 	if t.quiet {
 		return targets
 	}
-	snapshot, members := t.family.members()
+	snapshot, members, err := t.family.members()
+	if err != nil && !t.warned {
+		t.warned = true
+		t.notices.add("what the command started may be left running, as it cannot be listed: " + err.Error())
+	}
 	t.quiet = t.command.collect().exits == 0
 	// The command goes even if the table could not be read.
 	if snapshot == nil && !t.command.ended {

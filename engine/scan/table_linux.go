@@ -41,8 +41,6 @@ type row struct {
 	err              error
 }
 
-func newSource() (source, error) { return &procfs{}, nil }
-
 // procFolder is /proc, opened once: paths relative to it are a quarter cheaper to resolve.
 var procFolder = sync.OnceValues(func() (int, error) {
 	return unix.Open("/proc", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)

@@ -72,9 +72,13 @@ func buildOnce(pkg string, cgo bool) func() (string, error) {
 			return "", err
 		}
 		noteSources(root)
-		checkout := sha256.Sum256([]byte(root))
+		tags := ""
+		if MacLike {
+			tags = "maclike"
+		}
+		checkout := sha256.Sum256([]byte(root + tags))
 		binary := filepath.Join(cache, "agent-reaper-stage", fmt.Sprintf("%x", checkout[:6]), filepath.Base(pkg))
-		build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./"+pkg)
+		build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-tags="+tags, "-o", binary, "./"+pkg)
 		build.Dir, build.Env = root, os.Environ()
 		if !cgo {
 			build.Env = append(build.Env, "CGO_ENABLED=0")

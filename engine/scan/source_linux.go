@@ -1,0 +1,5 @@
+//go:build !maclike
+
+package scan
+
+func newSource() (source, error) { return &procfs{}, nil }
