@@ -29,6 +29,8 @@ type Agent struct {
 	OneTurn []string
 	// OpensWithPrompt says that a prompt on its command line still opens its interactive screen.
 	OpensWithPrompt bool
+	// Screens are the subcommands that open that screen too.
+	Screens []string
 	// WithoutDaemon is the argument with which it does its own work, and leaves none to a daemon.
 	WithoutDaemon string
 
@@ -95,8 +97,15 @@ func (a *Agent) RunsOneTurn(args []string) bool {
 		if strings.HasPrefix(arg, "--") {
 			arg, _, _ = strings.Cut(arg, "=")
 		}
-		return slices.Contains(a.OneTurn, arg)
+		return slices.ContainsFunc(a.OneTurn, func(flag string) bool { return flag == arg || isInCluster(flag, arg) })
 	})
+}
+
+// isInCluster reports whether a flag of one letter is among several that are written together, as -p is in -cp.
+func isInCluster(flag, arg string) bool {
+	const longest = len("-abcd")
+	isCluster := len(arg) > 2 && len(arg) <= longest && arg[0] == '-' && arg[1] != '-'
+	return isCluster && len(flag) == 2 && flag[0] == '-' && strings.Contains(arg, flag[1:])
 }
 
 // IsInteractive reports whether the agent is sure to wait for a person to type when it is given these arguments.
@@ -104,8 +113,22 @@ func (a *Agent) IsInteractive(args []string) bool {
 	if len(a.OneTurn) == 0 {
 		return len(args) == 0
 	}
-	mayBePrompt := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
-	return !a.RunsOneTurn(args) && (a.OpensWithPrompt || !slices.ContainsFunc(args, mayBePrompt))
+	if a.RunsOneTurn(args) {
+		return false
+	}
+	for i, arg := range args {
+		switch {
+		case strings.HasPrefix(arg, "-"):
+		case slices.Contains(a.Screens, arg):
+			return true
+		case !a.OpensWithPrompt:
+			return false
+		case i == 0 || !strings.HasPrefix(args[i-1], "-"):
+			// One word may be a subcommand of a later version, which could be anything.
+			return strings.ContainsAny(arg, " /.")
+		}
+	}
+	return true
 }
 
 // UsesDaemon reports whether a daemon of its type may be working for it. One that records its state is its own worker.

@@ -28,6 +28,7 @@ func TestModes(t *testing.T) {
 	for line, want := range map[string]string{
 		"claude": "interactive", "claude --resume abc": "interactive", "claude -p fix": "one turn", "codex -m o3 exec fix": "one turn",
 		"codex resume": "interactive", "opencode run fix": "one turn", "gemini --yolo": "interactive", "gemini --prompt=fix": "one turn",
+		"claude -cp fix": "one turn", "codex exec-server": "", "codex cloud list": "", "opencode ../shop": "interactive",
 		"gemini fix": "", "goose run -t fix": "one turn", "kimi": "interactive", "kimi --some-flag": "",
 	} {
 		args, got := strings.Fields(line), ""

@@ -50,6 +50,7 @@ claude --claude-in-chrome-mcp
 		{Name: "AI_AGENT", Value: "claude-code*_harness", Shows: Helper},
 	},
 	OneTurn:              []string{"-p", "--print"},
+	Screens:              []string{"bg-spare", "attach"},
 	OpensWithPrompt:      true,
 	CommandsLeadSessions: true,
 	ToolCommand:          claudeCommand,

@@ -43,6 +43,7 @@ codex-execve-wrapper +wrapper
 		{Name: "CODEX_SANDBOX_NETWORK_DISABLED", Shows: Command},
 	},
 	OneTurn:              []string{"exec", "e", "review"},
+	Screens:              []string{"resume", "fork"},
 	OpensWithPrompt:      true,
 	WithoutDaemon:        "--no-daemon",
 	CommandsLeadSessions: true,

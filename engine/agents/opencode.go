@@ -18,6 +18,7 @@ opencode web
 		{Name: "OPENCODE_PID", Shows: PID},
 	},
 	OneTurn:              []string{"run"},
+	Screens:              []string{"attach"},
 	OpensWithPrompt:      true,
 	CommandsLeadSessions: true,
 	Animates:             true,

@@ -126,7 +126,7 @@ func (c *Catalog) describe(exe string, started target, depth int) (Program, targ
 func describeAgent(p *Program, exe string, run target) {
 	agent := agents.Of(p.Agent)
 	p.OneTurn = !p.Channel && (p.MayBeJob || agent.RunsOneTurn(run.args))
-	p.Interactive = !p.Channel && !p.OneTurn && p.Kind == Agent && agent.IsInteractive(run.args)
+	p.Interactive = !p.Channel && !p.OneTurn && p.Kind == Agent && !servesNetwork(Agent, run.args) && agent.IsInteractive(run.args)
 	places := append([]string{"node_modules/", "/site-packages/", "/pipx/venvs/", "/uv/tools/"}, agent.InstalledIn...)
 	p.Installed = run.form == module && run.wrapper || slices.ContainsFunc(places, func(place string) bool {
 		// The place of an interpreter says nothing of the script, unless the agent has brought its own.

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"strings"
 
 	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
@@ -62,8 +63,10 @@ func (j *judge) couldBeCandidate(t *tree) bool {
 
 // cutOffServer takes one of two signs: the catalogue's word that the program serves stdio, or having seen an agent
 // start it as a server. An agent's variables are a sign only beside the first, because a server's jobs inherit them.
-func (*judge) cutOffServer(t *tree) *proof {
-	main := t.main()
+func (j *judge) cutOffServer(t *tree) *proof {
+	head := t.head()
+	main := mainOf(head)
+	seen, _ := j.next.descent(head[len(head)-1])
 	if !t.isCutOff() || ofKind(catalog.Agent, catalog.Supervisor, catalog.Browser, catalog.Worker)(main) {
 		return nil
 	}
@@ -72,7 +75,7 @@ func (*judge) cutOffServer(t *tree) *proof {
 	case main.Program.Channel && t.origin.server:
 		found.excuses = ownCPU | ownLogs | ownTraffic
 	case main.Program.Channel:
-	case t.origin.server && t.origin.lineage.Server && t.root().File(0).Kind == t.root().File(1).Kind:
+	case t.origin.server && seen.Server && t.root().File(0).Kind == t.root().File(1).Kind:
 		found.excuses = ownCPU
 	default:
 		return nil
@@ -266,13 +269,33 @@ func (j *judge) otherJob(t *tree) *proc.Process {
 func (j *judge) isNeededBy(t *tree, head []*proc.Process) bool {
 	top, main, last := head[0], mainOf(head), head[len(head)-1]
 	descent, _ := j.next.descent(top)
-	listens := slices.ContainsFunc(last.Files, func(file proc.Descriptor) bool { return file.Link == proc.Listening })
+	input, rootInput := top.File(0), t.root().File(0)
 	switch {
-	case ofKind(catalog.Worker, catalog.Browser)(main):
+	case main.Program.Kind == catalog.Browser, main.Program.Kind == catalog.Worker && !main.Program.MayBeJob:
 		return true
+	case ofKind(catalog.DevServer, catalog.Watcher)(t.main()) && (servesClients(last) || main.Program.Kind == catalog.DevServer):
+		return true
+	case main.Program.Kind == catalog.Worker:
+		return main.Program.Key == t.main().Program.Key
+	// A copy of the server that it has forked for a job has the same arguments, but no channel of its own.
 	case main.Program.Channel, descent.Server && main.Program.Kind == catalog.Unlisted && j.Snapshot.ParentOf(top).IsAgent():
-		return top.File(0).IsChannel()
+		return input.IsChannel() && (input.Handle != rootInput.Handle || !rootInput.IsChannel())
 	default:
-		return ofKind(catalog.DevServer, catalog.Watcher)(t.main()) && (listens || main.Program.Kind == catalog.DevServer)
+		return false
 	}
+}
+
+// servesClients reports whether p listens for more than a debugger.
+func servesClients(p *proc.Process) bool {
+	const nodeInspector = 9229
+	listeners := 0
+	for _, file := range p.Files {
+		if file.Link == proc.Listening && file.Kind != proc.Datagram && file.Local.Port() != nodeInspector {
+			listeners++
+		}
+	}
+	hasOwnDebugPort := func(arg string) bool {
+		return strings.HasPrefix(arg, "--inspect") && strings.Contains(arg, "=") || arg == "debugpy"
+	}
+	return listeners > 1 || listeners == 1 && !slices.ContainsFunc(p.Args, hasOwnDebugPort)
 }

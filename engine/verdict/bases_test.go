@@ -64,7 +64,7 @@ var lookAlikes = []struct {
 	{"a language server by name whose terminal closed", "no-basis", func(w *world) *proc.Process { return w.orphan("./metals prices.csv", hungUp) }},
 	{"an agent by name alone whose terminal closed", "no-basis", func(w *world) *proc.Process { return w.orphan("amp", hungUp) }},
 	{"one that has marked its children", "reaped severed", func(w *world) *proc.Process {
-		return w.start(w.orphan("gemini", hungUp), "mcp-server-git", withStdio(deadSocket, deadSocket), withEnv("GEMINI_CLI", "1"))
+		return w.start(w.orphan("gemini", hungUp), "mcp-server-git", withStdio(liveSocket, liveSocket), withEnv("GEMINI_CLI", "1"))
 	}},
 	{"one that only passes on the marker that it was given", "offered suspected", func(w *world) *proc.Process {
 		return w.start(w.orphan("gemini", hungUp, withEnv("GEMINI_CLI", "1")), "mcp-server-git", withStdio(deadSocket, deadSocket))
@@ -109,6 +109,20 @@ var lookAlikes = []struct {
 		return seenAsServer(w, "claude", "/Applications/Notes.app/Contents/Helpers/bridge")
 	}},
 	{"a shell with no terminal", "offered suspected", func(w *world) *proc.Process { return w.orphan("bash", severed, commandOf(deadAgent)) }},
+
+	{"a Python job below a watcher", "offered suspected", func(w *world) *proc.Process {
+		return w.start(w.start(deadTask(w), "watchfiles"), "python|-c|from multiprocessing.spawn import spawn_main")
+	}},
+	{"a worker below a watcher, with a debugger's port", "offered suspected", func(w *world) *proc.Process {
+		return w.start(w.start(deadTask(w), "nodemon"), "node --inspect=3000 queue.js", holding(listener))
+	}},
+	{"a job that a server has forked", "offered suspected", func(w *world) *proc.Process { return w.start(leakedServer(w), "mcp-server-git") }},
+	{"the next command of a server's shell", "offered suspected", func(w *world) *proc.Process {
+		return w.start(seenAsServer(w, "claude", "sh|-c|tickets; render"), "render")
+	}},
+	{"an agent that serves a port, whose terminal closed", "no-basis", func(w *world) *proc.Process {
+		return w.orphan("codex app-server --listen ws://127.0.0.1:4500", installed, hungUp, holding(listener))
+	}},
 
 	// Browsers.
 	{"a browser on port 0 of a living agent", "agent-lives", func(w *world) *proc.Process { return browserOnAnyPort(w, commandOf(w.agent().PID)) }},

@@ -29,8 +29,10 @@ func (j *judge) traceTree(t *tree) {
 		if !traced {
 			continue
 		}
-		if descent.Owner != (proc.ID{}) && descent.OwnerEnded == 0 && j.Snapshot.Find(descent.Owner) == nil {
-			descent.OwnerEnded = j.Snapshot.Now.Unix()
+		if descent.Owner != (proc.ID{}) && j.Snapshot.Find(descent.Owner) == nil {
+			descent.OwnerEnded = cmp.Or(descent.OwnerEnded, j.Snapshot.Now.Unix())
+			// What a server's shell starts once the agent has gone is its next command, and no server.
+			descent.Server = descent.Server && old.Server
 		}
 		j.next.Lineage[p.PID] = descent
 	}

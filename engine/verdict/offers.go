@@ -36,7 +36,7 @@ func (j *judge) suspicion(t *tree) string {
 		return "It runs a server whose only client is gone."
 	case main.Kind == catalog.Supervisor, main.Kind == catalog.Agent && t.watch.Spinning && j.isSurelyAgent(t):
 		return "It spins, and is detached."
-	case main.Kind == catalog.Agent && !main.OneTurn && t.hasLostTerminal() && j.isSurelyAgent(t):
+	case main.Kind == catalog.Agent && !main.OneTurn && t.hasLostTerminal() && t.ports() == nil && j.isSurelyAgent(t):
 		return "Its terminal has closed."
 	default:
 		return ""

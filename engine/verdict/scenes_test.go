@@ -188,7 +188,7 @@ var scenes = []struct {
 		return leak
 	}},
 	{"a cut-off agent with a guarded server", "reaped severed", func(w *world) *proc.Process {
-		guard := w.start(w.orphan("claude", installed, hungUp), "reap guard -- mcp-server-git", withStdio(deadSocket, deadSocket))
+		guard := w.start(w.orphan("claude", installed, hungUp), "reap guard -- mcp-server-git", withStdio(liveSocket, liveSocket))
 		return w.start(guard, "mcp-server-git")
 	}},
 	{"a guard that was detached on purpose", "live-owner", func(w *world) *proc.Process {
