@@ -43,6 +43,12 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	records, err := e.Store.Recent(10)
 	m.check(err)
 	slices.Reverse(records)
+	for i := range printed.Records {
+		printed.Records[i].FillCommand()
+	}
+	if len(records) == 3 && (records[1].Command != "claude" || records[1].ServesStdio || !records[2].ServesStdio) {
+		t.Errorf("the commands are not worked out: %+v", records)
+	}
 	if len(records) != 3 || !reflect.DeepEqual(records, printed.Records) {
 		t.Errorf("the history is\n%+v\nand was\n%+v", records, printed.Records)
 	}

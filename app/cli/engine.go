@@ -14,7 +14,7 @@ import (
 
 func projectFlag(cmd *cobra.Command) *string {
 	project := new(string)
-	cmd.Flags().Func("project", "only trees that work under `DIR`", func(folder string) (err error) {
+	cmd.Flags().Func("project", "only jobs that work under `DIR`", func(folder string) (err error) {
 		switch {
 		case folder == "":
 			// An unset shell variable must not widen a command to the whole machine.

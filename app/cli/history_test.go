@@ -130,7 +130,7 @@ func TestAWholeRecordShowsItsTree(t *testing.T) {
 vite · shop
   When        Monday 2 March 2026, 12:00:00
   Why         Its agent has gone.
-  Decided by  sweep (basis: severed)
+  Decided by  sweep
   Agent       Claude Code
   Project     ~/shop
   Size        4 processes · 400 MB · 0% CPU

@@ -37,17 +37,22 @@ func logsCommand() *cobra.Command {
 		Use:     "logs",
 		Aliases: []string{"log"},
 		Short:   "Show what was reaped, and why",
-		Example: "  reap logs -f\n  reap logs --verbose -n 1",
+		Example: "  reap logs -f\n  reap logs --since 2h --project .\n  reap logs --verbose -n 1",
 		GroupID: groupLook,
 		Args:    cobra.NoArgs,
 	}
-	follow := cmd.Flags().BoolP("follow", "f", false, "keep showing trees as they are reaped")
-	verbose := cmd.Flags().BoolP("verbose", "v", false, "show each tree's whole record")
-	limit := cmd.Flags().IntP("number", "n", 50, "show the last `N` trees")
-	asJSON := jsonFlag(cmd)
+	follow := cmd.Flags().BoolP("follow", "f", false, "keep showing jobs as they are reaped")
+	verbose := cmd.Flags().BoolP("verbose", "v", false, "show each job's whole record")
+	limit := cmd.Flags().IntP("number", "n", 50, "show the last `N` jobs")
+	since := cmd.Flags().String("since", "", "only what was reaped since `WHEN`: a length of time such as 2h, or a date such as 2027-01-04")
+	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = withHistory(func(out *page, history *store.Store) error {
 		if *limit < 0 {
 			return usageError{errors.New("-n cannot be negative")}
+		}
+		wanted, err := newLogFilter(*since, *project, time.Now())
+		if err != nil {
+			return err
 		}
 		show := (&logPrinter{page: out, verbose: *verbose}).print
 		if *asJSON {
@@ -56,13 +61,13 @@ func logsCommand() *cobra.Command {
 			}
 		}
 		// Even with -n 0, following needs to know where history ends.
-		records, err := history.Recent(max(*limit, 1))
+		records, err := latest(history, max(*limit, 1), wanted.passes)
 		if err != nil {
 			return err
 		}
 		slices.Reverse(records)
 		if len(records) == 0 && !*asJSON {
-			out.Line(term.Plain, nothingReaped)
+			out.Line(term.Plain, wanted.nothing())
 		}
 		tail := logTail{history: history}
 		if *follow {
@@ -71,7 +76,12 @@ func logsCommand() *cobra.Command {
 		if err := show(records[:min(*limit, len(records))]); err != nil || !*follow {
 			return err
 		}
-		return tail.follow(cmd.Context(), show)
+		return tail.follow(cmd.Context(), func(records []report.Record) error {
+			if records = slices.DeleteFunc(records, func(r report.Record) bool { return !wanted.passes(&r) }); len(records) == 0 {
+				return nil
+			}
+			return show(records)
+		})
 	})
 	return cmd
 }
@@ -199,7 +209,7 @@ func loggedAlike(r report.Record) string {
 	if recordTrouble(r) != "" {
 		return fmt.Sprint(r.ID, r.Processes)
 	}
-	return fmt.Sprint(r.Time.UnixNano(), []string{recordTitle(r), r.Project, r.Reason})
+	return fmt.Sprint(r.Time.UnixNano(), []string{recordTitle(r), r.Project, r.Reason, r.Command})
 }
 
 func (l *logPrinter) entry(alike []report.Record) {
@@ -218,6 +228,9 @@ func (l *logPrinter) entry(alike []report.Record) {
 	} else {
 		l.Add(lead)
 		l.Prose(term.Dim, indent+facts)
+	}
+	if r.Command != "" && r.Command != r.Name {
+		l.Line(term.Plain, l.Cut(indent+"$ "+r.Command))
 	}
 	l.Prose(term.Plain, indent+r.Reason)
 	if trouble := recordTrouble(r); trouble != "" {

@@ -23,12 +23,9 @@ import (
 func (p *page) record(r report.Record, verbose bool) {
 	p.Line(term.Bold, recordTitle(r))
 	p.recordField("When", term.Plain, r.Time.Local().Format("Monday 2 January 2006, 15:04:05"))
+	p.recordField("Command", term.Plain, strings.Split(r.Command, "\n")...)
 	p.recordField("Why", term.Plain, r.Reason)
-	if r.Basis == "" {
-		p.recordField("Decided by", term.Plain, r.DecidedBy)
-	} else {
-		p.recordField("Decided by", term.Plain, fmt.Sprintf("%s (basis: %s)", r.DecidedBy, r.Basis))
-	}
+	p.recordField("Decided by", term.Plain, r.DecidedBy)
 	p.recordField("Agent", term.Plain, agents.Title(r.Agent))
 	p.recordField("Project", term.Plain, withTilde(r.Project))
 	p.recordField("Size", term.Plain, view.Join(words.Count(len(r.Processes), "process"), words.Bytes(r.Memory), view.Percent(r.CPUPercent)+" CPU"))
@@ -76,7 +73,7 @@ func (p *page) recordTree(r report.Record) {
 		if b.Depth > 0 {
 			parent = byPID[member.Parent]
 		}
-		p.recordField(label, term.Plain, fmt.Sprintf("%s%d %s", indent, member.PID, cmp.Or(member.Command, "(forked during the stop)")))
+		p.recordField(label, term.Plain, fmt.Sprintf("%s%d %s", indent, member.PID, cmp.Or(view.Unwrapped(member.Command), "(forked during the stop)")))
 		label = ""
 		for _, detail := range memberDetails(r, member, parent) {
 			p.recordField("", term.Dim, indent+"│ "+detail)
@@ -147,8 +144,6 @@ func recordTrouble(r report.Record) string {
 }
 
 // recordTitle is "vite · shop · :5174".
-func recordTitle(r report.Record) string {
-	return view.Join(view.Name(r.Name), view.Project(r.Project, os.Getenv("HOME")), view.Ports(r.Ports))
-}
+func recordTitle(r report.Record) string { return view.RecordTitle(&r, os.Getenv("HOME")) }
 
 func withTilde(path string) string { return view.WithTilde(path, os.Getenv("HOME")) }

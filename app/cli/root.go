@@ -46,6 +46,7 @@ func rootCommand() *cobra.Command {
 		logsCommand(),
 		runCommand(),
 		killCommand(),
+		restartCommand(),
 		doCommand(),
 		whitelistCommand(),
 		pauseCommand(),

@@ -14,6 +14,14 @@ const leastRoom = 24
 // Fits reports whether a line needs no wrapping.
 func (p *Page) Fits(line string) bool { return p.Width == 0 || ansi.StringWidth(line) <= p.Width }
 
+// Cut shortens a line that does not fit.
+func (p *Page) Cut(line string) string {
+	if line = words.Clean(line); p.Fits(line) {
+		return line
+	}
+	return ansi.Truncate(line, p.Width, "…")
+}
+
 // Prose adds a sentence, wrapped to the terminal below its own indent.
 func (p *Page) Prose(s Style, text string) {
 	body := strings.TrimLeft(text, " ")

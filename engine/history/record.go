@@ -13,6 +13,7 @@ import (
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/stop"
+	"agentreaper/engine/typed"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
@@ -44,6 +45,8 @@ func Record(f *verdict.Finding, at proc.Moment, decidedBy string) report.Record 
 		Dumps:      []string{},
 		DumpNotes:  []string{},
 	}
+	command := typed.Of(f.Members)
+	r.Command, r.Folder, r.Fidelity, r.ServesStdio = command.Line, phrase(command.Folder), command.Fidelity, servesStdio(f)
 	for i, sentence := range f.Evidence {
 		r.Evidence[i] = phrase(sentence)
 	}
@@ -51,6 +54,14 @@ func Record(f *verdict.Finding, at proc.Moment, decidedBy string) report.Record 
 		r.Processes[i] = member(p, i < maxDetailed)
 	}
 	return r
+}
+
+func servesStdio(f *verdict.Finding) bool {
+	if len(f.Members) == 0 {
+		return false
+	}
+	onChannels := f.Root().File(0).IsChannel() && f.Root().File(1).IsChannel()
+	return onChannels && f.Root().Program.ToolShellOf == "" || f.Main != nil && f.Main.Program.Channel
 }
 
 func member(p *proc.Process, detailed bool) report.Process {

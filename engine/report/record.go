@@ -1,9 +1,13 @@
 package report
 
 import (
+	"slices"
+	"strings"
 	"time"
 
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/typed"
 )
 
 // Record is the history of one stopped tree. It is written before the first signal and completed afterwards, and holds
@@ -25,6 +29,13 @@ type Record struct {
 	Ports      []int    `json:"ports"`
 	Memory     uint64   `json:"memory_bytes"`
 	CPUPercent float64  `json:"cpu_percent"`
+
+	// Command is what started it, as it would be typed in Folder.
+	Command  string         `json:"command,omitzero"`
+	Folder   string         `json:"folder,omitzero"`
+	Fidelity typed.Fidelity `json:"command_fidelity,omitzero"`
+	// ServesStdio says that it only talked to the program that started it, and so is of no use in a terminal.
+	ServesStdio bool `json:"serves_stdio,omitzero"`
 
 	Processes []Process `json:"processes"`
 
@@ -50,6 +61,29 @@ type Process struct {
 	// EndedBy is "TERM" or "KILL", or empty if it ended by itself or survived.
 	EndedBy  string `json:"ended_by"`
 	Survived bool   `json:"survived"`
+}
+
+// FillCommand works out the command of a record that was stored without one.
+func (r *Record) FillCommand() {
+	if r.Fidelity != "" {
+		return
+	}
+	members := make([]*proc.Process, len(r.Processes))
+	for i, p := range r.Processes {
+		members[i] = &proc.Process{ID: p.ID, Parent: p.Parent, Args: []string{p.Command}, Cwd: p.Folder}
+	}
+	command := typed.OfJoined(members)
+	r.Command, r.Folder, r.Fidelity = command.Line, command.Folder, command.Fidelity
+	r.ServesStdio = r.Kind == string(catalog.MCPServer) || len(r.Processes) > 0 && r.Processes[0].isOnChannels()
+}
+
+func (p *Process) isOnChannels() bool {
+	isChannel := func(stream string) bool {
+		return slices.ContainsFunc(p.Connections, func(line string) bool {
+			return strings.HasPrefix(line, stream+": pipe") || strings.HasPrefix(line, stream+": Unix socket")
+		})
+	}
+	return isChannel("stdin") && isChannel("stdout")
 }
 
 // Survivors counts the processes that could not be stopped.

@@ -147,6 +147,11 @@ func (s *Store) After(id int64) ([]Record, error) {
 	return s.records("WHERE id > ? ORDER BY id DESC", id)
 }
 
+// Before returns up to limit records that were begun before the one with this ID, newest first.
+func (s *Store) Before(id int64, limit int) ([]Record, error) {
+	return s.records("WHERE id < ? ORDER BY id DESC LIMIT ?", id, limit)
+}
+
 // ByPID returns the latest records of trees in which a process had pid, newest first.
 func (s *Store) ByPID(pid int) ([]Record, error) { return s.mentioning("pid", pid) }
 
@@ -175,6 +180,7 @@ func (s *Store) records(clause string, args ...any) ([]Record, error) {
 				remaskRecord(&r)
 			}
 			r.ID = id
+			r.FillCommand()
 			records = append(records, r)
 		}, "SELECT id, record FROM history "+clause, args...)
 	})

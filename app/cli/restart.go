@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentreaper/app/term"
+	"agentreaper/app/view"
+	"agentreaper/engine"
+	"agentreaper/engine/report"
+	"agentreaper/engine/scan"
+	"agentreaper/engine/store"
+	"agentreaper/engine/typed"
+	"agentreaper/engine/words"
+)
+
+type restartJSON struct {
+	Format int           `json:"format"`
+	Record report.Record `json:"record"`
+}
+
+func restartCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restart [PID | :PORT | NAME]",
+		Short: "Run a job that was reaped again, in this terminal",
+		Long: "Show the command and folder of a job that was reaped, and run it again in this terminal, through your shell. " +
+			"With no target it takes the last one. It gets this terminal's variables, as those that it had are not kept.",
+		Example: "  reap restart\n  reap restart :5173\n  reap restart vite --dry-run",
+		GroupID: groupAct,
+		Args:    operands(cobra.MaximumNArgs(1)),
+	}
+	id := cmd.Flags().Int64("id", 0, "take the record with this `ID`, as in reap logs --json")
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask about a command that had to be guessed")
+	dryRun, asJSON := cmd.Flags().Bool("dry-run", false, "only show what would run"), jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *id != 0 && len(args) > 0 {
+			return usageError{errors.New("give --id or a target, and not both")}
+		}
+		var r report.Record
+		err := withHistory(func(out *page, history *store.Store) (err error) {
+			if r, err = findReaped(history, *id, strings.Join(args, "")); err != nil {
+				return err
+			}
+			if *asJSON {
+				err = printJSON(out, restartJSON{jsonFormat, r})
+			} else {
+				out.toRestart(&r)
+			}
+			if err = errors.Join(err, checkRestart(&r)); err != nil || *dryRun || r.Fidelity == typed.Exact {
+				return err
+			}
+			out.Prose(term.Yellow, "This command is a guess: the process changed its own name, or its quoting or first folder is not known.")
+			return out.mustConfirm(*yes, "Run it?", "Nothing was started.")
+		})(cmd, args)
+		if err != nil || *dryRun {
+			return err
+		}
+		return runAgain(&r)
+	}
+	return cmd
+}
+
+// findReaped returns the latest record that has the id, or that the target names.
+func findReaped(history *store.Store, id int64, name string) (report.Record, error) {
+	names, missing, err := recordsNamed(id, name)
+	if err != nil {
+		return report.Record{}, err
+	}
+	scope, err := newLogFilter("", os.Getenv(engine.ProjectVariable), time.Now())
+	if err != nil {
+		return report.Record{}, err
+	}
+	records, err := latest(history, 1, func(r *report.Record) bool { return names(r) && scope.passes(r) })
+	if err != nil {
+		return report.Record{}, err
+	}
+	if len(records) == 0 {
+		return report.Record{}, errors.New(missing)
+	}
+	return records[0], nil
+}
+
+// recordsNamed returns the test for a target's records, and what to say if there are none.
+func recordsNamed(id int64, name string) (names func(*report.Record) bool, missing string, err error) {
+	const seeLogs = ": `reap logs` lists what was reaped"
+	_, notNumber := strconv.Atoi(name)
+	switch {
+	case id != 0:
+		return func(r *report.Record) bool { return r.ID == id }, fmt.Sprint("no record has the id ", id, seeLogs), nil
+	case name == "":
+		return func(*report.Record) bool { return true }, "nothing has been reaped yet, so there is nothing to start again", nil
+	case notNumber != nil && !strings.HasPrefix(name, ":"):
+		return func(r *report.Record) bool {
+			return strings.EqualFold(r.Command, name) || strings.HasPrefix(strings.ToLower(r.Name)+" ", strings.ToLower(name)+" ")
+		}, "no job of that name has been reaped" + seeLogs, nil
+	}
+	t, err := parseTarget(name)
+	if t.port != 0 {
+		return func(r *report.Record) bool { return slices.Contains(r.Ports, t.port) }, "no job that listened on " + name + " has been reaped" + seeLogs, nil
+	}
+	return func(r *report.Record) bool {
+		return slices.ContainsFunc(r.Processes, func(p report.Process) bool { return p.PID == t.pid })
+	}, "no process with PID " + name + " has been reaped" + seeLogs, err
+}
+
+// toRestart shows a command line by line, and never wrapped, so that it is read just as it runs.
+func (p *page) toRestart(r *report.Record) {
+	p.Add(p.Paint(term.Bold, recordTitle(*r)) + p.Paint(term.Dim, "  reaped "+words.Span(time.Since(r.Time))+" ago"))
+	if r.Folder != "" {
+		p.Line(term.Dim, "  in "+withTilde(r.Folder))
+	}
+	prompt := "  $ "
+	for line := range strings.Lines(r.Command) {
+		p.Line(term.Plain, prompt+strings.TrimSuffix(line, "\n"))
+		prompt = "    "
+	}
+}
+
+func checkRestart(r *report.Record) error {
+	if why := view.WhyNotAgain(r); why != "" {
+		return errors.New(view.Name(r.Name) + " " + why)
+	}
+	_, err := scan.WithTimeout(r.Folder, os.Stat)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the folder %s has gone: bring it back, or run the command in another", withTilde(r.Folder))
+	}
+	return err
+}
+
+// runAgain replaces this program with the job, which then has the terminal and its signals to itself.
+func runAgain(r *report.Record) error {
+	shell, err := posixShell()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.Chdir(r.Folder), os.Setenv("PWD", r.Folder)); err != nil {
+		return err
+	}
+	return fmt.Errorf("start %s: %w", shell, syscall.Exec(shell, []string{shell, "-c", r.Command}, os.Environ()))
+}
+
+// posixShell is the user's shell, unless that is one such as fish, which would read the command differently.
+func posixShell() (path string, err error) {
+	for _, shell := range []string{os.Getenv("SHELL"), "bash", "/bin/sh"} {
+		if path, err = exec.LookPath(shell); err == nil && typed.IsPOSIXShell(shell) {
+			break
+		}
+	}
+	return path, err
+}
