@@ -264,3 +264,31 @@ func TestALongAnswerAboutTheMenuIsNotOvertaken(t *testing.T) {
 		t.Errorf("the second call was answered first (%v)", first.Err)
 	}
 }
+
+// An item that is removed and added again closes its submenu, and loses a click that is on its way.
+func TestAChangeAmongTheFindingsLeavesTheOtherItemsInPlace(t *testing.T) {
+	d := fullDesktop(t, stage.ShortWaits)
+	d.orphan(stage.Detached(stage.Program("indexer --all")))
+	d.Launch()
+	d.AwaitItem("1 kill-ready")
+	identities := func() (ids []int32) {
+		for _, path := range [][]string{{"indexer"}, {"indexer", "Keep This One"}, {"Pause", "1 Hour"}, {"Settings"}, {"Quit"}} {
+			ids = append(ids, d.AwaitItem(path...).ID)
+		}
+		return ids
+	}
+	before := identities()
+	for _, name := range []string{"importer", "exporter"} {
+		job := stage.Program(name + " --all")
+		d.orphan(stage.Detached(job))
+		d.Event(desktop.Item{}, "opened")
+		d.AwaitItem("2 kill-ready")
+		d.AwaitItem(name, "Reap Now")
+		d.Kill(job)
+		d.Event(desktop.Item{}, "opened")
+		d.AwaitItem("1 kill-ready")
+	}
+	if after := identities(); !slices.Equal(after, before) {
+		t.Errorf("the items %v became %v", before, after)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"fyne.io/systray"
 
@@ -21,31 +22,33 @@ type Tray struct {
 
 	wanted  atomic.Pointer[view.Menu]
 	changed chan struct{}
+	// closed says that the menu is surely not open. systray has no such event, but a click closes it.
+	closed  chan struct{}
 	drawing sync.Mutex // held while the menu is half drawn
 
 	// These belong to Run.
 	drawn   *view.Menu
 	entries []*entry
+	stock   int // the spare entries that the last rebuild made
 }
 
-// entry is an item on the screen. Its request never changes: an item that would do something else is a new entry, so
-// a click that is already on its way cannot reach processes that the user has not seen.
-type entry struct {
-	item    view.Item
-	widget  *systray.MenuItem // nil for a divider
-	entries []*entry
-}
+// longestOpen is how long after its opening a menu is taken to have closed.
+const longestOpen = 5 * time.Minute
 
 // New returns a tray that reports clicks, and the opening of its menu.
 func New(clicked func(view.Request), opened func()) *Tray {
-	return &Tray{clicked: clicked, opened: opened, changed: make(chan struct{}, 1)}
+	return &Tray{clicked: clicked, opened: opened, changed: make(chan struct{}, 1), closed: make(chan struct{}, 1)}
 }
 
 // Draw asks for menu to be shown. If several are asked for before one can be drawn, only the last is.
 func (t *Tray) Draw(menu view.Menu) {
 	t.wanted.Store(&menu)
+	signal(t.changed)
+}
+
+func signal(event chan<- struct{}) {
 	select {
-	case t.changed <- struct{}{}:
+	case event <- struct{}{}:
 	default:
 	}
 }
@@ -53,10 +56,13 @@ func (t *Tray) Draw(menu view.Menu) {
 // Run draws until ctx is done. Call it once systray is ready, and not on the main thread.
 func (t *Tray) Run(ctx context.Context) {
 	go func() {
-		for {
+		for closed := (<-chan time.Time)(nil); ; {
 			select {
 			case <-systray.TrayOpenedCh:
+				closed = time.After(longestOpen)
 				t.opened()
+			case <-closed:
+				signal(t.closed)
 			case <-ctx.Done():
 				return
 			}
@@ -68,6 +74,8 @@ func (t *Tray) Run(ctx context.Context) {
 		}
 		select {
 		case <-t.changed:
+		case <-t.closed:
+			t.restock()
 		case <-ctx.Done():
 		}
 	}
@@ -86,30 +94,66 @@ func (t *Tray) draw(menu *view.Menu) {
 		systray.SetTooltip(menu.Tooltip)
 	}
 	if !t.update(nil, &t.entries, menu.Items) {
-		systray.ResetMenu()
-		t.entries = t.add(nil, menu.Items)
+		t.rebuild(menu.Items)
 	}
 	t.drawn = menu
 }
 
-// update keeps the entries at the start of a menu that items continue, and replaces the rest, since systray can only
-// append. It fails if that would remove a divider, which goes only with the whole of its menu.
-func (t *Tray) update(parent *systray.MenuItem, entries *[]*entry, items []view.Item) bool {
-	kept := 0
-	for ; kept < min(len(*entries), len(items)); kept++ {
-		e, item := (*entries)[kept], items[kept]
-		if !item.Continues(e.item) || !t.update(e.widget, &e.entries, item.Items) {
-			break
+// rebuild draws the whole menu anew, with spare entries after each item and before each divider.
+func (t *Tray) rebuild(items []view.Item) {
+	systray.ResetMenu()
+	t.entries = nil
+	for _, item := range items {
+		count := sparesPerItem
+		if item.Divider {
+			count = sparesPerGroup
 		}
-		e.restyle(item)
+		for range count {
+			spare := &entry{widget: systray.AddMenuItem("", ""), spare: true}
+			spare.widget.Hide()
+			t.entries = append(t.entries, spare)
+		}
+		t.entries = append(t.entries, t.add(nil, item))
 	}
-	if slices.ContainsFunc((*entries)[kept:], func(e *entry) bool { return e.item.Divider }) {
+	t.stock = countSpares(t.entries)
+}
+
+// restock replaces the spare entries once many are used. That redraws all, so the menu must be closed.
+func (t *Tray) restock() {
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
+	if t.drawn != nil && t.stock-countSpares(t.entries) > sparesPerGroup/2 {
+		t.rebuild(t.drawn.Items)
+	}
+}
+
+// update changes entries into items, and leaves in place each that an item continues. It fails, and changes nothing,
+// if a divider would have to go.
+func (t *Tray) update(parent *systray.MenuItem, entries *[]*entry, items []view.Item) bool {
+	places, fits := arrange(*entries, items)
+	if !fits || parent == nil && len(*entries) == 0 {
 		return false
 	}
-	for _, e := range (*entries)[kept:] {
-		e.widget.Remove()
+	var kept, appended []*entry
+	for i, e := range *entries {
+		switch at := slices.Index(places, i); {
+		case at >= 0 && e.spare:
+			t.fill(e, items[at])
+		case at >= 0:
+			t.update(e.widget, &e.entries, items[at].Items)
+			e.restyle(items[at])
+		case !e.spare:
+			e.widget.Remove()
+			continue
+		}
+		kept = append(kept, e)
 	}
-	*entries = append((*entries)[:kept:kept], t.add(parent, items[kept:])...)
+	for i, item := range items {
+		if places[i] == atEnd {
+			appended = append(appended, t.add(parent, item))
+		}
+	}
+	*entries = append(kept, appended...)
 	return true
 }
 
@@ -134,26 +178,38 @@ func (e *entry) restyle(item view.Item) {
 	e.item = item
 }
 
-func (t *Tray) add(parent *systray.MenuItem, items []view.Item) (entries []*entry) {
-	for _, item := range items {
-		e := &entry{item: item, widget: newWidget(parent, item)}
-		entries = append(entries, e)
-		if item.Divider {
-			continue
-		}
-		if !item.Enabled() {
-			e.widget.Disable()
-		}
-		if item.Request != nil {
-			go func() {
-				for range e.widget.ClickedCh { // closed when the item is removed
-					t.clicked(item.Request)
-				}
-			}()
-		}
-		e.entries = t.add(e.widget, item.Items)
+func (t *Tray) add(parent *systray.MenuItem, item view.Item) *entry {
+	e := &entry{item: item, widget: newWidget(parent, item)}
+	if !item.Divider {
+		t.equip(e)
 	}
-	return entries
+	return e
+}
+
+// fill gives a spare entry its item, and shows it once it is whole.
+func (t *Tray) fill(e *entry, item view.Item) {
+	e.item, e.spare = item, false
+	e.widget.SetTitle(literal(item.Label))
+	t.equip(e)
+	e.widget.Show()
+}
+
+// equip gives a new entry its request and its submenu.
+func (t *Tray) equip(e *entry) {
+	if !e.item.Enabled() {
+		e.widget.Disable()
+	}
+	if request := e.item.Request; request != nil {
+		go func() {
+			for range e.widget.ClickedCh { // closed when the item is removed
+				t.clicked(request)
+				signal(t.closed)
+			}
+		}()
+	}
+	for _, item := range e.item.Items {
+		e.entries = append(e.entries, t.add(e.widget, item))
+	}
 }
 
 func newWidget(parent *systray.MenuItem, item view.Item) *systray.MenuItem {

@@ -75,10 +75,14 @@ func MenuOf(s State) Menu {
 		}
 		findings, week, pause = s.findingItems(), []Item{s.agentsItem(), weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
 	}
-	menu.Items = divided(s.topItems(), s.troubleItems(), findings, paragraph("", s.outcome(), false), week,
+	// The groups are always the same four, since a divider cannot come or go without a redraw of the whole menu.
+	menu.Items = divided(s.topItems(), slices.Concat(s.troubleItems(), findings, paragraph("", s.outcome(), false)), week,
 		append(pause, s.settingsItem(), Item{Label: "Quit", Request: Quit{}}))
 	return menu
 }
+
+// NoFindings is said in place of an empty list of findings.
+const NoFindings = "Nothing has been left running"
 
 const reaping, indent = "Reaping…", "   "
 
@@ -148,6 +152,9 @@ func (s State) findingItems() (items []Item) {
 				items = append(items, item)
 			}
 		}
+	}
+	if items == nil {
+		return []Item{{Label: NoFindings}}
 	}
 	return items
 }

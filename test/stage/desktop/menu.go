@@ -31,7 +31,7 @@ func (d *Desktop) Outline() string {
 func outline(item Item, indent string) (text string) {
 	for _, child := range item.Children {
 		var below Item
-		if child.Store(&below) == nil {
+		if child.Store(&below) == nil && below.Properties["visible"].Value() != false {
 			text += fmt.Sprint(indent, below.Properties["label"].Value(), outline(below, indent+"  "))
 		}
 	}
