@@ -35,11 +35,8 @@ func settingsFiles(paths config.Paths) func() (userSettings, error) {
 		if loaded.catalog != nil && now == version {
 			return loaded, nil
 		}
-		values, err := config.Load(paths)
-		next := userSettings{Settings: values, fallback: fallbackOf(values)}
-		if err == nil {
-			next.entries, err = config.Entries(paths)
-		}
+		values, entries, err := config.LoadWithEntries(paths)
+		next := userSettings{Settings: values, entries: entries, fallback: fallbackOf(values)}
 		if err == nil {
 			next.catalog, err = catalog.New(values.Programs)
 		}

@@ -12,11 +12,17 @@ import (
 // Load returns the defaults with both files laid over them. A file that was never there, or that the user has deleted,
 // is fine. Any other fault is a *settings.Problem.
 func Load(paths Paths) (settings.Settings, error) {
+	loaded, _, err := LoadWithEntries(paths)
+	return loaded, err
+}
+
+// LoadWithEntries also returns the whitelist as it is written, expired entries and all.
+func LoadWithEntries(paths Paths) (settings.Settings, []settings.Entry, error) {
 	l, err := loadFiles(paths)
 	if err != nil {
-		return settings.Settings{}, err
+		return settings.Settings{}, nil, err
 	}
-	return l.finish(), nil
+	return l.finish(), l.entries, nil
 }
 
 // loader gathers settings from one document after another.
