@@ -20,6 +20,7 @@ var handlers = map[report.Kind]handler{
 	report.Release:    forEachFinding((*Engine).release),
 	report.Whitelist:  forEachFinding((*Engine).whitelistOrKeep),
 	report.AlwaysReap: forEachFinding((*Engine).addRule),
+	report.StopJob:    (*Engine).stopJobs,
 	report.StopAgent:  (*Engine).stopAgent,
 	report.StopAll:    (*Engine).stopAll,
 }
@@ -57,18 +58,15 @@ func approve(purpose verdict.Purpose) handler {
 	}
 }
 
-// forEachFinding makes a handler of a choice that is stored for each finding, and stops nothing. A target that is in no
-// finding, such as a program in a terminal, stands for its own tree.
+// forEachFinding makes a handler of a choice that is stored for each finding, and stops nothing. A target that heads no
+// finding, such as an agent's command or a program in a terminal, stands for its job.
 func forEachFinding(choose func(*Engine, *report.Report, *verdict.Finding) (*[]verdict.Finding, error)) handler {
 	return func(e *Engine, targets []proc.ID, _ string) (*report.Report, error) {
-		before, err := e.Explain(func(r *report.Report) *proc.Process { return r.Snapshot.Find(targets[0]) })
+		before, err := e.Preview()
 		if err != nil {
 			return nil, err
 		}
-		findings := holding(before.Findings, targets)
-		if len(findings) == 0 && before.Explained != nil {
-			findings = append(findings, *before.Explained)
-		}
+		findings := e.findingsNamed(before, targets)
 		if len(findings) == 0 {
 			return before, report.ErrEnded
 		}
@@ -86,6 +84,28 @@ func forEachFinding(choose func(*Engine, *report.Report, *verdict.Finding) (*[]v
 		after.Outcome = before.Outcome
 		return after, nil
 	}
+}
+
+// findingsNamed returns the findings that the targets stand for. Targets list each parent before its children.
+func (e *Engine) findingsNamed(r *report.Report, targets []proc.ID) (findings []verdict.Finding) {
+	named := map[*proc.Process]bool{}
+	for _, id := range targets {
+		p := r.Snapshot.Find(id)
+		if p == nil || named[p] {
+			continue
+		}
+		var f *verdict.Finding
+		if i := slices.IndexFunc(r.Findings, func(f verdict.Finding) bool { return f.Root() == p }); i >= 0 {
+			f = &r.Findings[i]
+		} else {
+			f = e.Inventory(r).Of(p).Finding
+		}
+		findings = append(findings, *f)
+		for _, member := range f.Members {
+			named[member] = true
+		}
+	}
+	return findings
 }
 
 // holding returns the findings that hold one of the targets.

@@ -40,6 +40,8 @@ type Engine struct {
 	progress progress
 	monitor  monitor.Monitor
 	roster   monitor.Roster
+	jobs     jobMemory
+	places   places
 }
 
 // scanner reads processes.
@@ -49,6 +51,8 @@ type scanner interface {
 	// Use sets the catalogue by which programs are identified. It is called before anything else.
 	Use(*catalog.Catalog) error
 	Holder(*proc.Snapshot, proc.Descriptor) *proc.Process
+	Listeners(*proc.Snapshot) ([]proc.Listener, error)
+	MemoryShare(*proc.Process) uint64
 	SelfCheck() []selfcheck.Probe
 }
 

@@ -68,6 +68,7 @@ func (m *machine) engine() *Engine {
 			check:    fakeDocument[checkResult]{m, "check"},
 			holds:    holdFiles(m.paths.Data),
 			fallback: fakeDocument[fallback]{m, "fallback"},
+			places:   fakeDocument[seenPlaces]{m, "places"},
 			upgrade:  func() error { return nil },
 			hasRoom:  func() error { return nil },
 			roster:   fakeDocument[monitor.Roster]{m, "agents"},
@@ -136,6 +137,9 @@ func (m *machine) Snapshot(fresh bool) (*proc.Snapshot, error) {
 func (m *machine) Alive(id proc.ID) bool {
 	return slices.ContainsFunc(m.processes, func(p *proc.Process) bool { return p.ID == id })
 }
+
+func (*machine) Listeners(*proc.Snapshot) ([]proc.Listener, error) { return nil, nil }
+func (*machine) MemoryShare(p *proc.Process) uint64                { return p.Memory }
 
 func (m *machine) SelfCheck() []selfcheck.Probe { m.selfChecks++; return []selfcheck.Probe{m.probe} }
 

@@ -106,6 +106,7 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 	r.Findings, r.Explained, r.ToStop, r.Leftovers = ruling.Findings, ruling.Explained, ruling.Stop, leftovers(ruling.Findings)
 	r.Left, r.Spared = agentsApart(ruling.Spared)
 	r.Settle()
+	e.jobs.note(r, ruling.Inquiry)
 	return judgement{r, ruling.Memory}
 }
 

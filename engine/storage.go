@@ -19,6 +19,7 @@ type storage struct {
 	holds    document[Holds]
 	fallback document[fallback]
 	roster   document[monitor.Roster]
+	places   document[seenPlaces]
 	// upgrade moves what an earlier release stored elsewhere, and hasRoom fails if nothing could be written.
 	upgrade, hasRoom func() error
 }
@@ -44,6 +45,7 @@ func storageIn(db *store.Store, folder string) storage {
 		holds:    holdFiles(folder),
 		fallback: dbDocument[fallback]{db, "last-settings"},
 		roster:   dbDocument[monitor.Roster]{db, "agents"},
+		places:   dbDocument[seenPlaces]{db, "places"},
 		upgrade:  func() error { return holdFiles(folder).upgrade(db) },
 		hasRoom:  func() error { return hasRoom(folder) },
 	}

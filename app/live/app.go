@@ -80,6 +80,7 @@ func New() (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.AvoidPrompts()
 	resident := &surveyor{engine: e, monitors: true}
 	a := newApp(e.Paths, resident.survey)
 	a.store, a.monitor.agentsChanged = e.Store, resident.agentsChanged

@@ -88,6 +88,7 @@ func (a *App) carryOut(request view.Request, by string) (*survey, error) {
 		return nil, err
 	}
 	defer e.Close() //nolint:errcheck // every write has been committed
+	e.AvoidPrompts()
 	var outcome view.Outcome
 	if action, isAction := request.(view.Act); isAction {
 		outcome, err = act(e, action, by)

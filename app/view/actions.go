@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
@@ -28,7 +29,9 @@ type Action struct {
 	// whyNot completes a sentence that begins with a finding's name, or is empty if the action applies to the finding.
 	// An action without it is offered for agents, and not for findings.
 	whyNot func(*report.Report, *verdict.Finding) string
-	done   func(*report.Report) string
+	// whyNotJob is whyNot for a job. Without it, the action applies to a job as it does to the job's finding.
+	whyNotJob func(*report.Report, *job.Job) string
+	done      func(*report.Report) string
 }
 
 // Actions are all the actions, in the order in which they are offered. The engine has a handler for each.
@@ -39,9 +42,14 @@ var Actions = []Action{
 		whyNot: ifProtected, done: reaped,
 	},
 	{
+		Kind: report.StopJob, Label: "Stop…", Help: "Stop this job, although it is protected",
+		Question: "Stop %s?", Doing: "Stopping %s…", Keys: []string{"x"},
+		whyNotJob: unlessStoppable, done: stoppedJobs,
+	},
+	{
 		Kind: report.Keep, Label: "Keep This One", Plural: "Keep These", Help: "Leave it running until it exits",
 		Doing: "Keeping %s…", Keys: []string{"p"}, Shortcut: "p",
-		whyNot: ifProtected, done: func(r *report.Report) string { return about(r, r.NowKept, "Keeping %s until it exits.") },
+		whyNot: ifProtected, whyNotJob: ifSpared, done: func(r *report.Report) string { return about(r, r.NowKept, "Keeping %s until it exits.") },
 	},
 	{
 		Kind: report.Release, Label: "Stop Keeping", Help: "Judge it like any other again",
@@ -51,7 +59,7 @@ var Actions = []Action{
 	{
 		Kind: report.Whitelist, Label: "Whitelist", Help: "Never reap this program in its project",
 		Doing: "Whitelisting %s…", Keys: []string{"w"}, Shortcut: "l", OnNotice: true,
-		whyNot: ifProtected, done: whitelisted,
+		whyNot: ifProtected, whyNotJob: ifSpared, done: whitelisted,
 	},
 	{
 		Kind: report.AlwaysReap, Label: "Always Reap These", Help: "From now on, reap this program in its project unasked",
@@ -122,6 +130,8 @@ func (a *Action) OnRow() bool { return a.whyNot != nil && !a.ForAll }
 type Choice struct {
 	*Action
 	Row
+	// Job is set if it was bound to a job. Row is then that of the job's finding.
+	Job            *job.Job
 	Label, Refusal string
 }
 
@@ -155,6 +165,9 @@ func (c Choice) Subject() string {
 	subject := c.Title()
 	if c.ForAll {
 		subject = "all that is kill-ready"
+	}
+	if c.Job != nil {
+		subject = JobTitle(c.Job)
 	}
 	if c.Kind.Stops() {
 		subject += " (" + words.Count(len(c.Targets()), "process") + ")"

@@ -7,6 +7,7 @@ import (
 
 	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/verdict"
 )
@@ -136,30 +137,29 @@ func (c *Case) running(head *proc.Process) *Running {
 	return s
 }
 
-// shareOut gives each thing that a daemon runs to the terminal that it works for. Only folders tell which that is, so
-// where they leave a doubt the work is counted for one terminal but stopped with none.
+// shareOut gives each thing that a daemon runs to the terminal that it works for. Where there is a doubt, the work is
+// counted for one terminal but stopped with none.
 func (c *Case) shareOut(daemon *proc.Process, seen []*Running) {
-	clients := slices.DeleteFunc(slices.Clone(seen), func(s *Running) bool {
-		return s.Type() != daemon.Program.Agent || s.Head().TTY == 0 || s.OneTurn || !agents.Of(s.Type()).UsesDaemon(s.Head().Args)
-	})
-	if len(clients) == 0 {
+	var heads []*proc.Process
+	clients := map[*proc.Process]*Running{}
+	for _, s := range seen {
+		if job.IsClientOf(daemon, s.Head()) {
+			s.Served, clients[s.Head()], heads = true, s, append(heads, s.Head())
+		}
+	}
+	if heads == nil {
 		return
 	}
-	for _, s := range clients {
-		s.Served = true
-	}
 	work := slices.DeleteFunc(slices.Clone(c.Snapshot.Children(daemon)), func(p *proc.Process) bool { return !c.Snapshot.Owns(p) || p.IsAgent() })
-	c.read(proc.Folder, work...)
+	c.read(proc.Folder|proc.Environment, work...)
 	for _, p := range work {
-		owners := slices.DeleteFunc(slices.Clone(clients), func(s *Running) bool {
-			return !proc.IsUnder(p.Cwd, s.Head().Cwd) || s.Head().Compare(p.ID) > 0
-		})
-		if len(owners) == 0 {
+		head, sure := job.ClientFor(p, heads, work)
+		if head == nil {
 			continue
 		}
-		owner := owners[len(owners)-1]
+		owner := clients[head]
 		owner.Members = append(owner.Members, c.tree(p)...)
-		if len(owners) == 1 {
+		if sure {
 			owner.Targets = append(owner.Targets, p.ID)
 		}
 	}

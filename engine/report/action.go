@@ -19,12 +19,15 @@ const (
 	Release    Kind = "release"
 	Whitelist  Kind = "whitelist"
 	AlwaysReap Kind = "always-reap"
+	StopJob    Kind = "stop"
 	StopAgent  Kind = "stop-agent"
 	StopAll    Kind = "stop-all"
 )
 
 // Stops reports whether the action signals processes.
-func (k Kind) Stops() bool { return k == ReapAll || k == Reap || k == StopAgent || k == StopAll }
+func (k Kind) Stops() bool {
+	return k == ReapAll || k == Reap || k == StopJob || k == StopAgent || k == StopAll
+}
 
 // Action is a person's choice. Targets are all the processes that they were shown, and the action reaches no other.
 type Action struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
@@ -26,6 +27,9 @@ type Report struct {
 	Explained        *verdict.Finding
 	// Leftovers are what would be cleaned up with each candidate, a phrase each, by the identity of its root.
 	Leftovers map[proc.ID][]string
+	// Jobs and Ports are nil until the engine has been asked to list them.
+	Jobs  []*job.Job
+	Ports []job.Port
 	// Kept are the processes that the user has spared until they exit.
 	Kept []proc.ID
 

@@ -53,6 +53,28 @@ func (m macOS) sockets(pid int) (held []socketName) {
 	return held
 }
 
+// tcp asks each process, since the kernel's own list of sockets does not say which of them still hold one.
+func (m macOS) tcp(own []*proc.Process) (sockets []tcpSocket, _ error) {
+	position := map[socketName]int{}
+	for _, p := range own {
+		for _, file := range m.reader.Sockets(p.PID) {
+			if file.Kind != proc.TCP || file.Link == proc.Broken {
+				continue
+			}
+			// The oldest holder is the parent of any workers that share the socket.
+			name := socketName{local: file.Local, remote: file.Remote}
+			if _, seen := position[name]; !seen {
+				position[name] = len(sockets)
+				sockets = append(sockets, tcpSocket{local: file.Local, remote: file.Remote, listens: file.Link == proc.Listening, holder: p})
+			}
+		}
+	}
+	return sockets, nil
+}
+
+// memoryShare is the footprint, which already leaves out what is shared.
+func (macOS) memoryShare(p *proc.Process) (uint64, error) { return p.Memory, nil }
+
 func (macOS) farEnd(connection proc.Descriptor) (socketName, bool) {
 	if connection.Kind == proc.Unix {
 		return socketName{handle: connection.Peer}, connection.Peer != 0

@@ -27,6 +27,8 @@ type Scanner struct {
 	settled map[proc.ID]*proc.Process
 	windows windowList
 	holders holderIndex
+	// listened are the processes that held a listener or a client's connection at the last search.
+	listened map[proc.ID]bool
 }
 
 // windowList is the owners of windows, as they were listed for one snapshot.

@@ -47,6 +47,10 @@ type source interface {
 
 	// sockets names the TCP and Unix sockets that a process holds, and reads nothing about its other descriptors.
 	sockets(pid int) []socketName
+	// tcp lists the TCP sockets that listen or are connected. own are the user's processes.
+	tcp(own []*proc.Process) ([]tcpSocket, error)
+	// memoryShare is a process's memory, with each shared page divided among those that share it.
+	memoryShare(p *proc.Process) (uint64, error)
 	// farEnd names the other end of a connection, unless none of the user's processes can hold it.
 	farEnd(connection proc.Descriptor) (socketName, bool)
 }

@@ -47,6 +47,8 @@ type Ruling struct {
 	Explained *Finding
 	// Memory is what the next sweep should be given, if this one counts as a sweep.
 	Memory Memory
+	// Inquiry answers further questions about the same snapshot. It is nil if the intent looks only at its targets.
+	Inquiry *Inquiry
 }
 
 // judge is the state of one judgement.
@@ -61,6 +63,7 @@ type judge struct {
 	nameless *proc.Process   // one that may be an agent, but whose command could not be read
 	adopters map[int]bool
 	rules    ruleMatches
+	surplus  map[*proc.Process]*tree // by their roots
 	spared   []Finding
 
 	// These are worked out when they are first needed.
@@ -86,6 +89,7 @@ func Judge(c Case) Ruling {
 		j.traceOrigins(suspects)
 		j.weigh(suspects)
 		ruling = j.rule(j.findings())
+		ruling.Inquiry = &Inquiry{judge: j}
 	}
 	if j.terms.picks != nil {
 		ruling.Stop = j.terms.picks(j)

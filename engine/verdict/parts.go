@@ -12,6 +12,7 @@ import (
 // so each agent and each catalogued program in it becomes a finding of its own.
 func (j *judge) findings() []*tree {
 	surplus := j.weighSurplus()
+	j.surplus = surplus
 	var findings, parts []*tree
 	for _, t := range j.forest {
 		if t.basis != "" {

@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"agentreaper/engine/agents"
+	"agentreaper/engine/job"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/verdict"
+)
+
+// jobMemory is what the engine keeps for questions about jobs.
+type jobMemory struct {
+	// report is the latest that was judged in full. Its inventory is made when it is first asked for.
+	report    *report.Report
+	inquiry   *verdict.Inquiry
+	inventory *job.Inventory
+
+	cpu    map[proc.ID]cpuReading    // by the root of each job that was last measured
+	shares map[proc.ID]memoryReading // by each of their members
+}
+
+func (m *jobMemory) note(r *report.Report, inquiry *verdict.Inquiry) {
+	if inquiry != nil {
+		m.report, m.inquiry, m.inventory = r, inquiry, nil
+	}
+}
+
+// Inventory returns the jobs of a report that this engine made. It reads the machine as it is asked, so it is only for
+// the engine's goroutine; the jobs that it returns are plain data.
+func (e *Engine) Inventory(r *report.Report) *job.Inventory {
+	if e.jobs.report != r {
+		e.judge(r.Snapshot, question{}, e.load())
+	}
+	if e.jobs.inventory == nil {
+		e.jobs.inventory = job.New(job.Case{
+			Snapshot: r.Snapshot, Read: e.scanner.Read, Findings: e.jobs.report.Findings, Inquiry: e.jobs.inquiry,
+			Listeners: e.scanner.Listeners, Locate: e.Locate, Home: e.Paths.Home, Projects: e.projects,
+		})
+	}
+	e.jobs.report = r
+	return e.jobs.inventory
+}
+
+// ListJobs fills in a report's Jobs and Ports, without what it has just stopped. The error is why no ports are listed.
+func (e *Engine) ListJobs(r *report.Report) error {
+	stopped := map[proc.ID]bool{}
+	for i := range r.Stopped {
+		for _, p := range r.Stopped[i].Processes {
+			stopped[p.ID] = !p.Survived
+		}
+	}
+	inventory := e.Inventory(r)
+	r.Jobs = slices.DeleteFunc(inventory.All(), func(j *job.Job) bool { return stopped[j.Root().ID] })
+	r.Ports = slices.DeleteFunc(inventory.Ports(), func(port job.Port) bool { return stopped[port.Holder.ID] })
+	return inventory.Problem
+}
+
+// stopJobs stops the targets for a person who has been told what protects them. It is judged again only for what nobody
+// may overrule. Like an approval, it does without the lock and the store if it must.
+func (e *Engine) stopJobs(targets []proc.ID, by string) (*report.Report, error) {
+	if unlock, err := e.store.Lock(); err == nil {
+		defer unlock()
+	}
+	if _, err := e.Settings(); err != nil {
+		return nil, err
+	}
+	stored := e.load()
+	whole, err := e.judgeAfresh(verdict.Intent{}, stored)
+	if err != nil {
+		return nil, err
+	}
+	inventory := e.Inventory(whole.Report)
+	covered := slices.DeleteFunc(slices.Clone(targets), func(id proc.ID) bool { return whole.Snapshot.Find(id) == nil })
+	if len(covered) == 0 {
+		return whole.Report, report.ErrEnded
+	}
+	// An agent's servers and commands go with it, wherever they work.
+	inScope := map[proc.ID]bool{}
+	for _, id := range covered {
+		if j := inventory.Of(whole.Snapshot.Find(id)); !inScope[id] && inventory.Covers(j) {
+			for _, member := range j.Targets() {
+				inScope[member] = true
+			}
+		}
+	}
+	covered = slices.DeleteFunc(covered, func(id proc.ID) bool { return !inScope[id] })
+	if len(covered) == 0 {
+		return whole.Report, fmt.Errorf("nothing was stopped, as it works outside the folder that --project or %s names", ProjectVariable)
+	}
+
+	picked := e.judge(whole.Snapshot, question{intent: verdict.Intent{Purpose: verdict.Overrule, Targets: covered}}, stored)
+	whole.ToStop, whole.Left = picked.ToStop, slices.Concat(picked.Left, picked.Spared)
+	for i := range whole.ToStop {
+		noteOverruled(&whole.ToStop[i], inventory.Of(whole.ToStop[i].Root()))
+	}
+	err = e.stopCovered(whole, by, evenUnrecorded)
+	if err == nil && len(whole.Stopped) == 0 && len(whole.Left) > 0 {
+		err = fmt.Errorf("%s was not stopped. %s", whole.Left[0].Name, whole.Left[0].Reason)
+	}
+	return whole.Report, err
+}
+
+// noteOverruled adds to a tree that is to be stopped what its record should say of the job.
+func noteOverruled(f *verdict.Finding, j *job.Job) {
+	f.Agent = cmp.Or(f.Agent, j.Owner.Agent)
+	if f.Agent != "" {
+		f.AgentTitle = agents.Title(f.Agent)
+	}
+	f.Evidence = []string{j.Finding.Reason}
+}

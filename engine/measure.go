@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"time"
+
+	"agentreaper/engine/job"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+)
+
+const (
+	// cpuSample is the shortest time over which a job's CPU is measured.
+	cpuSample = 250 * time.Millisecond
+	// cpuRecent is the longest: over more, the figure would not be the job's cost now.
+	cpuRecent = 2 * time.Minute
+	// shareLasts is how long a process's share of memory is trusted while its resident size stays much the same.
+	shareLasts = time.Minute
+)
+
+type cpuReading struct {
+	at, used time.Duration
+	percent  float64
+}
+
+type memoryReading struct {
+	at              time.Duration
+	resident, share uint64
+}
+
+// Measure fills in the CPU and memory of a report's jobs. The CPU is that since this engine last measured them. If it
+// has not done so lately, it watches them for a quarter of a second.
+func (e *Engine) Measure(r *report.Report, jobs ...*job.Job) {
+	e.measureMemory(r.Snapshot.Awake, jobs)
+	before, now := e.jobs.cpu, r.Snapshot.Awake
+	e.jobs.cpu = make(map[proc.ID]cpuReading, len(jobs))
+	var unseen []*job.Job
+	for _, j := range jobs {
+		reading := cpuReading{at: now}
+		for _, p := range j.Members {
+			reading.used += p.CPU
+		}
+		switch old, age := before[j.Root().ID], r.Snapshot.Now.Sub(j.Root().Started); {
+		case old.at != 0 && now-old.at < cpuSample:
+			reading = old
+		case old.at != 0 && now-old.at <= cpuRecent:
+			reading.percent = proc.CPUPercent(reading.used-old.used, now-old.at)
+		case before != nil && age <= cpuRecent:
+			reading.percent = proc.CPUPercent(reading.used, max(age, cpuSample))
+		default:
+			unseen = append(unseen, j)
+		}
+		j.CPUPercent, e.jobs.cpu[j.Root().ID] = reading.percent, reading
+	}
+	if unseen == nil {
+		return
+	}
+	e.clock.Sleep(cpuSample - e.clock.Now().Sub(r.Snapshot.Now))
+	for _, j := range unseen {
+		reading := e.jobs.cpu[j.Root().ID]
+		var used time.Duration
+		for _, p := range j.Members {
+			// The time of a member that has ended is now its parent's.
+			if activity, err := e.scanner.Activity(p.ID, 0); err == nil {
+				used += activity.CPU
+			}
+		}
+		reading.percent = proc.CPUPercent(used-reading.used, max(e.clock.Now().Sub(r.Snapshot.Now), cpuSample))
+		j.CPUPercent, e.jobs.cpu[j.Root().ID] = reading.percent, reading
+	}
+}
+
+func (e *Engine) measureMemory(now time.Duration, jobs []*job.Job) {
+	before := e.jobs.shares
+	e.jobs.shares = make(map[proc.ID]memoryReading, len(before))
+	for _, j := range jobs {
+		j.Memory = 0
+		for _, p := range j.Members {
+			reading, known := before[p.ID]
+			change := max(p.Memory, reading.resident) - min(p.Memory, reading.resident)
+			if !known || now-reading.at > shareLasts || change > reading.resident/20 {
+				reading = memoryReading{now, p.Memory, e.scanner.MemoryShare(p)}
+			}
+			e.jobs.shares[p.ID] = reading
+			j.Memory += reading.share
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package scan
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"agentreaper/engine/proc"
+)
+
+// inetUID is the offset of the socket's user in struct inet_diag_msg.
+const inetUID = 64
+
+func (*procfs) tcp([]*proc.Process) (sockets []tcpSocket, err error) {
+	link, err := openSockDiag()
+	if err != nil {
+		return nil, fmt.Errorf("sock_diag: %w", err)
+	}
+	defer unix.Close(link)
+	add := func(body []byte) {
+		if len(body) < inetMessageSize {
+			return
+		}
+		inode, file := inetSocket(body)
+		socket := tcpSocket{local: file.Local, remote: file.Remote, listens: body[1] == stateListen}
+		if int(binary.NativeEndian.Uint32(body[inetUID:])) == ownUID() {
+			socket.handle = inode
+		}
+		sockets = append(sockets, socket)
+	}
+	for _, family := range []byte{linuxInet, linuxInet6} {
+		request := inetRequest(family, linuxTCP)
+		request[2] = 0 // no counters
+		binary.NativeEndian.PutUint32(request[4:], 1<<stateListen|1<<stateEstablished)
+		if err := ask(link, unix.NLM_F_DUMP, request, add); err != nil {
+			return nil, fmt.Errorf("sock_diag for TCP: %w", err)
+		}
+	}
+	return sockets, nil
+}
+
+var errNoPss = errors.New("no Pss in /proc/PID/smaps_rollup")
+
+func (*procfs) memoryShare(p *proc.Process) (uint64, error) {
+	kilobytes, found := uint64(0), false
+	err := readIn(p.PID, "smaps_rollup", 4096, func(data []byte) {
+		_, rest, _ := bytes.Cut(data, []byte("\nPss:"))
+		digits, _, _ := bytes.Cut(bytes.TrimLeft(rest, " "), []byte{' '})
+		kilobytes, found = decimal(digits)
+	})
+	if err == nil && !found {
+		err = errNoPss
+	}
+	return kilobytes << 10, err
+}
