@@ -8,9 +8,14 @@ import (
 	"slices"
 )
 
-// intelEntitlements lets libffi, through which AppKit calls Go, make its trampolines. On Apple silicon they are prebuilt.
+// entitlements let the app ask to select a terminal's tab. Without them the hardened runtime refuses in silence.
 //
 //go:embed entitlements.plist
+var entitlements []byte
+
+// intelEntitlements also let libffi, through which AppKit calls Go, make its trampolines. On Apple silicon they are prebuilt.
+//
+//go:embed entitlements-intel.plist
 var intelEntitlements []byte
 
 // Signer signs and notarises the app with Apple's tools.
@@ -35,11 +40,13 @@ func (s Signer) Seal(app, id, arch string) error {
 	var entitle []string
 	if s.Identity != "" {
 		sign = []string{"codesign", "--force", "--sign", s.Identity, "--options", "runtime", "--timestamp"}
+		name, content := "entitlements.plist", entitlements
 		if arch == "amd64" {
-			entitle = []string{"--entitlements", filepath.Join(scratch, "entitlements.plist")}
-			if err := os.WriteFile(entitle[1], intelEntitlements, 0o600); err != nil {
-				return err
-			}
+			name, content = "entitlements-intel.plist", intelEntitlements
+		}
+		entitle = []string{"--entitlements", filepath.Join(scratch, name)}
+		if err := os.WriteFile(entitle[1], content, 0o600); err != nil {
+			return err
 		}
 	}
 	commands := [][]string{

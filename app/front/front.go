@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -17,9 +18,11 @@ import (
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
+	"agentreaper/engine/words"
 )
 
-// Bring selects an agent's tmux pane if it has one, and raises the window that shows it.
+// Bring selects an agent's tmux pane if it has one, then the tab that shows it, and raises that window. On macOS the first
+// call for Terminal or iTerm2 makes the system ask the user about Automation, and waits for the answer.
 func Bring(id proc.ID, pane monitor.Pane) error {
 	programs, err := catalog.New(nil)
 	if err != nil {
@@ -49,11 +52,18 @@ func Bring(id proc.ID, pane monitor.Pane) error {
 		ancestry = append(ancestry, p)
 	}
 	scanner.ReadAll(snapshot, proc.Command|proc.Environment, ancestry)
-	// The pane may be shown over ssh, or in a window that is in front already.
-	if err := raise(ancestry); err != nil && pane.ID == "" {
+	var tabErr error
+	tab, hasTab := tabOf(ancestry)
+	if hasTab {
+		if tabErr = tab.choose(); tabErr == nil && tab.raises {
+			return nil
+		}
+	}
+	// A pane may be shown over ssh, and a pane or a tab in a window that is in front already.
+	if err := raise(ancestry); err != nil && pane.ID == "" && !hasTab {
 		return fmt.Errorf("no terminal could be brought to the front: %w", err)
 	}
-	return nil
+	return tabErr
 }
 
 // client is a terminal that is attached to tmux.
@@ -117,12 +127,25 @@ func openArguments(ancestry []*proc.Process) ([]string, error) {
 	return nil, errors.New("it runs in no app")
 }
 
+// patience is how long another program may take, if it asks the user nothing.
+const patience = 10 * time.Second
+
 func run(program string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	return runWith(patience, nil, append([]string{program}, args...)...)
+}
+
+// runWith adds env to the command's variables. If it fails, the error is what it said.
+func runWith(limit time.Duration, env []string, command ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	output, err := exec.CommandContext(ctx, program, args...).Output()
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Env, cmd.WaitDelay = append(cmd.Environ(), env...), time.Second
+	output, err := cmd.Output()
+	if exit, is := errors.AsType[*exec.ExitError](err); is && len(exit.Stderr) > 0 {
+		err = errors.New(words.Clip(strings.TrimSpace(string(exit.Stderr)), 200))
+	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", program, err)
+		return "", fmt.Errorf("%s: %w", path.Base(command[0]), err)
 	}
 	return string(output), nil
 }

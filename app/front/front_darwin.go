@@ -2,7 +2,7 @@ package front
 
 import "agentreaper/engine/proc"
 
-// raise activates the app. Choosing one of its windows would take Apple events, and the user's consent to them.
+// raise activates the app. That takes no Apple event, and so no consent.
 func raise(ancestry []*proc.Process) error {
 	args, err := openArguments(ancestry)
 	if err == nil {

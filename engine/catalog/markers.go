@@ -15,7 +15,8 @@ var TerminalVariables = []string{
 // IsMarker reports whether a variable is one of the few whose values are read. None of them holds a secret.
 func (c *Catalog) IsMarker(name []byte) bool {
 	switch string(name) {
-	case "TMUX_PANE", "__CFBundleIdentifier", "SYSTEMD_EXEC_PID", "AGENT_REAPER_GUARD", "TMPDIR":
+	case "TMUX_PANE", "__CFBundleIdentifier", "SYSTEMD_EXEC_PID", "AGENT_REAPER_GUARD", "TMPDIR",
+		"KITTY_WINDOW_ID", "KITTY_LISTEN_ON", "WEZTERM_UNIX_SOCKET":
 		return true
 	}
 	return agents.IsVariable(name) || slices.ContainsFunc(TerminalVariables, func(known string) bool { return known == string(name) })
