@@ -20,7 +20,7 @@ func (d *rig) say(claude *stage.Actor, was, status string) {
 
 // No sweep is due in these tests, so only the watch on the records and the samples can notice a change.
 func TestTheAppTellsWhenAnAgentNeedsYouOrDies(t *testing.T) {
-	d := fullDesktop(t, "")
+	d := fullDesktop(t, "notify_sound = true\n")
 	early, claude := stage.ClaudeSession(stage.NewSession(), "waiting"), stage.ClaudeSession(stage.NewSession(), "busy")
 	d.Start(stage.Terminal(early), stage.Terminal(claude))
 	d.Launch()
@@ -40,7 +40,7 @@ func TestTheAppTellsWhenAnAgentNeedsYouOrDies(t *testing.T) {
 	d.Until("the notice to be withdrawn", func() bool { return d.Notices("Claude Code needs you")[0].Closed })
 	d.Kill(claude)
 	d.AwaitNotice("Claude Code has died")
-	if told := d.Notices("Claude Code"); len(told) != 2 {
+	if told := d.Notices("Claude Code"); len(told) != 2 || told[0].Sound == "" || told[1].Sound != "" {
 		t.Errorf("the user was told %+v", told)
 	}
 }
@@ -52,7 +52,9 @@ func TestTheAppTellsWhenAnAgentNeedsYouWhileTheSettingsAreBroken(t *testing.T) {
 	d.Launch()
 	d.AwaitItem("Agents: 1 working")
 	d.say(claude, "busy", "waiting")
-	d.AwaitNotice("Claude Code needs you")
+	if notice := d.AwaitNotice("Claude Code needs you"); notice.Sound != "" {
+		t.Errorf("it sounds unasked: %+v", notice)
+	}
 }
 
 func TestTheAppFollowsAnAgentThatKeepsNoRecord(t *testing.T) {

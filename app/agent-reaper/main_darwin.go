@@ -27,8 +27,12 @@ func run(ctx context.Context, app *live.App) error {
 	window := mac.NewWindow(app.Act, app.MenuOpened)
 	platform := live.Platform{
 		Tray: icon, Preview: window,
-		Notifier: mac.Welcoming{Notifier: mac.NewNotifier(app.Answer, notify.Plain{}), Window: window},
+		Notifier: mac.Welcoming{Notifier: mac.NewNotifier(app.Answer, app.RefreshPermission, notify.Plain{}), Window: window},
 		Login:    mac.NewLoginItem(live.LoginFile{Entry: login.For(app.Paths, app.Executable)}),
+		AllowNotices: func() error {
+			_, err := login.Run("open", mac.NotificationSettings())
+			return err
+		},
 		Edit: func(path string) error {
 			_, err := login.Run("open", "-t", path)
 			return err

@@ -39,9 +39,9 @@ func (a *App) followAgents(found survey) {
 		return
 	}
 	a.watchRecords(agents)
-	wanted := found.report.Settings.NotifyAgents
+	chosen := found.report.Settings
 	a.notices.add(func() {
-		if again := a.announcer.Agents(agents, wanted); again > 0 {
+		if again := a.announcer.Agents(agents, chosen); again > 0 {
 			time.AfterFunc(again, func() { a.wake(look) })
 		}
 	})

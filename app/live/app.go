@@ -142,6 +142,7 @@ func (a *App) work() {
 	a.timer = time.AfterFunc(settings.Defaults().Interval, func() { a.wake(sweep) })
 	defer a.timer.Stop()
 	a.refreshLogin()
+	a.RefreshPermission()
 	a.want(look)
 	a.loop.run(a.life)
 
@@ -156,6 +157,7 @@ func (a *App) work() {
 // MenuOpened brings the menu up to date, figures and all, and sweeps.
 func (a *App) MenuOpened() {
 	a.refreshLogin()
+	a.RefreshPermission()
 	// The look comes first, because a sweep can wait for a lock and for a grace period.
 	a.wake(look | exact)
 	a.wake(sweep)

@@ -15,6 +15,8 @@ type Platform struct {
 	Notifier notify.Notifier
 	Preview  Preview
 	Login    LoginItem
+	// AllowNotices opens the place where notifications are allowed. It is nil on a system that never refuses them.
+	AllowNotices func() error
 	// Edit opens a text file in the user's editor, and does not wait for it to be closed.
 	Edit func(path string) error
 }

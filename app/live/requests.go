@@ -79,6 +79,8 @@ func (a *App) carryOut(request view.Request, by string) (*survey, error) {
 			return nil, err
 		}
 		return nil, a.platform.Edit(path)
+	case view.AllowNotices:
+		return nil, a.platform.AllowNotices()
 	case view.SetLogin:
 		defer a.refreshLogin()
 		return nil, a.platform.Login.Set(bool(c))

@@ -22,20 +22,6 @@ func StayAwake() {
 	})
 }
 
-// OnReopen has reopened called, on the main thread, when the user launches the running app again. The Apple event is
-// taken directly, because systray owns the delegate that would be told. It is to be called once the app has launched,
-// since AppKit installs its own handler while it does.
-func OnReopen(reopened func()) {
-	const coreEventClass, reopenApplication uint32 = 0x61657674, 0x72617070 // 'aevt' and 'rapp'
-	const handle = "handleReopen:withReplyEvent:"
-	onMainThread(func() {
-		if reopening.available() {
-			handler := newObject(methods{handle: func(_, _, _ objc.Object) { reopened() }})
-			tell(foundation.AppleEventManager_SharedAppleEventManager(), setEventHandler, handler, objc.Sel(handle), coreEventClass, reopenApplication)
-		}
-	})
-}
-
 // inBundle reports whether the app runs from its bundle. Outside one, UserNotifications throws an exception.
 func inBundle() bool {
 	bundle := foundation.Bundle_MainBundle()

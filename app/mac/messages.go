@@ -44,6 +44,8 @@ const (
 	setBody
 	setCategory
 	setInterruptionLevel
+	setSound
+	defaultSound
 	responseAction
 	responseNotification
 	notificationRequest
@@ -55,6 +57,12 @@ const (
 	openLoginItems
 
 	setEventHandler
+	eventParameter
+	booleanValue
+	sharedEventManager
+	sharedWorkspace
+	workspaceCenter
+	addObserver
 	setAccessibilityLabel
 	restoreFrame
 	autosaveFrame
@@ -87,6 +95,8 @@ var messages = [...]struct {
 	setBody:              {notifications, "UNMutableNotificationContent", "-setBody:"},
 	setCategory:          {notifications, "UNMutableNotificationContent", "-setCategoryIdentifier:"},
 	setInterruptionLevel: {notifications, "UNMutableNotificationContent", "-setInterruptionLevel:"},
+	setSound:             {notifications, "UNMutableNotificationContent", "-setSound:"},
+	defaultSound:         {notifications, "UNNotificationSound", "+defaultSound"},
 	responseAction:       {notifications, "UNNotificationResponse", "-actionIdentifier"},
 	responseNotification: {notifications, "UNNotificationResponse", "-notification"},
 	notificationRequest:  {notifications, "UNNotification", "-request"},
@@ -98,6 +108,12 @@ var messages = [...]struct {
 	openLoginItems: {loginItems, "SMAppService", "+openSystemSettingsLoginItems"},
 
 	setEventHandler:       {reopening, "NSAppleEventManager", "-setEventHandler:andSelector:forEventClass:andEventID:"},
+	eventParameter:        {reopening, "NSAppleEventDescriptor", "-paramDescriptorForKeyword:"},
+	booleanValue:          {reopening, "NSAppleEventDescriptor", "-booleanValue"},
+	sharedEventManager:    {reopening, "NSAppleEventManager", "+sharedAppleEventManager"},
+	sharedWorkspace:       {reopening, "NSWorkspace", "+sharedWorkspace"},
+	workspaceCenter:       {reopening, "NSWorkspace", "-notificationCenter"},
+	addObserver:           {reopening, "NSNotificationCenter", "-addObserver:selector:name:object:"},
 	setAccessibilityLabel: {accessibility, "NSView", "-setAccessibilityLabel:"},
 	restoreFrame:          {preview, "NSWindow", "-setFrameUsingName:"},
 	autosaveFrame:         {preview, "NSWindow", "-setFrameAutosaveName:"},

@@ -20,13 +20,13 @@ import (
 
 // The values of UserNotifications.
 const (
-	authorizeAlerts uint = 1 << 2 // UNAuthorizationOptions
+	authorizeSounds, authorizeAlerts uint = 1 << 1, 1 << 2 // UNAuthorizationOptions
 
 	statusNotDetermined, statusDenied = 0, 1 // UNAuthorizationStatus; the others all deliver
 
 	actionNeedsUnlock, actionDestructive, actionForeground uint = 1 << 0, 1 << 1, 1 << 2 // UNNotificationActionOptions
 
-	presentInList, presentBanner uint = 1 << 3, 1 << 4 // UNNotificationPresentationOptions
+	presentSound, presentInList, presentBanner uint = 1 << 1, 1 << 3, 1 << 4 // UNNotificationPresentationOptions
 
 	levelPassive uint = 0 // UNNotificationInterruptionLevel
 
@@ -47,9 +47,10 @@ var (
 
 // notifier posts through UserNotifications.
 type notifier struct {
-	center   objc.Object
-	fallback notify.Notifier
-	// refused says that the system would not even ask the user, as is reported of ad hoc signatures.
+	center  objc.Object
+	decided func()
+	// refused says that the question went unanswered, or that the system would not ask it, as is reported of ad hoc
+	// signatures. The older way to notify is no help then: macOS drops such a notice, and reports success.
 	refused atomic.Bool
 	asking  sync.Once
 
@@ -61,15 +62,16 @@ type notifier struct {
 }
 
 // NewNotifier returns the system's notifications, or fallback where they cannot be used. It is to be called before the
-// app has launched, or a click that launched it is lost. answered is called on any thread.
-func NewNotifier(answered func(notify.Answer), fallback notify.Notifier) notify.Notifier {
+// app has launched, or a click that launched it is lost. answered is called on any thread, and so is decided, when the
+// question about permission has ended.
+func NewNotifier(answered func(notify.Answer), decided func(), fallback notify.Notifier) notify.Notifier {
 	chosen := fallback
 	objc.WithAutoreleasePool(func() {
 		if !inBundle() || !notifications.available() {
 			return
 		}
 		n := &notifier{
-			center: obtain(currentCenter).Retain(), fallback: fallback, categories: map[string]objc.Object{},
+			center: obtain(currentCenter).Retain(), decided: decided, categories: map[string]objc.Object{},
 			settings: newCompletion(func(settings objc.Object) int { return ask[int](settings, authorizationStatus) }),
 			added:    newCompletion(errorOf),
 		}
@@ -82,6 +84,7 @@ func NewNotifier(answered func(notify.Answer), fallback notify.Notifier) notify.
 func newCenterDelegate(answered func(notify.Answer)) objc.Object {
 	return newObject(methods{
 		"userNotificationCenter:didReceiveNotificationResponse:withCompletionHandler:": func(_, _, response objc.Object, done unsafe.Pointer) {
+			expectFalseReopen(sameClick) // the notice decides what opens
 			request := ask[objc.Object](ask[objc.Object](response, responseNotification), notificationRequest)
 			id, action := ask[string](request, requestIdentifier), ask[string](response, responseAction)
 			if label, isButton := strings.CutPrefix(action, buttonPrefix); isButton {
@@ -93,7 +96,7 @@ func newCenterDelegate(answered func(notify.Answer)) objc.Object {
 		},
 		// Without this, nothing is shown while the preview is in front.
 		"userNotificationCenter:willPresentNotification:withCompletionHandler:": func(_, _, _ objc.Object, done unsafe.Pointer) {
-			objc.CallBlock[objc.Void](objc.BlockFrom(done), presentInList|presentBanner)
+			objc.CallBlock[objc.Void](objc.BlockFrom(done), presentSound|presentInList|presentBanner)
 		},
 	})
 }
@@ -106,9 +109,6 @@ func (n *notifier) Post(notice view.Notice) (err error) {
 	case notify.Granted:
 	case notify.Undecided:
 		n.askPermission()
-		if n.refused.Load() {
-			return n.fallback.Post(notice)
-		}
 		return errNotAllowed
 	case notify.Denied:
 		return errNotAllowed
@@ -120,6 +120,9 @@ func (n *notifier) Post(notice view.Notice) (err error) {
 		tell(content, setTitle, strings.ToValidUTF8(notice.Title, "\uFFFD"))
 		tell(content, setBody, strings.ToValidUTF8(notice.Body, "\uFFFD"))
 		tell(content, setCategory, category)
+		if notice.Sounds {
+			tell(content, setSound, obtain(defaultSound))
+		}
 		if notice.Quiet {
 			tell(content, setInterruptionLevel, levelPassive)
 		}
@@ -144,10 +147,10 @@ func (n *notifier) Permission() (permission notify.Permission) {
 		switch status, answered := n.settings.await(func(done objc.Block) { tell(n.center, getSettings, done) }); {
 		case !answered:
 			permission = notify.Unavailable
+		case status == statusDenied, status == statusNotDetermined && n.refused.Load():
+			permission = notify.Denied
 		case status == statusNotDetermined:
 			permission = notify.Undecided
-		case status == statusDenied:
-			permission = notify.Denied
 		default:
 			permission = notify.Granted
 		}
@@ -159,14 +162,23 @@ func (n *notifier) Permission() (permission notify.Permission) {
 func (n *notifier) askPermission() {
 	n.asking.Do(func() {
 		objc.WithAutoreleasePool(func() {
-			tell(n.center, requestAuthorization, authorizeAlerts, objc.CreateGlobalBlock(func(_ bool, failure objc.Object) {
+			tell(n.center, requestAuthorization, authorizeSounds|authorizeAlerts, objc.CreateGlobalBlock(func(_ bool, failure objc.Object) {
 				if err := errorOf(failure); err != nil {
 					log.Printf("no permission for notifications: %v", err)
 					n.refused.Store(true)
 				}
+				n.decided()
 			}))
 		})
 	})
+}
+
+// NotificationSettings is the address of the app's page in System Settings.
+func NotificationSettings() (address string) {
+	objc.WithAutoreleasePool(func() {
+		address = "x-apple.systempreferences:com.apple.Notifications-Settings.extension?id=" + foundation.Bundle_MainBundle().BundleIdentifier()
+	})
+	return address
 }
 
 // categoryOf returns the name of the category that has these buttons, and registers it the first time.

@@ -114,6 +114,7 @@ type shownAction struct {
 type shownNotice struct {
 	Title, Body, Category string
 	Level                 int
+	Sound                 string
 }
 
 // record is what the doubles have been told.

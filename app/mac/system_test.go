@@ -6,6 +6,7 @@ import (
 	"errors"
 	"reflect"
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -63,7 +64,7 @@ func TestAMissingMessageSwitchesOffOnlyItsFeature(t *testing.T) {
 	fallback, agent := &plain{}, &launchAgent{}
 
 	messages[setBody].method = "-setBoddy:"
-	same(t, "the notifier falls back", NewNotifier(nil, fallback) == fallback, true)
+	same(t, "the notifier falls back", NewNotifier(nil, func() {}, fallback) == fallback, true)
 	same(t, "the Login Item falls back", NewLoginItem(agent) == agent, false)
 	messages[mainAppService].method = "+mainApp"
 	same(t, "the Login Item falls back", NewLoginItem(agent) == agent, true)
@@ -73,13 +74,13 @@ func TestAMissingMessageSwitchesOffOnlyItsFeature(t *testing.T) {
 
 func TestNothingIsTouchedOutsideABundle(t *testing.T) {
 	fallback, agent := &plain{}, &launchAgent{}
-	same(t, "the notifier falls back", NewNotifier(nil, fallback) == fallback, true)
+	same(t, "the notifier falls back", NewNotifier(nil, func() {}, fallback) == fallback, true)
 	same(t, "the Login Item falls back", NewLoginItem(agent) == agent, true)
 }
 
 func TestNoticesArePostedReplacedAndWithdrawn(t *testing.T) {
 	pretend(t, map[string]int{"bundled": 1, "authorization": authorized})
-	n := NewNotifier(nil, &plain{})
+	n := NewNotifier(nil, func() {}, &plain{})
 	post(t, n, approval, nil)
 	post(t, n, view.Notice{ID: "welcome", Buttons: []view.Button{{Label: "Preview", Request: view.ShowPreview{}}}}, nil)
 	post(t, n, view.Notice{ID: "reaped", Title: "Reaped 1 process", Quiet: true}, nil)
@@ -88,16 +89,20 @@ func TestNoticesArePostedReplacedAndWithdrawn(t *testing.T) {
 
 	seen := recorded()
 	shown := seen.Delivered[approval.ID]
-	same(t, "the approval", shown, shownNotice{approval.Title, approval.Body, shown.Category, 1})
+	same(t, "the approval", shown, shownNotice{approval.Title, approval.Body, shown.Category, 1, ""})
 	same(t, "its buttons", seen.Categories[shown.Category], []shownAction{{"button:Reap Now", "Reap Now", 1 | 2}, {"button:Whitelist", "Whitelist", 1}})
 	same(t, "the welcome's button", seen.Categories[seen.Delivered["welcome"].Category], []shownAction{{"button:Preview", "Preview", 1 | 4}})
 	same(t, "the quiet notice", seen.Delivered["reaped"], shownNotice{Title: "Reaped \uFFFD", Level: 0})
-	same(t, "how it is presented over the preview", seen.Presented, 8|16)
+	same(t, "how it is presented over the preview", seen.Presented, 2|8|16)
 
 	n.Withdraw(approval.ID)
 	_, still := recorded().Delivered[approval.ID]
 	same(t, "the approval is still shown", still, false)
 	same(t, "the notices left", len(recorded().Delivered), 2)
+
+	post(t, n, view.Notice{ID: "agent-1", Sounds: true}, nil)
+	same(t, "the sound", recorded().Delivered["agent-1"].Sound, "default")
+	same(t, "where they are allowed", NotificationSettings(), "x-apple.systempreferences:com.apple.Notifications-Settings.extension?id=local.agent-reaper")
 
 	doubles("set:to:", "refuse", 1)
 	same(t, "a refused notice fails", n.Post(approval) != nil, true)
@@ -108,7 +113,7 @@ func TestNoticesArePostedReplacedAndWithdrawn(t *testing.T) {
 func TestClicksAreAnswersAndDismissingIsNone(t *testing.T) {
 	pretend(t, map[string]int{"bundled": 1})
 	answers := make(chan notify.Answer, 10)
-	NewNotifier(func(answer notify.Answer) { answers <- answer }, &plain{})
+	NewNotifier(func(answer notify.Answer) { answers <- answer }, nil, &plain{})
 	for i, test := range []struct {
 		action string
 		want   []notify.Answer
@@ -134,23 +139,23 @@ func TestPermissionIsAskedOnceAndADenialIsRespected(t *testing.T) {
 		outcome    int
 		permission notify.Permission
 		err        error
-		fellBack   int
 	}{
-		{authorized, notify.Granted, nil, 0},
-		{denied, notify.Denied, errNotAllowed, 0},
-		{notDetermined, notify.Undecided, nil, 1},
+		{authorized, notify.Granted, nil},
+		{denied, notify.Denied, errNotAllowed},
+		{notDetermined, notify.Denied, errNotAllowed},
 	} {
 		t.Run(string(test.permission), func(t *testing.T) {
 			pretend(t, map[string]int{"bundled": 1})
-			fallback := &plain{}
-			n := NewNotifier(nil, fallback)
+			fallback, decided := &plain{}, 0
+			n := NewNotifier(nil, func() { decided++ }, fallback)
 			post(t, n, approval, errNotAllowed)
 			post(t, n, approval, errNotAllowed)
 			doubles("endPermissionRequest:", test.outcome)
 			post(t, n, approval, test.err)
 			same(t, "the permission", n.Permission(), test.permission)
-			same(t, "the plain notices", fallback.posted, test.fellBack)
-			same(t, "the requests, and their options", [2]int{recorded().Asked, recorded().AskedFor}, [2]int{1, 4})
+			same(t, "the plain notices", fallback.posted, 0)
+			same(t, "the times that the app was told", decided, 1)
+			same(t, "the requests, and their options", [2]int{recorded().Asked, recorded().AskedFor}, [2]int{1, 2 | 4})
 		})
 	}
 }
@@ -159,7 +164,7 @@ func TestAWelcomeThatCannotBePostedOpensTheWindow(t *testing.T) {
 	pretend(t, map[string]int{"bundled": 1})
 	u, state := closedWindow(t), stateOf(five()...)
 	u.Update(state)
-	n := Welcoming{Notifier: NewNotifier(nil, &plain{}), Window: u.Window}
+	n := Welcoming{Notifier: NewNotifier(nil, func() {}, &plain{}), Window: u.Window}
 	post(t, n, approval, errNotAllowed)
 	u.expectOpen(false)
 	post(t, n, view.Welcome(state.Report), nil)
@@ -218,4 +223,37 @@ func TestAppNapIsHeldOffButNotSleep(t *testing.T) {
 	pretend(t, nil)
 	StayAwake()
 	same(t, "the activity's options", recorded().Activity, 0x00EFFFFF)
+}
+
+func TestOnlyTheUsersOwnLaunchReopens(t *testing.T) {
+	pretend(t, map[string]int{"bundled": 1})
+	NewNotifier(func(notify.Answer) {}, nil, &plain{})
+	const byLaunchServices = 0x61617064 // 'aapd'
+	var opened atomic.Int32
+	OnReopen(func() { opened.Add(1) })
+	reopen := func(keyword uint32, value int) { doubles("reopenWith:as:", int(keyword), value) }
+	click := func() {
+		before := recorded().Completed
+		doubles("respondTo:with:", "agent-1", defaultAction)
+		for recorded().Completed == before {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	for _, test := range []struct {
+		name   string
+		happen func()
+		want   int32
+	}{
+		{"a launch in the background", func() { reopen(keyToFront, 0) }, 0},
+		{"a notification's click, told before", func() { click(); reopen(0, 0) }, 0},
+		{"a notification's click, told after", func() { reopen(0, 0); click() }, 0},
+		{"a launch", func() { reopen(byLaunchServices, 1) }, 1},
+		{"a click in the Dock", func() { reopen(keyToFront, 1) }, 1},
+		{"a wake", func() { doubles("wake"); reopen(byLaunchServices, 1) }, 0},
+	} {
+		opened.Store(0)
+		inAppKit(t, test.happen)
+		time.Sleep(3 * sameClick)
+		expect(t, test.name, test.want, opened.Load)
+	}
 }

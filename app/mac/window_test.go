@@ -356,10 +356,3 @@ func TestManyFindingsWithHostileNames(t *testing.T) {
 		t.Errorf("%d targets for %d findings", len(targets), len(open))
 	}
 }
-
-func TestLaunchingAgainOpensTheWindow(t *testing.T) {
-	u := closedWindow(t)
-	OnReopen(func() { _ = u.Show() })
-	inAppKit(t, func() { doubles("reopen") })
-	u.expectOpen(true)
-}

@@ -134,6 +134,9 @@ func (d *DBus) Post(notice view.Notice) error {
 		"urgency": dbus.MakeVariant(urgency), "suppress-sound": dbus.MakeVariant(notice.Quiet), "desktop-entry": dbus.MakeVariant("agent-reaper"),
 		"image-data": dbus.MakeVariant(icon()),
 	}
+	if notice.Sounds {
+		hints["sound-name"] = dbus.MakeVariant("message-new-instant")
+	}
 	shown := d.shown[notice.ID]
 	if shown.server != server.Destination() {
 		shown = receipt{server: server.Destination()}

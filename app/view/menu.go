@@ -30,6 +30,7 @@ type State struct {
 
 	Home, ConfigFile            string
 	AtLogin, LoginNeedsApproval bool
+	NoticesRefused              bool // by the system
 	// Pending are the actions under way. Outcome is what the last one did, and Failure is why the last request failed.
 	Pending []Act
 	Outcome Outcome
@@ -125,6 +126,9 @@ func (s State) troubleItems() (items []Item) {
 	}
 	if len(s.Warnings) > 0 {
 		trouble(words.Count(len(s.Warnings), "warning")+" about the settings", Warnings(s.Warnings, s.Home), editConfigItem())
+	}
+	if s.missesNotices() {
+		trouble(noticesAreOff, "You are not told when something waits for you, or when an agent needs you.", allowNoticesItem())
 	}
 	if s.Failure != nil {
 		trouble("The last action failed", Sentence(s.Failure, s.Home), Item{Label: "Dismiss", Request: Dismiss{}})

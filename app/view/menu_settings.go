@@ -31,11 +31,12 @@ func (s State) settingsItem() Item {
 			automation("Proven Leaks", verdict.ReapProven),
 			automation("Suspected Leaks Too", verdict.ReapAll),
 		}},
-		{Label: "Notifications", Items: []Item{
+		{Label: "Notifications", Items: divided(s.refusalItems(), []Item{
 			switchItem("Ask for Approval", settings.NotifyApprovals, chosen.NotifyApprovals),
 			switchItem("Say What Was Reaped", settings.NotifyReaped, chosen.NotifyReaped),
 			switchItem("Say When an Agent Needs You", settings.NotifyAgents, chosen.NotifyAgents),
-		}},
+			switchItem("Play a Sound for That", settings.NotifySound, chosen.NotifySound),
+		})},
 		switchItem("Icon Only", settings.IconOnly, chosen.IconOnly),
 		login,
 		s.whitelistItem(),

@@ -23,6 +23,8 @@ type Notice struct {
 	Buttons     []Button
 	// Quiet says that it needs no answer, and should neither sound nor interrupt.
 	Quiet bool
+	// Sounds asks for the system's sound.
+	Sounds bool
 }
 
 // Button is a request on a notice.

@@ -41,6 +41,7 @@ func keys(s *settings.Settings, r *verdict.Rule) []key {
 		{name: string(settings.NotifyApprovals), value: onOff(&s.NotifyApprovals), help: "when something waits for your approval"},
 		{name: string(settings.NotifyReaped), value: onOff(&s.NotifyReaped), help: "when something was reaped"},
 		{name: string(settings.NotifyAgents), value: onOff(&s.NotifyAgents), help: "when an agent needs you, or has finished"},
+		{name: string(settings.NotifySound), value: onOff(&s.NotifySound), help: "play a sound when an agent needs you"},
 
 		{heading: "When an agent that keeps no record of its own counts as idle", name: "idle_cpu_percent", value: percent(&s.IdleCPUPercent, 0.1, 100)},
 		{name: "idle_scans", value: count(&s.IdleScans, 1000, 1)},

@@ -31,6 +31,7 @@ type Settings struct {
 	NotifyApprovals bool
 	NotifyReaped    bool
 	NotifyAgents    bool
+	NotifySound     bool
 
 	// An agent that keeps no record is idle after IdleScans scans below IdleCPUPercent, with no other sign of work.
 	IdleCPUPercent float64
@@ -66,6 +67,7 @@ const (
 	NotifyApprovals Switch = "notify_approvals"
 	NotifyReaped    Switch = "notify_reaped"
 	NotifyAgents    Switch = "notify_agents"
+	NotifySound     Switch = "notify_sound"
 )
 
 // Problem is a fault in a file.

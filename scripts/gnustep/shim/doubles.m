@@ -2,7 +2,7 @@
 // documentation, and prove what the app passes, not what Apple's classes then do.
 //
 // A test drives them through the class Doubles. Their whole state is one dictionary, which it reads as JSON.
-#import <Foundation/Foundation.h>
+#import <AppKit/AppKit.h>
 #include <Block.h>
 
 enum { notDetermined, denied, authorized };                     // UNAuthorizationStatus
@@ -92,7 +92,12 @@ DOUBLE(UNNotificationCategory)
 }
 @end
 
+DOUBLE(UNNotificationSound)
++ (id)defaultSound { return @"default"; }
+@end
+
 DOUBLE(UNMutableNotificationContent)
+- (void)setSound:(id)sound { [self with:@"sound" as:sound]; }
 - (id)init { return [[super init] with:@"level" as:number(1)]; }
 - (void)setTitle:(NSString *)title { [self with:@"title" as:title]; }
 - (void)setBody:(NSString *)body { [self with:@"body" as:body]; }
@@ -176,11 +181,27 @@ DOUBLE(SMAppService)
 }
 @end
 
+// Parameter is an Apple event with at most one parameter, and also that parameter.
+DOUBLE(Parameter)
+- (id)paramDescriptorForKeyword:(uint32_t)keyword { return [[values objectForKey:@"keyword"] integerValue] == keyword ? self : nil; }
+- (BOOL)booleanValue { return [[values objectForKey:@"value"] boolValue]; }
+@end
+
+@implementation NSAppleEventDescriptor (Double)
+- (id)paramDescriptorForKeyword:(uint32_t)keyword { return nil; }
+- (BOOL)booleanValue { return NO; }
+@end
+
 @implementation NSAppleEventManager (Double)
 + (id)sharedAppleEventManager { return MAKE(self); }
 - (void)setEventHandler:(id)handler andSelector:(SEL)selector forEventClass:(uint32_t)eventClass andEventID:(uint32_t)event {
   if (eventClass == 'aevt' && event == 'rapp') eventHandler = handler, eventSelector = selector;
 }
+@end
+
+// GNUstep's own centre would post through a daemon.
+@implementation NSWorkspace (Double)
+- (NSNotificationCenter *)notificationCenter { return [NSNotificationCenter defaultCenter]; }
 @end
 
 @implementation NSProcessInfo (Double)
@@ -232,5 +253,9 @@ static id mainBundle(id self, SEL selector) {
     [centerDelegate userNotificationCenter:nil didReceiveNotificationResponse:response withCompletionHandler:^{ count(@"completed"); }];
   });
 }
-+ (void)reopen { [eventHandler performSelector:eventSelector withObject:nil withObject:nil]; }
++ (void)wake { [[[NSWorkspace sharedWorkspace] notificationCenter] postNotificationName:@"NSWorkspaceDidWakeNotification" object:nil]; }
++ (void)reopenWith:(NSInteger)keyword as:(NSInteger)value {
+  id event = [[MAKE(Parameter) with:@"keyword" as:number(keyword)] with:@"value" as:number(value)];
+  [eventHandler performSelector:eventSelector withObject:event withObject:nil];
+}
 @end

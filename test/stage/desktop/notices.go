@@ -15,6 +15,7 @@ type Notice struct {
 	Number      uint32
 	Title, Body string
 	Actions     []string
+	Sound       string
 	Closed      bool
 }
 
@@ -24,12 +25,13 @@ func (server) GetCapabilities() ([]string, *dbus.Error) {
 	return []string{"actions", "body", "body-markup"}, nil
 }
 
-func (s server) Notify(_ string, _ uint32, _, title, body string, actions []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
+func (s server) Notify(_ string, _ uint32, _, title, body string, actions []string, hints map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
 	defer time.Sleep(s.d.Slowness)
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
 	number := uint32(len(s.d.posted) + 1)
-	s.d.posted = append(s.d.posted, Notice{Number: number, Title: title, Body: body, Actions: actions})
+	sound, _ := hints["sound-name"].Value().(string)
+	s.d.posted = append(s.d.posted, Notice{Number: number, Title: title, Body: body, Actions: actions, Sound: sound})
 	return number, nil
 }
 
