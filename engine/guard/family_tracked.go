@@ -63,11 +63,21 @@ func watchForks(ctx context.Context, pid int, ticks chan<- struct{}) context.Can
 func (f *family) look() (*proc.Snapshot, []*proc.Process) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	snapshot, err := scan.Table()
-	if err != nil {
-		return nil, nil
+	snapshot, members, _ := f.scan() // the teardown will say so, if it cannot read the table either
+	return snapshot, members
+}
+
+// scan reads the table, and once more if a group seems to have emptied.
+func (f *family) scan() (*proc.Snapshot, []*proc.Process, error) {
+	for again := true; ; again = false {
+		snapshot, err := scan.Table()
+		if err != nil {
+			return nil, nil, err
+		}
+		if members := f.lineage.update(snapshot); !again || len(f.lineage.missed) == 0 {
+			return snapshot, members, nil
+		}
 	}
-	return snapshot, f.lineage.update(snapshot)
 }
 
 // members returns the living descendants, each parent before its children. It also looks for the marker, in
@@ -75,11 +85,10 @@ func (f *family) look() (*proc.Snapshot, []*proc.Process) {
 func (f *family) members() (*proc.Snapshot, []*proc.Process, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	snapshot, err := scan.Table()
+	snapshot, _, err := f.scan()
 	if err != nil {
 		return nil, nil, err
 	}
-	f.lineage.update(snapshot)
 	if strangers := f.lineage.strangers(snapshot); len(strangers) > 0 {
 		f.read(snapshot, proc.Environment, strangers)
 	}

@@ -3,6 +3,7 @@ package guard
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"agentreaper/engine/proc"
 )
@@ -15,10 +16,17 @@ type lineage struct {
 	known   map[proc.ID]bool
 	// founders maps the number of a group or session to its founder.
 	founders map[int]proc.ID
+	// missed are those of them in which the last scan found nobody, at the awake time missedAt. A scan is not made at one
+	// instant, so it can miss both a parent that exits and the child that it has just forked.
+	missed   map[int]proc.ID
+	missedAt time.Duration
 }
 
+// secondChance is how soon a scan must follow for a missed number to count. PIDs cannot come round in that time.
+const secondChance = 2 * time.Second
+
 func newLineage(command proc.ID, witness string) *lineage {
-	return &lineage{command, witness, map[proc.ID]bool{command: true}, map[int]proc.ID{command.PID: command}}
+	return &lineage{command: command, witness: witness, known: map[proc.ID]bool{command: true}, founders: map[int]proc.ID{command.PID: command}}
 }
 
 // strangers are those that only the marker in their environment could show to be descendants.
@@ -28,6 +36,10 @@ func (l *lineage) strangers(snapshot *proc.Snapshot) []*proc.Process {
 
 // update returns the descendants in snapshot, oldest first.
 func (l *lineage) update(snapshot *proc.Snapshot) []*proc.Process {
+	certain := maps.Clone(l.founders)
+	if snapshot.Awake-l.missedAt < secondChance {
+		maps.Copy(l.founders, l.missed)
+	}
 	// Once a group or session has emptied, its number can be given to a stranger.
 	maps.DeleteFunc(l.founders, func(number int, founder proc.ID) bool {
 		p := snapshot.ByPID(number)
@@ -50,7 +62,10 @@ func (l *lineage) update(snapshot *proc.Snapshot) []*proc.Process {
 			}
 		}
 	}
-	l.known, l.founders = known, founders
+	maps.DeleteFunc(certain, func(number int, founder proc.ID) bool {
+		return founders[number] == founder || l.founders[number] != founder
+	})
+	l.known, l.founders, l.missed, l.missedAt = known, founders, certain, snapshot.Awake
 	return members
 }
 

@@ -24,16 +24,17 @@ func TestLineageRecognisesDescendantsWithoutAdoptingThem(t *testing.T) {
 		scans []table // the guard is 10, in group 10 of session 5
 		want  []int
 	}{
-		"by parent":                    {[]table{{command, born(21, 101, 20, 21, 21), born(22, 102, 21, 21, 21)}}, []int{20, 21, 22}},
-		"by the command's group":       {[]table{{born(22, 102, 1, 20, 5)}}, []int{22}},
-		"by the marker":                {[]table{{marked(born(22, 102, 1, 22, 22), "ours"), born(23, 103, 22, 23, 23)}}, []int{22, 23}},
-		"by memory":                    {[]table{{command, born(21, 101, 20, 21, 21)}, {born(21, 101, 1, 21, 21)}}, []int{21}},
-		"by a dead member's session":   {[]table{{command, born(21, 101, 20, 21, 21)}, {born(23, 103, 1, 22, 21)}}, []int{23}},
-		"not another guard's marker":   {[]table{{marked(born(22, 102, 1, 22, 22), "theirs")}}, nil},
-		"not the guard's own group":    {[]table{{command, born(21, 101, 20, 10, 5)}, {born(30, 110, 1, 10, 5)}}, nil},
-		"not an elder that joined":     {[]table{{born(11, 50, 10, 20, 5)}}, nil},
-		"not a reused PID":             {[]table{{command}, {born(20, 900, 1, 20, 20), born(21, 901, 20, 20, 20)}}, nil},
-		"not a group that had emptied": {[]table{{command}, {}, {born(21, 901, 1, 20, 20)}}, nil},
+		"by parent":                       {[]table{{command, born(21, 101, 20, 21, 21), born(22, 102, 21, 21, 21)}}, []int{20, 21, 22}},
+		"by the command's group":          {[]table{{born(22, 102, 1, 20, 5)}}, []int{22}},
+		"by the marker":                   {[]table{{marked(born(22, 102, 1, 22, 22), "ours"), born(23, 103, 22, 23, 23)}}, []int{22, 23}},
+		"by memory":                       {[]table{{command, born(21, 101, 20, 21, 21)}, {born(21, 101, 1, 21, 21)}}, []int{21}},
+		"by a dead member's session":      {[]table{{command, born(21, 101, 20, 21, 21)}, {born(23, 103, 1, 22, 21)}}, []int{23}},
+		"not another guard's marker":      {[]table{{marked(born(22, 102, 1, 22, 22), "theirs")}}, nil},
+		"not the guard's own group":       {[]table{{command, born(21, 101, 20, 10, 5)}, {born(30, 110, 1, 10, 5)}}, nil},
+		"not an elder that joined":        {[]table{{born(11, 50, 10, 20, 5)}}, nil},
+		"not a reused PID":                {[]table{{command}, {born(20, 900, 1, 20, 20), born(21, 901, 20, 20, 20)}}, nil},
+		"by a group that one scan missed": {[]table{{command}, {}, {born(21, 101, 1, 20, 5)}}, []int{21}},
+		"not a group that had emptied":    {[]table{{command}, {}, {}, {born(21, 901, 1, 20, 20)}}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLineage(command.ID, "ours")
@@ -48,6 +49,14 @@ func TestLineageRecognisesDescendantsWithoutAdoptingThem(t *testing.T) {
 				t.Errorf("got %v, want %v", got, c.want)
 			}
 		})
+	}
+}
+
+func TestAGroupThatWasMissedLongAgoIsAStrangers(t *testing.T) {
+	l := newLineage(proc.ID{PID: 20, Start: 100}, "ours")
+	l.update(proc.NewSnapshot(proc.Moment{}, 0, 10, nil))
+	if got := l.update(proc.NewSnapshot(proc.Moment{Awake: time.Minute}, 0, 10, []*proc.Process{born(21, 901, 1, 20, 20)})); got != nil {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -107,7 +107,7 @@ func TestThePluginDrainsAnEndedRun(t *testing.T) {
 	justStarted := veiled(session)
 	justStarted.Args = []string{"sh", "-c", "echo ready; exec sleep 600"}
 	jobs := []*stage.Actor{stage.Daemon("sleep 5"), stage.DevServer(), veiled(session), justStarted}
-	own := []*stage.Actor{stage.MCPServer(), stage.ToolShell("npm run dev", stage.DevServer())}
+	own := []*stage.Actor{stage.MCPServer(), idleTask()}
 	spared := []*stage.Actor{
 		stage.Node("keep-me.js"), stage.Daemon("postgres -D data"), stage.Daemon("ssh-agent"), veiled(stage.NewSession()),
 		stage.Node("train.js").With(playing(stage.Churn)), stage.Node("build.js").With(playing(stage.Write)),

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"runtime"
 	"syscall"
 
 	"agentreaper/test/stage"
@@ -102,18 +103,31 @@ func leakScenes() []scene {
 		}, "severed"},
 		{"headless browser whose driver died", stage.HeadlessBrowser(), afterItsRunner("e2e.js"), "severed"},
 		{"test worker whose runner died", stage.Node("{project}/node_modules/jest-worker/build/workers/processChild.js").With(talkingOn(stage.Sockets)), afterItsRunner("jest.js"), "severed"},
-		{"idle task of a killed agent", stage.ToolShell("npm run dev", stage.DevServer()), underKilled(stage.Claude), "abandoned"},
+		{"idle task of a killed agent", idleTask(), underKilled(stage.Claude), "abandoned"},
 	}
 }
 
 // doubtScenes are offered, and go when all are approved.
 func doubtScenes() []scene {
-	return []scene{
+	scenes := []scene{
 		{"dev server left with nohup", stage.DevServer().With(loggingTo("vite.log")), underKilled(claudeLeaving), "suspected"},
 		{"unlisted job of an ended agent", stage.Program("ruby seed.rb"), underKilled(claudeLeaving), "suspected"},
 		{"task that is no dev server", stage.ToolShell("./release", stage.Program("release")), underKilled(stage.Claude), "suspected"},
 		{"shell with no terminal", stage.Daemon("bash"), underKilled(claudeLeaving), "suspected"},
 	}
+	if stage.MacLike {
+		task := stage.ToolShell("npm run dev", stage.DevServer())
+		scenes = append(scenes, scene{"dev server whose past clients cannot be seen", task, underKilled(stage.Claude), "suspected"})
+	}
+	return scenes
+}
+
+// idleTask is a task that is reaped once its agent has ended. Where departed clients may not show, it listens on nothing.
+func idleTask() *stage.Actor {
+	if stage.MacLike || runtime.GOOS == "darwin" {
+		return stage.ToolShell("tsc --watch", stage.Node("{project}/node_modules/.bin/tsc --watch"))
+	}
+	return stage.ToolShell("npm run dev", stage.DevServer())
 }
 
 // oneByOneScenes are offered, but approving all does not cover them.

@@ -58,7 +58,7 @@ func TestAReusedPIDInheritsNothing(t *testing.T) {
 	w := stage.New(t)
 	const rule = "[[rule]]\ntier = 'always-kill'\npattern = 'indexer'\n"
 	w.Settings(stage.ShortWaits + "reap_automatically = 'nothing'\n" + rule)
-	first, task := stage.Program("indexer"), stage.ToolShell("npm run dev", stage.DevServer())
+	first, task := stage.Program("indexer"), idleTask()
 	claude := stage.Claude(task)
 	w.Start(first, stage.Terminal(claude))
 	w.Kill(claude)

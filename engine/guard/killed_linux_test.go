@@ -1,3 +1,5 @@
+//go:build !maclike
+
 package guard_test
 
 import (
@@ -6,6 +8,7 @@ import (
 	"agentreaper/test/stage"
 )
 
+// On macOS such a job goes to launchd at once, so no sweep ever sees it under the guard.
 func TestASweepRemembersWhatItSawUnderAGuard(t *testing.T) {
 	w := newWorld(t)
 	w.Settings(stage.ShortWaits)
