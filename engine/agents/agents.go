@@ -1,5 +1,5 @@
 // Package agents holds all that is known of each AI coding agent, in one file for each: the names that it runs under,
-// the variables that it sets, its modes, the shell of its commands, and its records. No other package names an agent.
+// the variables that it sets, its modes, the shell of its commands, its records and its hooks. No other package names an agent.
 package agents
 
 import (
@@ -58,6 +58,9 @@ type Agent struct {
 	ShowsStateInTitle bool
 	// StopJob is the command that, followed by a job's id, ends a background session so that it is not restarted.
 	StopJob string
+
+	// Hooks is nil if `reap connect` cannot connect it.
+	Hooks *Hooks
 }
 
 var builtIn []*Agent

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -62,6 +63,7 @@ claude --claude-in-chrome-mcp
 	Handover:             claudeHandover,
 	Animates:             true,
 	StopJob:              "claude stop",
+	Hooks:                &claudeHooks,
 })
 
 func claudeCommand(script, _ string) (string, bool) {
@@ -193,3 +195,40 @@ func claudeHandover(disk fs.FS, folder string, runs []string) (all []string, car
 	}
 	return all, carriedOn
 }
+
+// claudeHooks are a plugin. Claude Code loads any that it finds among the user's skills, so no setting has to change.
+var claudeHooks = Hooks{
+	Folder: func(home string, getenv func(string) string) string {
+		return cmp.Or(getenv("CLAUDE_CONFIG_DIR"), path.Join(home, ".claude"))
+	},
+	Files: func(a *Agent) []HookFile {
+		return []HookFile{
+			{Path: "skills/agent-reaper/hooks/hooks.json", Content: a.hooksJSON(a.hookLine(), time.Second)},
+			{Path: "skills/agent-reaper/.claude-plugin/plugin.json", Content: claudeManifest},
+		}
+	},
+	Events: []HookEvent{
+		{"SessionStart", "", SessionStarts},
+		{"UserPromptSubmit", "", TurnStarts},
+		{"PreToolUse", "Bash", BeforeTool},
+		{"PermissionRequest", "", AsksUser},
+		{"PostToolUse", "", AfterTool},
+		{"Stop", "", TurnEnds},
+		{"SessionEnd", "", SessionEnds},
+	},
+	ShellTool:      "Bash",
+	PIDVariable:    "CLAUDE_PID",
+	SilentApproval: true,
+	SilentCancel:   true,
+	Refuse:         denyBeforeToolUse,
+	Brief:          addContextAtStart,
+}
+
+const claudeManifest = `{
+  "name": "agent-reaper",
+  "version": "2.0.0",
+  "description": "Keeps Claude Code from killing others' processes, and stops what its runs leave behind. It needs the reap command.",
+  "author": { "name": "Agent Reaper" },
+  "license": "MIT"
+}
+`

@@ -1,10 +1,12 @@
 package agents
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
 	"strings"
+	"time"
 )
 
 // Codex gives its servers no marker at all.
@@ -52,6 +54,7 @@ codex-execve-wrapper +wrapper
 	ReadRecord:           codexRecord,
 	Animates:             true,
 	ShowsStateInTitle:    true,
+	Hooks:                &codexHooks,
 })
 
 // codexRecord lists the threads that a process has loaded: it holds a lock file open for each.
@@ -71,4 +74,29 @@ func codexRecord(disk fs.FS, p Process) (*Record, error) {
 		}
 	}
 	return record, nil
+}
+
+var codexHooks = Hooks{
+	Folder: func(home string, getenv func(string) string) string {
+		return cmp.Or(getenv("CODEX_HOME"), path.Join(home, ".codex"))
+	},
+	Files: func(a *Agent) []HookFile {
+		// Codex gives the line to the user's own shell, which may be one with another syntax.
+		return []HookFile{{Path: "hooks.json", Content: a.hooksJSON("/bin/sh -c '"+a.hookLine()+"'", time.Second), Shared: true}}
+	},
+	NextStep: `At its next start Codex says "Hooks need review". They do nothing until you trust them there.`,
+	Events: []HookEvent{
+		{"SessionStart", "", SessionStarts},
+		{"UserPromptSubmit", "", TurnStarts},
+		{"PreToolUse", "Bash", BeforeTool},
+		{"PermissionRequest", "", AsksUser},
+		{"PostToolUse", "", AfterTool},
+		{"Stop", "", TurnEnds},
+		{"Interrupt", "", TurnEnds},
+		{"SessionEnd", "", SessionEnds},
+	},
+	ShellTool:      "Bash",
+	SilentApproval: true,
+	Refuse:         denyBeforeToolUse,
+	Brief:          addContextAtStart,
 }

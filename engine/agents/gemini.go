@@ -1,6 +1,11 @@
 package agents
 
-import "strings"
+import (
+	"cmp"
+	"path"
+	"strings"
+	"time"
+)
 
 var _ = add(Agent{
 	Type: "gemini", Title: "Gemini CLI",
@@ -28,6 +33,7 @@ gemini annotate
 	ToolCommand:          geminiCommand,
 	Animates:             true,
 	ShowsStateInTitle:    true,
+	Hooks:                &geminiHooks,
 })
 
 // geminiCommand finds the command in the subshell or braces that follow the preamble.
@@ -45,4 +51,32 @@ func geminiCommand(script, _ string) (string, bool) {
 	}
 	_, command, _ := strings.Cut(script, ";")
 	return strings.TrimSpace(command), true
+}
+
+// geminiHooks are an extension.
+var geminiHooks = Hooks{
+	Folder: func(home string, getenv func(string) string) string {
+		return path.Join(cmp.Or(getenv("GEMINI_CLI_HOME"), home), ".gemini")
+	},
+	Files: func(a *Agent) []HookFile {
+		return []HookFile{
+			{Path: "extensions/agent-reaper/hooks/hooks.json", Content: a.hooksJSON(a.hookLine(), time.Millisecond)},
+			{Path: "extensions/agent-reaper/gemini-extension.json", Content: `{ "name": "agent-reaper", "version": "1.0.0" }` + "\n"},
+		}
+	},
+	Events: []HookEvent{
+		{"SessionStart", "", SessionStarts},
+		{"BeforeAgent", "", TurnStarts},
+		{"BeforeTool", "run_shell_command", BeforeTool},
+		{"Notification", "", AsksUser}, // its only kind is ToolPermission
+		{"AfterTool", "", AfterTool},
+		{"AfterAgent", "", TurnEnds},
+		{"SessionEnd", "", SessionEnds},
+	},
+	ShellTool:      "run_shell_command",
+	FolderField:    "dir_path",
+	SilentApproval: true,
+	SilentCancel:   true,
+	Refuse:         func(reason string) string { return asJSON(map[string]string{"decision": "deny", "reason": reason}, "") },
+	Brief:          addContextAtStart,
 }

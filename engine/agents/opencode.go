@@ -1,5 +1,13 @@
 package agents
 
+import (
+	"cmp"
+	_ "embed"
+	"path"
+	"strconv"
+	"strings"
+)
+
 var _ = add(Agent{
 	Type: "opencode", Title: "opencode",
 	Programs: `
@@ -22,4 +30,33 @@ opencode web
 	OpensWithPrompt:      true,
 	CommandsLeadSessions: true,
 	Animates:             true,
+	Hooks:                &opencodeHooks,
 })
+
+// opencodeModule runs inside opencode, and gives its events to reap in the form that the other agents use.
+//
+//go:embed opencode.js
+var opencodeModule string
+
+var opencodeHooks = Hooks{
+	Folder: func(home string, getenv func(string) string) string {
+		return path.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), path.Join(home, ".config")), "opencode")
+	},
+	Files: func(*Agent) []HookFile {
+		filled := strings.NewReplacer("{{path}}", HookPath, "{{timeout}}", strconv.FormatInt(hookTimeout.Milliseconds(), 10))
+		return []HookFile{{Path: "plugins/agent-reaper.js", Content: filled.Replace(opencodeModule)}}
+	},
+	Events: []HookEvent{
+		{"loaded", "", AgentStarts},
+		{"session.created", "", SessionStarts},
+		{"session.busy", "", TurnStarts},
+		{"tool.execute.before", "", BeforeTool},
+		{"asked", "", AsksUser},
+		{"answered", "", UserAnswered},
+		{"tool.execute.after", "", AfterTool},
+		{"session.idle", "", TurnEnds},
+	},
+	ShellTool: "bash",
+	Refuse:    func(reason string) string { return "refuse\n" + reason },
+	Brief:     func(text string) string { return "brief\n" + text },
+}
