@@ -6,41 +6,46 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/progrium/darwinkit/objc"
 )
 
-// deepen makes a call with the stack partly used, so that in some goroutines it has to grow during the call.
-func deepen(frames int, call func()) {
-	var filler [64]byte
-	if frames == 0 {
-		call()
-	} else {
-		deepen(frames-1, call)
+// scribble grows the stack, and fills it with what is no pointer.
+//
+//go:noinline
+func scribble(frames int) byte {
+	var filler [200]byte
+	for i := range filler {
+		filler[i] = 0xff
 	}
-	runtime.KeepAlive(&filler)
+	if frames == 0 {
+		return 0
+	}
+	return scribble(frames-1) + filler[frames%len(filler)]
 }
 
-// Without the flag in scripts/darwinkit-flag on this package too, libffi is left pointing into a stack that has moved.
+// Without the flag in scripts/darwinkit-flag on this package too, libffi is left pointing into a stack that the collector
+// has shrunk, and that another goroutine has taken over.
 func TestCallsSurviveStacksThatMove(t *testing.T) {
 	go func() {
 		for t.Context().Err() == nil {
 			runtime.GC()
 		}
 	}()
-	class := objc.GetClass("NSNumber")
-	for round := range 400 {
+	var number objc.Object
+	objc.WithAutoreleasePool(func() { number = objc.Call[objc.Object](objc.GetClass("NSNumber"), objc.Sel("numberWithLong:"), 123456).Retain() })
+	value := objc.Sel("longValue")
+	for end := time.Now().Add(5 * time.Second); time.Now().Before(end); {
 		var calls sync.WaitGroup
-		for i := range 16 {
+		for i := range 32 {
 			calls.Go(func() {
-				objc.WithAutoreleasePool(func() {
-					deepen((round+i)%97, func() {
-						number := objc.Call[objc.Object](class, objc.Sel("numberWithLong:"), round)
-						if got := objc.Call[int](number, objc.Sel("longValue")); got != round {
-							t.Errorf("got %d, want %d", got, round)
-						}
-					})
-				})
+				scribble(8 * i)
+				for range 200 {
+					if got := objc.Call[int](number, value); got != 123456 {
+						t.Errorf("got %d", got)
+					}
+				}
 			})
 		}
 		calls.Wait()
