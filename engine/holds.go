@@ -65,7 +65,7 @@ func (e *Engine) SetPause(pause report.Pause) error {
 func (e *Engine) setKept(boot string, ids []proc.ID, keep bool) error {
 	return e.store.holds.Update(func(h *Holds) error {
 		h.kept = slices.DeleteFunc(h.kept, func(k keptProcess) bool {
-			return k.boot != boot || slices.Contains(ids, k.ID) || !e.scanner.Alive(k.ID)
+			return k.boot != boot || slices.Contains(ids, k.ID) || !e.scanner.Alive(k.ID) && !e.progress.Memory.HasTie(k.ID)
 		})
 		for _, id := range ids {
 			if keep {

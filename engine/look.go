@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 
+	"agentreaper/engine/container"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
@@ -20,7 +21,8 @@ type question struct {
 // judgement is a report, and the memory that it passes on if it counts as a sweep.
 type judgement struct {
 	*report.Report
-	memory verdict.Memory
+	memory  verdict.Memory
+	engines *container.Engines
 }
 
 // Preview judges as a sweep would now, but advances nothing and stops nothing.
@@ -92,10 +94,12 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 	r := &report.Report{
 		Snapshot: snapshot, Catalog: e.settings.catalog, Settings: e.settings.Settings, Whitelist: e.settings.inForce(snapshot.Now), Home: e.Paths.Home,
 		Pause: stored.holds.pause.At(snapshot.Now), Kept: stored.holds.keptIn(snapshot.Boot), Sweeps: stored.Sweeps, Problems: stored.problems,
+		StandIns: stored.Memory.StandIns(snapshot),
 	}
 	c := verdict.Case{
 		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Exists: scan.Exists, Holder: e.scanner.Holder, Blind: stored.check.Blind,
 		Catalog: r.Catalog, Memory: stored.Memory, Policy: r.Settings.Policy, Intent: q.intent, Kept: r.Kept, Projects: e.projects,
+		Engines: stored.engines,
 	}
 	if q.explain != nil {
 		if p := q.explain(r); p != nil {
@@ -107,7 +111,7 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 	r.Left, r.Spared = agentsApart(ruling.Spared)
 	r.Settle()
 	e.jobs.note(r, ruling.Inquiry)
-	return judgement{r, ruling.Memory}
+	return judgement{r, ruling.Memory, stored.engines}
 }
 
 func leftovers(findings []verdict.Finding) map[proc.ID][]string {

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 
+	"agentreaper/engine/container"
 	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
@@ -19,6 +20,8 @@ type state struct {
 	// unread is why the progress could not be read.
 	unread   error
 	problems report.Problems
+	// engines limits the time that one sweep or action spends on containers.
+	engines *container.Engines
 }
 
 // progress is what sweeps pass on.
@@ -40,7 +43,7 @@ func (e *Engine) load() state {
 	check, checkErr := e.store.check.Get()
 	return state{e.progress, holds, check, stored.Memory, progressErr, report.Problems{
 		Settings: e.settings.problem, Store: cmp.Or(progressErr, upgradeErr, holdsErr, checkErr, e.store.hasRoom()), SelfCheck: check.failure(),
-	}}
+	}, container.New(e.Paths.Home)}
 }
 
 // save stores the memory of a judgement, unless nothing has changed that is worth a write. If by is not empty, the

@@ -42,11 +42,12 @@ func (e *Engine) stopCovered(j judgement, by string, mode recording) error {
 		history.Dump(j.Settings.Forensics, e.Paths.Data, records)
 	}
 
-	outcomes := e.stopper.Stop(j.Snapshot, j.ToStop, j.Settings.TermGrace)
+	outcomes, containers := e.stopTrees(j)
 	err := begin()
 	trees.Complete(records, outcomes, e.scanner)
 	ended := map[proc.ID]bool{}
 	for i, outcome := range outcomes {
+		records[i].Containers = containers[i]
 		root := j.ToStop[i].Root().ID
 		ended[root] = !slices.Contains(outcome.Survivors, root)
 		j.memory.NoteStop(&j.ToStop[i], j.Snapshot.Now, !ended[root])

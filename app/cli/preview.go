@@ -109,6 +109,7 @@ type findingJSON struct {
 	ReadyIn    int                `json:"ready_in_seconds"`
 	Reason     string             `json:"reason"`
 	CleanUp    []string           `json:"clean_up"`
+	Containers []report.Container `json:"containers,omitempty"`
 }
 
 func previewOf(found *report.Report) previewJSON {
@@ -133,5 +134,6 @@ func findingOf(found *report.Report, f *verdict.Finding) findingJSON {
 		Name: f.Name, Kind: string(f.Kind), Agent: f.Agent, Project: f.Project, Ports: append([]int{}, f.Ports...),
 		AgeSeconds: int(f.Age.Seconds()), Memory: f.Memory, CPUPercent: math.Round(10*f.CPUPercent) / 10,
 		ReadyIn: int(math.Ceil(f.ReadyIn.Seconds())), Reason: f.Reason, CleanUp: append([]string{}, found.Leftovers[f.Root().ID]...),
+		Containers: report.ContainersOf(f),
 	}
 }

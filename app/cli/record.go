@@ -34,6 +34,9 @@ func (p *page) record(r report.Record, verbose bool) {
 	} else {
 		p.recordField("Outcome", term.Plain, recordEndings(r))
 	}
+	if r.Finished {
+		p.recordField("Containers", term.Plain, view.Containers(r))
+	}
 	p.recordField("Cleaned up", term.Plain, r.Removed...)
 	dumps := make([]string, len(r.Dumps))
 	for i, path := range r.Dumps {

@@ -46,7 +46,7 @@ func runCommand() *cobra.Command {
 		if len(stopped) == 0 {
 			out.Line(term.Plain, "Nothing was reaped.")
 		} else {
-			out.Line(term.Green, view.Reaped(stopped))
+			out.Prose(term.Green, view.Reaped(stopped))
 		}
 		out.stopped(stopped, found.Home)
 		out.summary(found)

@@ -103,12 +103,13 @@ func (p *page) agentsStopped(found *report.Report) error {
 		}
 	}
 	if len(found.Stopped) > 0 {
-		p.Line(term.Green, view.Reaped(found.Stopped))
+		p.Prose(term.Green, view.Reaped(found.Stopped))
 	}
 	list(term.Bold, "Spared", found.Spared)
 	list(term.Yellow, "Still running", found.Left)
+	_, runningOn := report.ContainersIn(found.Stopped...)
 	switch {
-	case len(found.Left) > 0:
+	case len(found.Left) > 0, len(runningOn) > 0:
 		return exitStatus(1)
 	case len(found.Stopped) > 0:
 		p.Line(term.Plain, "None is left.")

@@ -37,12 +37,15 @@ func (o Outcome) Notice() Notice {
 
 // Reaped sums up what was stopped: "Reaped 9 processes and freed 1.4 GB."
 func Reaped(records []report.Record) string {
-	freed, survivors := report.Freed(records), report.Survivors(records)
+	freed, survivors := report.Freed(records), 0
+	for i := range records {
+		survivors += records[i].Survivors()
+	}
 	summary := "Reaped " + words.Count(freed.Processes, "process") + " and freed " + words.Bytes(freed.Memory) + "."
 	if survivors > 0 {
 		summary += " " + words.Count(survivors, "process") + " could not be stopped."
 	}
-	return summary
+	return strings.TrimSpace(summary + " " + Containers(records...))
 }
 
 func reaped(r *report.Report) string {

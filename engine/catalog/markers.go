@@ -19,7 +19,8 @@ func (c *Catalog) IsMarker(name []byte) bool {
 		"KITTY_WINDOW_ID", "KITTY_LISTEN_ON", "WEZTERM_UNIX_SOCKET":
 		return true
 	}
-	return agents.IsVariable(name) || slices.ContainsFunc(TerminalVariables, func(known string) bool { return known == string(name) })
+	isIt := func(known string) bool { return known == string(name) }
+	return agents.IsVariable(name) || slices.ContainsFunc(TerminalVariables, isIt) || slices.ContainsFunc(EngineVariables, isIt)
 }
 
 // Marks returns what a process's variables say of the agents above it.

@@ -29,7 +29,7 @@ func (h *stopped) note(r *reader, snapshot *proc.Snapshot, findings []verdict.Fi
 }
 
 // finish cleans up and keeps the records, as far as it can: a guard works with no home, and says nothing of it.
-func (h *stopped) finish(cause trigger, outcome stop.Outcome) {
+func (h *stopped) finish(cause trigger, outcome stop.Outcome, containers map[proc.ID][]report.Container) {
 	if len(outcome.Ended)+len(outcome.Survivors) == 0 || len(h.trees) == 0 {
 		return
 	}
@@ -41,6 +41,9 @@ func (h *stopped) finish(cause trigger, outcome stop.Outcome) {
 		}
 	}
 	records := h.trees.Records("guard")
+	for i := range records {
+		records[i].Containers = containers[h.trees[i].Root().ID]
+	}
 	h.reader.mutex.Lock()
 	defer h.reader.mutex.Unlock()
 	h.trees.Complete(records, shares, h.reader.scanner)

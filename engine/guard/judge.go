@@ -84,5 +84,6 @@ func (t *teardown) judge(snapshot *proc.Snapshot, descendants []*proc.Process) {
 			}
 		}
 	}
+	t.noteContainers(r, findings)
 	t.history.note(r, snapshot, findings)
 }

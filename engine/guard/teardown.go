@@ -9,8 +9,10 @@ import (
 	"syscall"
 	"time"
 
+	"agentreaper/engine/container"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/stop"
+	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
 
@@ -39,6 +41,9 @@ type teardown struct {
 	warned  bool // that the descendants cannot be listed
 	history stopped
 	total   stop.Outcome
+	// withContainers are the trees that hold a container's client.
+	withContainers []verdict.Finding
+	engines        *container.Engines
 }
 
 func (g *guard) tearDown(cause trigger) {
@@ -54,7 +59,7 @@ func (g *guard) tearDown(cause trigger) {
 		t.stopDescendants()
 	}
 	g.command.collect()
-	t.history.finish(cause, t.total)
+	t.history.finish(cause, t.total, t.stopContainers())
 }
 
 func (t *teardown) stopDescendants() {

@@ -41,6 +41,7 @@ func Record(f *verdict.Finding, at proc.Moment, decidedBy string) report.Record 
 		Memory:     f.Memory,
 		CPUPercent: f.CPUPercent,
 		Processes:  make([]report.Process, len(f.Members)),
+		Containers: report.ContainersOf(f),
 		Removed:    []string{},
 		Dumps:      []string{},
 		DumpNotes:  []string{},

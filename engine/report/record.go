@@ -37,7 +37,8 @@ type Record struct {
 	// ServesStdio says that it only talked to the program that started it, and so is of no use in a terminal.
 	ServesStdio bool `json:"serves_stdio,omitzero"`
 
-	Processes []Process `json:"processes"`
+	Processes  []Process   `json:"processes"`
+	Containers []Container `json:"containers,omitempty"`
 
 	// Finished is false while the stop is under way, and stays so if the program was killed in the middle of it.
 	Finished bool     `json:"finished"`
@@ -140,10 +141,11 @@ func Freed(records []Record) (total Tally) {
 	return total
 }
 
-// Survivors counts the processes in records that could not be stopped.
+// Survivors counts the processes and containers in records that could not be stopped.
 func Survivors(records []Record) (count int) {
 	for i := range records {
-		count += records[i].Survivors()
+		_, runningOn := ContainersIn(records[i])
+		count += max(records[i].Survivors(), len(runningOn)) // a container's stand-in is among the processes
 	}
 	return count
 }

@@ -16,6 +16,7 @@ var bases = []struct {
 	basis  Basis
 	proves func(*judge, *tree) *proof
 }{
+	{Severed, (*judge).cutOffContainerClient},
 	{Severed, (*judge).cutOffServer},
 	{Severed, (*judge).cutOffWorker},
 	{Severed, (*judge).cutOffAgent},

@@ -35,7 +35,7 @@ func (j *judge) describe(t *tree) Finding {
 	main := t.main()
 	f := Finding{
 		Verdict: Protected, Basis: t.basis, Protection: t.protection, Reason: t.reason,
-		Members: t.members, Main: main,
+		Members: t.members, Main: main, Containers: j.containersOf(t), Clientless: t.container != "",
 		Name: t.name(), Kind: main.Program.Kind, Subject: main.Program.Subject, Project: t.folder(), Ports: t.ports(),
 		Agent: cmp.Or(main.Program.Agent, t.origin.agent),
 		Age:   j.Snapshot.Now.Sub(t.root().Started), Memory: t.memory(), CPUPercent: t.watch.Percent,
@@ -74,7 +74,10 @@ func (j *judge) describe(t *tree) Finding {
 // evidence lists what was weighed, a sentence each.
 func (j *judge) evidence(t *tree) []string {
 	root, o := t.root(), &t.origin
-	var facts []string
+	facts := j.containerEvidence(t)
+	if t.container != "" {
+		return facts
+	}
 	switch parent := j.Snapshot.ParentOf(root); {
 	case t.detached:
 		facts = append(facts, fmt.Sprintf("It is detached: its parent is PID %d, which adopts orphans.", root.Parent))

@@ -78,6 +78,10 @@ type Finding struct {
 	// knows it by: the program behind the shells and launchers.
 	Members []*proc.Process
 	Main    *proc.Process
+	// Containers are those that its members are the clients of. Clientless says that it is only a container, whose client
+	// has died: its one member then stands in for that client, and is in no snapshot.
+	Containers []Container
+	Clientless bool
 
 	Name    string
 	Kind    catalog.Kind

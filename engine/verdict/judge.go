@@ -20,6 +20,8 @@ type Case struct {
 	Holder func(*proc.Snapshot, proc.Descriptor) *proc.Process
 	// Exists reports whether a guard's witness file is still there. It may be nil.
 	Exists func(path string) bool
+	// Engines answers for containers. If it is nil, they are not looked for.
+	Engines Engines
 	// Blind are the signs that the self-check found this system not to show.
 	Blind proc.Signs
 
@@ -66,6 +68,10 @@ type judge struct {
 	surplus  map[*proc.Process]*tree // by their roots
 	spared   []Finding
 
+	clients      []*client // oldest first
+	containers   []*tree   // those whose clients have died
+	enginesNoted []string
+
 	// These are worked out when they are first needed.
 	terminals  map[proc.Device]bool
 	hosts      []*tree
@@ -81,20 +87,25 @@ func Judge(c Case) Ruling {
 	}
 	j := &judge{Case: c, terms: intents[c.Intent.Purpose], next: c.Memory.successor(c.Snapshot.Boot)}
 	ruling := Ruling{Memory: c.Memory}
-	if !j.terms.targetsOnly {
+	j.findClients()
+	if j.terms.targetsOnly {
+		j.clientless()
+	} else {
 		j.survey()
 		j.matchRules()
 		j.traceLineage()
 		suspects := j.joinPipelines(j.suspects())
 		j.traceOrigins(suspects)
+		j.tieContainers()
 		j.weigh(suspects)
-		ruling = j.rule(j.findings())
+		ruling = j.rule(append(j.findings(), j.clientless()...))
 		ruling.Inquiry = &Inquiry{judge: j}
 	}
 	if j.terms.picks != nil {
 		ruling.Stop = j.terms.picks(j)
 		ruling.Spared = j.spared
 	}
+	ruling.Stop = j.withContainers(ruling.Stop)
 	return ruling
 }
 
@@ -175,7 +186,7 @@ func (j *judge) rule(trees []*tree) Ruling {
 				t.watch.Offered = true
 			}
 		}
-		j.next.Watches[t.root().PID] = t.watch
+		j.keepWatch(t)
 	}
 	if p := j.Snapshot.Find(j.Explain); p != nil && ruling.Explained == nil {
 		ruling.Explained = j.explainForeign(p)

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"agentreaper/engine/proc"
@@ -13,6 +14,9 @@ type Memory struct {
 	Lineage   map[int]Descent     `json:"lineage"` // by PID
 	Watches   map[int]Watch       `json:"watches"` // by the PID of a finding's root
 	Comebacks map[string]Comeback `json:"comebacks"`
+	Ties      map[string]Tie      `json:"ties,omitempty"` // by the container's ID
+	// Engines are the sockets that clients were seen to use, each with the processes that may be behind it.
+	Engines map[string][]proc.ID `json:"engines,omitempty"`
 }
 
 // Descent is where a process came from, as seen while its ancestors lived.
@@ -92,6 +96,8 @@ func (m Memory) successor(boot string) Memory {
 		Lineage:   make(map[int]Descent, len(m.Lineage)),
 		Watches:   make(map[int]Watch, len(m.Watches)),
 		Comebacks: map[string]Comeback{},
+		Ties:      map[string]Tie{},
+		Engines:   map[string][]proc.ID{},
 	}
 }
 
@@ -114,7 +120,7 @@ func (m Memory) watch(p *proc.Process) Watch {
 func (m Memory) SameAs(other Memory) bool {
 	sameWatch := func(a, b Watch) bool { return a.Start == b.Start && a.Clocks == b.Clocks }
 	return m.Boot == other.Boot && maps.Equal(m.Lineage, other.Lineage) && maps.Equal(m.Comebacks, other.Comebacks) &&
-		maps.EqualFunc(m.Watches, other.Watches, sameWatch)
+		maps.EqualFunc(m.Watches, other.Watches, sameWatch) && maps.Equal(m.Ties, other.Ties) && maps.EqualFunc(m.Engines, other.Engines, slices.Equal)
 }
 
 // NoteStop records in a ruling's memory that f was stopped at now, and whether its root outlived that.
@@ -122,7 +128,7 @@ func (m Memory) NoteStop(f *Finding, now time.Time, survived bool) {
 	if f.comeback.key != "" {
 		m.Comebacks[f.comeback.key] = Comeback{Count: f.comeback.count, Stopped: now.Unix()}
 	}
-	if w, ok := m.Watches[f.Root().PID]; ok && survived {
+	if w, ok := m.Watches[f.Root().PID]; ok && survived && !f.Clientless {
 		w.Survived = true
 		m.Watches[f.Root().PID] = w
 	}

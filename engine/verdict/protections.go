@@ -190,7 +190,7 @@ func (j *judge) isWhitelisted(t *tree) string {
 		if !entry.Until.IsZero() && entry.Until.Before(j.Snapshot.Now) {
 			continue
 		}
-		if entry.Covers(t.members) {
+		if entry.Covers(t.members) || j.coversContainer(entry, t) {
 			return "It is on your whitelist."
 		}
 		if (t.root().Cwd == "" || t.main().Cwd == "") && (Exemption{Pattern: entry.Pattern}).Covers(t.members) {

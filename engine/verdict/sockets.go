@@ -168,7 +168,7 @@ func (t *tree) isOutbound(file proc.Descriptor) bool {
 }
 
 func (t *tree) ports() []int {
-	var ports []int
+	ports := slices.Clone(t.published)
 	for _, p := range t.members {
 		for _, file := range p.Files {
 			if file.Kind == proc.TCP && file.Link == proc.Listening {

@@ -20,6 +20,9 @@ type tree struct {
 	// surplus marks one of too many copies of a program under a living host.
 	surplus       bool
 	onlyExplained bool
+	// container is set if the tree is only the stand-in for that container's dead client. It publishes these ports.
+	container string
+	published []int
 
 	// pickedFrom is set if the tree is one of several processes that an intent has picked. It holds them all.
 	pickedFrom *tree
