@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"agentreaper/engine/agents"
+	"agentreaper/engine/container"
 	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
@@ -18,14 +19,16 @@ type jobMemory struct {
 	report    *report.Report
 	inquiry   *verdict.Inquiry
 	inventory *job.Inventory
+	engines   *container.Engines
+	published published
 
 	cpu    map[proc.ID]cpuReading    // by the root of each job that was last measured
 	shares map[proc.ID]memoryReading // by each of their members
 }
 
-func (m *jobMemory) note(r *report.Report, inquiry *verdict.Inquiry) {
+func (m *jobMemory) note(r *report.Report, inquiry *verdict.Inquiry, engines *container.Engines) {
 	if inquiry != nil {
-		m.report, m.inquiry, m.inventory = r, inquiry, nil
+		m.report, m.inquiry, m.inventory, m.engines = r, inquiry, nil, engines
 	}
 }
 
@@ -38,7 +41,7 @@ func (e *Engine) Inventory(r *report.Report) *job.Inventory {
 	if e.jobs.inventory == nil {
 		e.jobs.inventory = job.New(job.Case{
 			Snapshot: r.Snapshot, Read: e.scanner.Read, Findings: e.jobs.report.Findings, Inquiry: e.jobs.inquiry,
-			Listeners: e.scanner.Listeners, Locate: e.Locate, Home: e.Paths.Home, Projects: e.projects,
+			Listeners: e.scanner.Listeners, Published: e.publishedContainers, Locate: e.Locate, Home: e.Paths.Home, Projects: e.projects,
 		})
 	}
 	e.jobs.report = r
@@ -74,14 +77,14 @@ func (e *Engine) stopJobs(targets []proc.ID, by string) (*report.Report, error) 
 		return nil, err
 	}
 	inventory := e.Inventory(whole.Report)
-	covered := slices.DeleteFunc(slices.Clone(targets), func(id proc.ID) bool { return whole.Snapshot.Find(id) == nil })
+	covered := slices.DeleteFunc(slices.Clone(targets), func(id proc.ID) bool { return processOf(whole.Report, id) == nil })
 	if len(covered) == 0 {
 		return whole.Report, report.ErrEnded
 	}
 	// An agent's servers and commands go with it, wherever they work.
 	inScope := map[proc.ID]bool{}
 	for _, id := range covered {
-		if j := inventory.Of(whole.Snapshot.Find(id)); !inScope[id] && inventory.Covers(j) {
+		if j := inventory.Of(processOf(whole.Report, id)); !inScope[id] && inventory.Covers(j) {
 			for _, member := range j.Targets() {
 				inScope[member] = true
 			}
@@ -95,7 +98,7 @@ func (e *Engine) stopJobs(targets []proc.ID, by string) (*report.Report, error) 
 	picked := e.judge(whole.Snapshot, question{intent: verdict.Intent{Purpose: verdict.Overrule, Targets: covered}}, stored)
 	whole.ToStop, whole.Left = picked.ToStop, slices.Concat(picked.Left, picked.Spared)
 	for i := range whole.ToStop {
-		noteOverruled(&whole.ToStop[i], inventory.Of(whole.ToStop[i].Root()))
+		noteOverruled(&whole.ToStop[i], inventory.Of(processOf(whole.Report, whole.ToStop[i].Root().ID)))
 	}
 	err = e.stopCovered(whole, by, evenUnrecorded)
 	if err == nil && len(whole.Stopped) == 0 && len(whole.Left) > 0 {

@@ -94,7 +94,6 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 	r := &report.Report{
 		Snapshot: snapshot, Catalog: e.settings.catalog, Settings: e.settings.Settings, Whitelist: e.settings.inForce(snapshot.Now), Home: e.Paths.Home,
 		Pause: stored.holds.pause.At(snapshot.Now), Kept: stored.holds.keptIn(snapshot.Boot), Sweeps: stored.Sweeps, Problems: stored.problems,
-		StandIns: stored.Memory.StandIns(snapshot),
 	}
 	c := verdict.Case{
 		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Exists: scan.Exists, Holder: e.scanner.Holder, Blind: stored.check.Blind,
@@ -110,7 +109,7 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 	r.Findings, r.Explained, r.ToStop, r.Leftovers = ruling.Findings, ruling.Explained, ruling.Stop, leftovers(ruling.Findings)
 	r.Left, r.Spared = agentsApart(ruling.Spared)
 	r.Settle()
-	e.jobs.note(r, ruling.Inquiry)
+	e.jobs.note(r, ruling.Inquiry, stored.engines)
 	return judgement{r, ruling.Memory, stored.engines}
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"agentreaper/engine/job"
@@ -30,6 +31,8 @@ type memoryReading struct {
 // Measure fills in the CPU and memory of a report's jobs. The CPU is that since this engine last measured them. If it
 // has not done so lately, it watches them for a quarter of a second.
 func (e *Engine) Measure(r *report.Report, jobs ...*job.Job) {
+	// A container's stand-in is no process, and its PID may be another's by now.
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.Kind == job.Container })
 	e.measureMemory(r.Snapshot.Awake, jobs)
 	before, now := e.jobs.cpu, r.Snapshot.Awake
 	e.jobs.cpu = make(map[proc.ID]cpuReading, len(jobs))

@@ -13,6 +13,10 @@ func (in *Inventory) cut(p *proc.Process) *Job {
 	if j := in.jobs[p]; j != nil {
 		return j
 	}
+	if isStandIn(p) {
+		in.jobs[p] = &Job{Kind: Container, Members: []*proc.Process{p}}
+		return in.jobs[p]
+	}
 	if !in.Snapshot.Owns(p) {
 		in.jobs[p] = &Job{Kind: Foreign, Members: []*proc.Process{p}}
 		return in.jobs[p]

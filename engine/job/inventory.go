@@ -19,6 +19,8 @@ type Case struct {
 	Inquiry  *verdict.Inquiry
 	// Listeners is called at most once.
 	Listeners func(*proc.Snapshot) ([]proc.Listener, error)
+	// Published returns the containers that publish ports. It is called at most once, and may be nil.
+	Published func([]proc.Listener) []proc.Container
 	// Locate returns the checkout that a folder is in.
 	Locate func(folder string) Checkout
 	Home   string
@@ -37,16 +39,17 @@ type Inventory struct {
 	begins    map[*proc.Process]bool
 	findings  map[*proc.Process]*verdict.Finding // by each member
 	// callers are the program that looks, and its ancestors.
-	callers   map[*proc.Process]bool
-	listeners []proc.Listener
-	listened  bool
+	callers     map[*proc.Process]bool
+	listeners   []proc.Listener
+	listened    bool
+	containerOn map[portOf]string
 }
 
 // New returns the inventory of a case. It reads nothing yet.
 func New(c Case) *Inventory {
 	in := &Inventory{
 		Case: c, jobs: map[*proc.Process]*Job{}, begins: map[*proc.Process]bool{},
-		findings: map[*proc.Process]*verdict.Finding{}, callers: map[*proc.Process]bool{},
+		findings: map[*proc.Process]*verdict.Finding{}, callers: map[*proc.Process]bool{}, containerOn: map[portOf]string{},
 	}
 	for i := range c.Findings {
 		for _, p := range c.Findings[i].Members {
@@ -94,19 +97,19 @@ func (in *Inventory) All() []*Job {
 		}
 		return !in.Inquiry.IsTop(p) || p.Launch == proc.Service || p.Launch == proc.MaybeService || in.isHost(p) || !in.Inquiry.Origin(p).Detached
 	})
-	return in.list(wanted)
+	return in.list(slices.Concat(wanted, in.standIns(), slices.DeleteFunc(in.holders(0), func(p *proc.Process) bool { return !isStandIn(p) })))
 }
 
 // Under returns every job of the user's that works in a folder or below it, oldest first.
 func (in *Inventory) Under(folder string) []*Job {
-	own := in.Snapshot.Own()
+	own := append(in.Snapshot.Own(), in.standIns()...)
 	in.read(proc.Folder, own...)
 	inside := slices.DeleteFunc(own, func(p *proc.Process) bool { return !proc.IsUnder(p.Cwd, folder) })
 	return slices.DeleteFunc(in.list(inside), func(j *Job) bool { return !j.WorksUnder(folder) })
 }
 
 func (in *Inventory) list(processes []*proc.Process) []*Job {
-	jobs := slices.DeleteFunc(in.OfEach(processes), func(j *Job) bool { return j.Root().Gone || !in.Covers(j) })
+	jobs := slices.DeleteFunc(in.OfEach(processes), func(j *Job) bool { return j.Root().Gone && j.Kind != Container || !in.Covers(j) })
 	slices.SortFunc(jobs, func(a, b *Job) int { return a.Root().Compare(b.Root().ID) })
 	return jobs
 }
@@ -131,9 +134,13 @@ func (in *Inventory) describe(jobs []*Job) {
 	}
 	in.read(proc.Command|proc.Usage, members...)
 	for _, j := range jobs {
-		in.judge(j)
-		j.Name, j.Command, j.Owner = j.Finding.Name, in.commandOf(j), in.ownerOf(j)
-		j.Ports, j.Place = in.portsOf(j), Place{Folder: j.Finding.Project, Deleted: j.Finding.Main.CwdDeleted}
+		if j.Kind == Container {
+			in.describeContainer(j)
+		} else {
+			in.judge(j)
+			j.Command, j.Owner = in.commandOf(j), in.ownerOf(j)
+		}
+		j.Name, j.Ports, j.Place = j.Finding.Name, in.portsOf(j), Place{Folder: j.Finding.Project, Deleted: j.Finding.Main.CwdDeleted}
 		if j.Place.Folder != "" {
 			j.Place.Checkout = in.Locate(j.Place.Folder)
 		}

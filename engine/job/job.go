@@ -15,15 +15,16 @@ type Kind string
 
 // The kinds of job.
 const (
-	Agent    Kind = "agent"    // an agent's own processes, or those of its daemon
-	Server   Kind = "server"   // what an agent started as a server
-	Task     Kind = "task"     // one command of an agent
-	Detached Kind = "detached" // a tree whose parent has gone
-	Program  Kind = "program"  // what a person's shell, an app or a daemon runs
-	Shell    Kind = "shell"    // a shell that a person types in
-	App      Kind = "app"      // an editor, a browser, a terminal
-	Daemon   Kind = "daemon"   // a shared daemon
-	Foreign  Kind = "foreign"  // one process of another user, or of the system
+	Agent     Kind = "agent"     // an agent's own processes, or those of its daemon
+	Server    Kind = "server"    // what an agent started as a server
+	Task      Kind = "task"      // one command of an agent
+	Detached  Kind = "detached"  // a tree whose parent has gone
+	Program   Kind = "program"   // what a person's shell, an app or a daemon runs
+	Shell     Kind = "shell"     // a shell that a person types in
+	App       Kind = "app"       // an editor, a browser, a terminal
+	Daemon    Kind = "daemon"    // a shared daemon
+	Container Kind = "container" // one with no living client. Its one member is a stand-in, which is in no snapshot
+	Foreign   Kind = "foreign"   // one process of another user, or of the system
 )
 
 // OwnerKind is who answers for a job. The values are public: they appear in JSON output.
@@ -111,6 +112,8 @@ type Port struct {
 	Addresses []netip.Addr
 	Holder    *proc.Process
 	Job       *Job
+	// Container is the name of the container that publishes it, if one does. Holder is then its client or its stand-in.
+	Container string
 	// Clients are those outside the job that are connected now, each once.
 	Clients []Client
 }

@@ -40,6 +40,7 @@ func (in *Inventory) listening() []proc.Listener {
 	if !in.listened {
 		in.listeners, in.Problem = in.Listeners(in.Snapshot)
 		in.listened = true
+		in.givePortsToContainers()
 		slices.SortStableFunc(in.listeners, func(a, b proc.Listener) int {
 			return cmp.Or(cmp.Compare(a.Address.Port(), b.Address.Port()), a.Address.Compare(b.Address))
 		})
@@ -57,7 +58,7 @@ func (in *Inventory) portsOf(j *Job) (ports []Port) {
 			continue
 		}
 		if number := int(l.Address.Port()); len(ports) == 0 || ports[len(ports)-1].Number != number {
-			ports = append(ports, Port{Number: number, Holder: l.Holder, Job: j})
+			ports = append(ports, Port{Number: number, Holder: l.Holder, Job: j, Container: in.containerOn[portOf{l.Holder, number}]})
 		}
 		port := &ports[len(ports)-1]
 		port.Addresses = append(port.Addresses, l.Address.Addr())

@@ -32,8 +32,6 @@ type Report struct {
 	Ports []job.Port
 	// Kept are the processes that the user has spared until they exit.
 	Kept []proc.ID
-	// StandIns name the containers whose clients have died. They are not in the snapshot.
-	StandIns []*proc.Process
 
 	Pause    Pause
 	Problems Problems

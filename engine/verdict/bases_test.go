@@ -32,7 +32,7 @@ var lookAlikes = []struct {
 	{"a task that follows their logs", "offered suspected", func(w *world) *proc.Process {
 		return w.start(deadTask(w), "docker compose logs -f")
 	}},
-	{"a server in a container", "reaped severed", func(w *world) *proc.Process {
+	{"a server whose container cannot be identified", "offered suspected", func(w *world) *proc.Process {
 		return seenAsServer(w, "claude", "docker run -i tickets")
 	}},
 	{"a task whose init would pass the signal on to a database", "shared-daemon", func(w *world) *proc.Process {

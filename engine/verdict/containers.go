@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/words"
 )
@@ -40,16 +42,6 @@ func standIn(tie Tie) *proc.Process {
 		Args:    append(strings.Fields(tie.Command), "#", "container", tie.Name, "of", tie.Image),
 		Program: catalog.Program{Kind: catalog.Container, Name: "container " + tie.Name, Subject: tie.Image},
 	}
-}
-
-// StandIns returns the processes by which a person can name the containers whose clients have died.
-func (m Memory) StandIns(snapshot *proc.Snapshot) (found []*proc.Process) {
-	for _, tie := range m.Ties {
-		if m.Boot == snapshot.Boot && snapshot.Find(tie.Client) == nil {
-			found = append(found, standIn(tie))
-		}
-	}
-	return found
 }
 
 // HasTie reports whether a container is tied to this client, which may have died.
@@ -298,4 +290,33 @@ func (j *judge) containerEvidence(t *tree) (facts []string) {
 		facts = append(facts, "It has been a candidate for "+words.Span(j.Snapshot.Awake-clock)+"; its quarantine is "+words.Span(wait)+".")
 	}
 	return facts
+}
+
+// Untied is the finding about a container that no client of an agent is known to have started. Its stand-in has no PID.
+func Untied(c proc.Container, now time.Time) Finding {
+	name, image := mask.Text(c.Name), mask.Text(c.Image)
+	p := standIn(Tie{Name: name, Image: image, Started: c.Created.Unix(), Folder: c.Folder})
+	p.Start, _ = strconv.ParseUint(c.ID[:min(len(c.ID), 12)], 16, 64) // this only tells one row from another
+	p.Args = p.Args[1:]
+	return Finding{
+		Verdict: Protected, Protection: NoBasis, Next: LeftAlone,
+		Reason:   "Nothing shows that an agent started this container, so it is left alone: `docker stop " + name + "` stops it.",
+		Evidence: []string{fmt.Sprintf("Its engine says that container %s (%.12s, of the image %s) publishes the port.", name, c.ID, image)},
+		Members:  []*proc.Process{p}, Main: p, Containers: []Container{{ID: c.ID, Name: name, Image: image}},
+		Name: nameOf(p), Kind: catalog.Container, Project: c.Folder, Ports: c.Ports, Age: now.Sub(c.Created),
+	}
+}
+
+// Sockets lists the engines that a client was seen to use, and that are still awake.
+func (q *Inquiry) Sockets() []string { return slices.Sorted(maps.Keys(q.judge.next.Engines)) }
+
+// ClientOf returns the client that a container is tied to, which may have died, or the zero ID.
+func (q *Inquiry) ClientOf(container string) proc.ID { return q.judge.next.Ties[container].Client }
+
+// explainContainer adds the evidence to the finding of a container that has no living client.
+func (j *judge) explainContainer(f Finding) Finding {
+	if i := slices.IndexFunc(j.containers, func(t *tree) bool { return t.root() == f.Root() }); i >= 0 {
+		f.Evidence = j.containerEvidence(j.containers[i])
+	}
+	return f
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"agentreaper/engine/agents"
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
 
@@ -113,6 +114,9 @@ func (q *Inquiry) Describe(members []*proc.Process) Finding {
 // Explain returns a finding with all its evidence.
 func (q *Inquiry) Explain(f Finding) Finding {
 	j := q.judge
+	if f.Kind == catalog.Container {
+		return j.explainContainer(f)
+	}
 	if !j.Snapshot.Owns(f.Root()) {
 		return f
 	}

@@ -34,6 +34,7 @@ type world struct {
 	awake       time.Duration
 	policy      Policy
 	memory      Memory
+	engine      fakeEngine
 	kept        []proc.ID
 	witnesses   map[string]bool
 	burning     *proc.Process // it uses a whole core
@@ -165,7 +166,7 @@ func (w *world) judge(intent Intent) Ruling {
 	return Judge(Case{
 		Snapshot: snapshot, Read: read, Exists: func(path string) bool { return w.witnesses[path] }, Blind: w.blind,
 		Holder:  func(s *proc.Snapshot, _ proc.Descriptor) *proc.Process { return s.ByPID(w.clientPID) },
-		Catalog: builtIn, Memory: w.memory, Policy: w.policy, Intent: intent, Kept: w.kept,
+		Catalog: builtIn, Memory: w.memory, Policy: w.policy, Intent: intent, Kept: w.kept, Engines: &w.engine,
 	})
 }
 
