@@ -85,7 +85,7 @@ func readDocument(paths Paths, path string) (document, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return document{path: path}, checkMissing(paths, path)
 	}
-	if err == nil && path == paths.ChoicesFile() && len(bytes.TrimSpace(source)) == 0 {
+	if err == nil && len(bytes.TrimSpace(source)) == 0 {
 		err = checkEmptied(paths, path)
 	}
 	if err != nil {

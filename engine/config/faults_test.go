@@ -87,6 +87,22 @@ func TestEmptiedChoicesAreAFault(t *testing.T) {
 	load(t, paths)
 }
 
+func TestAnEmptiedConfigIsAFaultOnlyIfItHeldAWhitelist(t *testing.T) {
+	const whitelist = "[[whitelist]]\npattern = 'vite'\n"
+	paths := scratch(t, whitelist)
+	load(t, paths)
+	write(t, paths.ConfigFile(), "")
+	_, err := Load(paths)
+	wantError(t, err, "held a whitelist", "delete it")
+
+	must(t, os.Remove(paths.ConfigFile()))
+	load(t, paths)
+	for _, source := range []string{"", whitelist, "# Nothing for now\n", "", whitelist, "quarantine = '1h'", ""} {
+		write(t, paths.ConfigFile(), source)
+		load(t, paths)
+	}
+}
+
 func TestStampFollowsAProjectsLink(t *testing.T) {
 	for _, source := range []string{"[[whitelist]]\nPROJECT = '~/current/web'", "[[rule]]\ntier = 'dedupe'\npattern = 'vite'\nproject = '~/current/web'"} {
 		paths := scratch(t, source)
