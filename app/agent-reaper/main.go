@@ -81,5 +81,9 @@ func afterCrash() error {
 	if err = errors.Join(engine.RefuseRoot(), pathsErr, err); err != nil {
 		return err
 	}
-	return errors.Join(crash.Save(paths.Data, os.Stdin), login.Restart(paths, executable))
+	if err = crash.Save(paths.Data, os.Stdin); err == nil {
+		_, cause := crash.Last(paths.Data)
+		log.Printf("the app crashed, and its report is in %s: %s", crash.File(paths.Data), cause)
+	}
+	return errors.Join(err, login.Restart(paths, executable))
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"agentreaper/engine/config"
 	"agentreaper/engine/files"
@@ -24,7 +27,8 @@ const CrashedFlag = "--crashed"
 const maxRestarts, restartWindow = 3, 10 * time.Minute
 
 // WatchForCrash arranges that if this program crashes, executable is run with CrashedFlag. Call cancel when it begins to
-// quit. Being killed is no crash: Force Quit and `kill -9` must stop a program that stops others.
+// quit. Being killed is no crash: Force Quit and `kill -9` must stop a program that stops others. From here on, only
+// the log package reaches stderr.
 func WatchForCrash(executable string) (cancel func(), err error) {
 	// A shell that waits on a pipe uses no CPU and little memory. If the app ends without a report, so does the shell.
 	watcher := exec.Command("/bin/sh", "-c",
@@ -39,7 +43,25 @@ func WatchForCrash(executable string) (cancel func(), err error) {
 	if err = startDetached(watcher); err == nil {
 		err = debug.SetCrashOutput(crashOutput, debug.CrashOptions{})
 	}
+	if err == nil {
+		err = leaveStderrToLog()
+	}
 	return func() { _ = debug.SetCrashOutput(nil, debug.CrashOptions{}) }, err
+}
+
+// leaveStderrToLog gives stderr to the log package alone. The runtime prints a crash there too, with any secret unmasked.
+func leaveStderrToLog() error {
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	stderr, err := unix.FcntlInt(uintptr(unix.Stderr), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	log.SetOutput(os.NewFile(uintptr(stderr), "stderr"))
+	return unix.Dup2(int(null.Fd()), unix.Stderr)
 }
 
 // Restart starts the app after a crash, unless systemd will, or it keeps crashing.

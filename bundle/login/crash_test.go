@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"slices"
@@ -32,13 +33,13 @@ func TestMain(m *testing.M) {
 		os.Exit(0)
 	}
 	cancel, err := WatchForCrash(self)
-	fmt.Fprintln(os.Stderr, "started", err)
+	log.Println("started", err)
 	switch ending {
 	case "panic while quitting":
 		cancel()
 		panic("late")
 	case "panic":
-		panic("early")
+		panic("--password hunter2")
 	case "abort":
 		_ = syscall.Kill(os.Getpid(), syscall.SIGABRT)
 	case "kill":
@@ -63,7 +64,7 @@ func TestTheAppComesBackOnlyAfterACrashAndNotForEver(t *testing.T) {
 		output, _ := app.CombinedOutput() // it returns when the last process that shares the output has ended
 		printed := string(output)
 		if strings.Count(printed, "started <nil>") != c.starts || strings.Count(printed, "with a trace: true") != c.reports ||
-			strings.Contains(printed, "crashed 4 times in 10 minutes") != (c.starts > 1) {
+			strings.Contains(printed, "crashed 4 times in 10 minutes") != (c.starts > 1) || strings.Contains(printed, "hunter2") {
 			t.Errorf("%+v:\n%s", c, printed)
 		}
 	}
