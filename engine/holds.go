@@ -47,6 +47,12 @@ func (h Holds) keptIn(boot string) (ids []proc.ID) {
 // Holds reads the pause and the kept processes. It does not touch the database.
 func (e *Engine) Holds() (Holds, error) { return e.store.holds.Get() }
 
+// Pause is the pause that is in force. It does not touch the database.
+func (e *Engine) Pause() (report.Pause, error) {
+	holds, err := e.Holds()
+	return holds.pause.At(e.clock.Now()), err
+}
+
 // Restore stores holds again after the data folder was deleted.
 func (e *Engine) Restore(lost Holds) error {
 	return e.store.holds.Update(func(h *Holds) error { h.add(lost); return nil })

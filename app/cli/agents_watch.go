@@ -133,6 +133,10 @@ func readBar(e *engine.Engine) (barJSON, error) {
 	bar := barJSON{Format: jsonFormat}
 	if status, err := control.Send(e.Paths.Socket(), control.Ask); err == nil {
 		bar.Agents, bar.Counts, bar.Pause, bar.Problem, bar.trouble = status.Agents, status.Counts, status.Pause, status.Problem, status.Trouble
+		// The app learns of a pause only at its next look, which comes after the prompt that follows `reap pause`.
+		if pause, err := e.Pause(); err == nil {
+			bar.Pause = pause
+		}
 		return bar, nil
 	}
 	found, err := e.Preview()

@@ -70,6 +70,18 @@ func TestAnAppThatWasReplacedMeanwhileQuits(t *testing.T) {
 	})
 }
 
+func TestTheBarFollowsAPauseAtOnce(t *testing.T) {
+	play(t, func(s *scene) {
+		s.launch()
+		for _, command := range []string{"pause", "resume"} {
+			s.Reap(command)
+			if bar := s.Reap("bar"); strings.Contains(strings.ToLower(bar), "paused") != (command == "pause") {
+				t.Errorf("after %s the bar is %q", command, bar)
+			}
+		}
+	})
+}
+
 func TestTheAppComesBackAfterACrashAndDoctorShowsIt(t *testing.T) {
 	play(t, func(s *scene) {
 		first := s.launch()
