@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentreaper/engine"
+	"agentreaper/engine/config"
 	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
 )
@@ -62,7 +63,11 @@ func withPreview(project *string, run func(*page, *engine.Engine, *report.Report
 
 // warnOfMissing catches a mistyped folder. It is no error, because a deleted worktree is a common home of leaks.
 func (p *page) warnOfMissing(folder string) {
-	if _, err := scan.WithTimeout(folder, os.Stat); folder != "" && errors.Is(err, os.ErrNotExist) {
+	if folder == "" {
+		return
+	}
+	meant, _ := config.ResolveProject(folder) // the command reports that failure itself
+	if _, err := scan.WithTimeout(meant, os.Stat); meant != "" && errors.Is(err, os.ErrNotExist) {
 		p.warn(errors.New("there is no folder " + folder))
 	}
 }

@@ -60,6 +60,10 @@ func TestASlipOfTheHandIsNotTakenAsMeant(t *testing.T) {
 	wantExit(t, w.Run("reap", "whitelist", "add", w.Home), 0, "--project")
 	wantExit(t, w.Run("reap", "preview", "--project", "nope"), 0, "there is no folder nope")
 	wantExit(t, w.Run("reap", "whitelist", "add", "--project=~/nope"), 0, "everything in ~/nope", "there is no folder")
+	w.Mkdir(w.Home + "/my app")
+	if result := w.Run("reap", "whitelist", "add", "--project", `~/my\ app`); result.Stderr != "" || !strings.Contains(result.Stdout, "in ~/my app") {
+		t.Errorf("a dragged path: %v", result)
+	}
 }
 
 func TestCommandsPointToWhatComesNext(t *testing.T) {
