@@ -14,7 +14,7 @@ import (
 	"agentreaper/engine/verdict"
 )
 
-// fallback is what is stored of the last settings that could be read. It lets a person look and stop agents while the
+// fallback is what is stored of the last settings that could be read. It lets a person look and stop things while the
 // settings are broken, and holds no secret.
 type fallback struct {
 	Whitelist []fallbackEntry    `json:"whitelist"`
@@ -77,7 +77,7 @@ func (e *Engine) rememberSettings() {
 	}
 }
 
-// Whitelist adds an entry to the user's whitelist. Stopping agents then spares it even if the settings are broken.
+// Whitelist adds an entry to the user's whitelist. A stop that a person asks for then spares it even if the settings are broken.
 func (e *Engine) Whitelist(entry settings.Entry) error {
 	if err := config.Whitelist(e.Paths, entry); err != nil {
 		return err
@@ -114,7 +114,7 @@ func (e *Engine) fallBack(cause error) (s userSettings, err error) {
 	if len(s.Whitelist) == 0 {
 		whitelist += ", which is empty"
 	}
-	s.problem = fmt.Errorf("nothing is reaped until the settings are fixed, and stopping agents goes by %s: %w", whitelist, cause)
+	s.problem = fmt.Errorf("nothing is reaped unasked until the settings are fixed, and a stop that you ask for goes by %s: %w", whitelist, cause)
 
 	// A new catalogue would cost the scanner all that it remembers.
 	if e.settings.catalog != nil && slices.Equal(s.Programs, e.settings.Programs) {

@@ -68,7 +68,7 @@ func TestBrokenSettingsStopSweepsButNotAPerson(t *testing.T) {
 
 	e := m.engine()
 	_, sweepErr := e.Sweep(BySweep)
-	_, approveErr := m.act(report.Reap, leak)
+	_, approveErr := e.Stop(verdict.Intent{Purpose: verdict.ApproveAll}, "test")
 	list, err := e.Agents()
 	m.check(err)
 	stopped := m.must(e.Stop(verdict.Intent{Purpose: verdict.StopAgents, Targets: []proc.ID{listed.ID, other.ID, custom.ID}}, "test"))
@@ -90,9 +90,32 @@ func TestBrokenSettingsStopSweepsButNotAPerson(t *testing.T) {
 		}
 	}
 
-	m.configure("")
+	m.configure("# mended")
 	m.must(e.Sweep(BySweep))
 	m.wantAlive(leak, false)
+}
+
+func TestAStopOfWhatAPersonPickedGoesByTheLastWhitelist(t *testing.T) {
+	for _, kind := range []report.Kind{report.Reap, report.StopJob} {
+		m := newMachine(t)
+		picked, listed := m.job("ruby import.rb"), m.job("ruby export.rb")
+		m.configure("[[whitelist]]\npattern = 'export.rb'\n")
+		m.must(m.engine().Sweep(BySweep))
+		progress := string(m.documents["progress"])
+		m.configure("[[whitelist]]\npatern = 'export.rb'\n")
+
+		if r := m.must(m.act(kind, picked)); len(r.Stopped) != 1 || r.Problems.Settings == nil {
+			t.Errorf("%s did %+v, with the problems %v", kind, r.Outcome, r.Problems)
+		}
+		m.wantAlive(picked, false)
+		if _, err := m.act(report.Reap, listed); err == nil {
+			t.Error("reaping what was whitelisted did not fail")
+		}
+		m.wantAlive(listed, true)
+		if now := string(m.documents["progress"]); now != progress || now == "" {
+			t.Errorf("%s changed the waits from %s to %s", kind, progress, now)
+		}
+	}
 }
 
 func TestAPatternWithoutItsSecretsMatchesAllThatItDid(t *testing.T) {

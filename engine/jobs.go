@@ -68,7 +68,7 @@ func (e *Engine) stopJobs(targets []proc.ID, by string) (*report.Report, error) 
 	if unlock, err := e.store.Lock(); err == nil {
 		defer unlock()
 	}
-	if _, err := e.Settings(); err != nil {
+	if err := e.refreshSettings(); err != nil {
 		return nil, err
 	}
 	stored := e.load()

@@ -83,15 +83,19 @@ func (e *Engine) drain(intent verdict.Intent, by string) (*report.Report, error)
 	})
 }
 
-// stopApproved stops what a person has approved. It does without the lock and the store if it
+// stopApproved stops what a person has approved. It does without the lock, the store and the settings if it
 // must: the leak that is to be stopped may be what has filled the disk.
 func (e *Engine) stopApproved(intent verdict.Intent, by string) (*report.Report, error) {
 	unlock, lockErr := e.store.Lock()
 	if lockErr == nil {
 		defer unlock()
 	}
-	if _, err := e.Settings(); err != nil {
+	if err := e.refreshSettings(); err != nil {
 		return nil, err
+	}
+	// With no targets nobody has seen what would go, as under cron, and the mistake may be in the entry that was to spare it.
+	if e.settings.problem != nil && len(intent.Targets) == 0 {
+		return nil, e.settings.problem
 	}
 	stored := e.load()
 	j, err := e.judgeAfresh(intent, stored)
@@ -99,8 +103,8 @@ func (e *Engine) stopApproved(intent verdict.Intent, by string) (*report.Report,
 		return nil, err
 	}
 	err = e.stopCovered(j, by, evenUnrecorded)
-	// An overrule waives protections, so the waits that it has counted are not a sweep's.
-	if lockErr == nil && intent.Purpose != verdict.Overrule {
+	// An overrule waives protections, and broken settings have no rules, so the waits that those count are not a sweep's.
+	if lockErr == nil && intent.Purpose != verdict.Overrule && j.Problems.Settings == nil {
 		j.Problems.Store = cmp.Or(j.Problems.Store, e.save(j, stored, by))
 		j.Settle()
 	}

@@ -84,7 +84,7 @@ func settingsWarnings(e *engine.Engine) []error {
 func checkConfig(out *page, paths config.Paths) error {
 	loaded, err := config.Load(paths)
 	if err != nil {
-		return fmt.Errorf("%w\nNothing is reaped until this is mended.", err) //nolint:staticcheck // a sentence for the user
+		return fmt.Errorf("%w\nNothing is reaped unasked until this is mended.", err) //nolint:staticcheck // a sentence for the user
 	}
 	warnings, err := config.Warnings(paths)
 	if err != nil {

@@ -57,6 +57,7 @@ func (p *page) act(e *engine.Engine, target string, yes bool, kinds ...report.Ki
 	if err != nil {
 		return err
 	}
+	p.warn(found.Problems.Settings)
 	var questions []string
 	for _, kind := range kinds {
 		choice := view.ActionOf(kind).For(found, []*verdict.Finding{found.Explained})

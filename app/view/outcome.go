@@ -22,7 +22,7 @@ type Outcome struct {
 // OutcomeOf words the outcome in the report that an action returned.
 func OutcomeOf(kind report.Kind, r *report.Report) Outcome {
 	outcome := Outcome{Text: ActionOf(kind).done(r), At: r.Snapshot.Now}
-	if err := errors.Join(r.NotFrozen, r.Unrecorded); err != nil {
+	if err := errors.Join(r.NotFrozen, r.Unrecorded, r.Problems.Settings); err != nil {
 		outcome.Warning = Sentence(err, r.Home)
 	}
 	return outcome

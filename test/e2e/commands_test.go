@@ -206,7 +206,10 @@ func TestWithBrokenSettingsLookingWorksOnAndNamesTheCause(t *testing.T) {
 	newTmux(t, w, "reap", "agents", "top").await(`(?s)config.toml:2.*Claude Code`)
 	wantExit(t, w.Run("reap", "agents", "kill", "1"), 0, "Reaped", "config.toml:2")
 	wantGone(t, claude)
+	wantExit(t, w.Run("reap", "run", "--approve"), 1, "config.toml:2")
 	wantAlive(t, server)
+	wantExit(t, w.Run("reap", "kill", "--yes", pidOf(server)), 0, "Reaped", "last whitelist", "config.toml:2")
+	wantGone(t, server)
 }
 
 func TestEveryListIsAlsoJSON(t *testing.T) {
