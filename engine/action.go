@@ -126,15 +126,15 @@ func (e *Engine) release(r *report.Report, f *verdict.Finding) (*[]verdict.Findi
 }
 
 func (e *Engine) whitelistOrKeep(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
-	if entry := report.EntryFor(f); entry.Pattern != "" {
+	if entry := report.EntryFor(f, e.Locate(f.Project)); entry.Pattern != "" {
 		return &r.Whitelisted, e.Whitelist(entry)
 	}
 	return e.keep(r, f)
 }
 
 func (e *Engine) addRule(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
-	if entry := report.EntryFor(f); entry.Pattern != "" && entry.Project != "" {
-		return &r.RuleAdded, config.AlwaysReap(e.Paths, entry.Pattern, entry.Project)
+	if entry := report.EntryFor(f, e.Locate(f.Project)); entry.Pattern != "" && entry.Project != "" {
+		return &r.RuleAdded, config.AlwaysReap(e.Paths, entry)
 	}
 	return nil, fmt.Errorf("nothing names %s narrowly enough for a rule", f.Name)
 }

@@ -22,14 +22,15 @@ type fallback struct {
 }
 
 type fallbackEntry struct {
-	Pattern string `json:"pattern,omitzero"`
-	Project string `json:"project,omitzero"`
-	Until   int64  `json:"until,omitzero"` // Unix seconds
+	Pattern   string `json:"pattern,omitzero"`
+	Project   string `json:"project,omitzero"`
+	Worktrees bool   `json:"worktrees,omitzero"`
+	Until     int64  `json:"until,omitzero"` // Unix seconds
 }
 
 func fallbackOf(s settings.Settings) (f fallback) {
 	for _, exemption := range s.Whitelist {
-		entry := fallbackEntry{Project: exemption.Project, Until: max(exemption.Until.Unix(), 0)}
+		entry := fallbackEntry{Project: exemption.Project, Worktrees: exemption.Worktrees, Until: max(exemption.Until.Unix(), 0)}
 		if exemption.Pattern != nil {
 			entry.Pattern = withoutSecrets(exemption.Pattern.String())
 		}
@@ -86,7 +87,7 @@ func (e *Engine) Whitelist(entry settings.Entry) error {
 		e.rememberSettings()
 		return nil
 	}
-	added := fallbackEntry{withoutSecrets(entry.Pattern), entry.Project, max(entry.Until.Unix(), 0)}
+	added := fallbackEntry{withoutSecrets(entry.Pattern), entry.Project, entry.Worktrees, max(entry.Until.Unix(), 0)}
 	return e.store.fallback.Update(func(f *fallback) error { f.Whitelist = append(f.Whitelist, added); return nil })
 }
 
@@ -101,7 +102,7 @@ func (e *Engine) fallBack(cause error) (s userSettings, err error) {
 	}
 	s.Rules, s.Whitelist, s.Programs = nil, nil, s.fallback.Programs
 	for _, entry := range s.fallback.Whitelist {
-		exemption := verdict.Exemption{Project: entry.Project}
+		exemption := verdict.Exemption{Project: entry.Project, Worktrees: entry.Worktrees}
 		if entry.Pattern != "" {
 			exemption.Pattern, _ = regexp.Compile(entry.Pattern) // it compiled before it was stored
 		}

@@ -98,7 +98,7 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 	c := verdict.Case{
 		Snapshot: snapshot, Read: e.scanner.Read, Hidden: scan.Hidden, Exists: scan.Exists, Holder: e.scanner.Holder, Blind: stored.check.Blind,
 		Catalog: r.Catalog, Memory: stored.Memory, Policy: r.Settings.Policy, Intent: q.intent, Kept: r.Kept, Projects: e.projects,
-		Engines: stored.engines,
+		Engines: stored.engines, Repositories: e.InRepository,
 	}
 	if q.explain != nil {
 		if p := q.explain(r); p != nil {

@@ -76,7 +76,16 @@ func guardedFolders(home string) []string {
 // Locate returns the git worktree that a folder is in. It never runs git, and gives up on a disk that hangs.
 func (e *Engine) Locate(folder string) job.Checkout { return e.locate(folder).checkout }
 
+// InRepository returns where a folder of a git worktree lies in the main worktree, and whether that could be told.
+func (e *Engine) InRepository(folder string) (inRepository string, sure bool) {
+	reading := e.locate(folder)
+	return reading.checkout.InRepository(folder), reading.sure
+}
+
 func (e *Engine) locate(folder string) placeReading {
+	if folder == "" {
+		return placeReading{}
+	}
 	now, known := e.clock.Now(), &e.places
 	isStale := func(_ string, r placeReading) bool { return now.Sub(r.at).Abs() >= placeLasts }
 	if reading, cached := known.recent[folder]; cached && !isStale(folder, reading) {

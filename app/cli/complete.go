@@ -8,7 +8,6 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/report"
-	"agentreaper/engine/verdict"
 )
 
 // completeNothingElse keeps the shell from offering file names to the commands that take no argument.
@@ -31,16 +30,25 @@ func completing(list func(*report.Report) []cobra.Completion) cobra.CompletionFu
 	}
 }
 
-// completeFindings offers the PID of each finding, with its name.
-func completeFindings(protectedToo bool) cobra.CompletionFunc {
-	return completing(func(found *report.Report) (offers []cobra.Completion) {
-		for i := range found.Findings {
-			if row := view.RowOf(found, &found.Findings[i]); protectedToo || row.Verdict != verdict.Protected {
-				offers = append(offers, cobra.CompletionWithDesc(strconv.Itoa(row.ID.PID), view.Join(row.Title(), string(row.Verdict))))
-			}
+// completeJobs offers the PID and the ports of each job, with its name. several says that the command takes more than one.
+func completeJobs(several bool) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+		if len(args) > 0 && !several {
+			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return offers
-	})
+		// A failure offers nothing: the command will report it.
+		_ = withPreview(nil, func(_ *page, e *engine.Engine, found *report.Report) error {
+			for _, j := range e.Inventory(found).All() {
+				about := view.Join(view.JobTitle(j), view.JobNext(j))
+				offers = append(offers, cobra.CompletionWithDesc(strconv.Itoa(j.Root().PID), about))
+				for _, port := range j.Ports {
+					offers = append(offers, cobra.CompletionWithDesc(":"+strconv.Itoa(port.Number), about))
+				}
+			}
+			return nil
+		})(cmd, nil)
+		return offers, cobra.ShellCompDirectiveNoFileComp
+	}
 }
 
 func whitelistPatterns(found *report.Report) (offers []cobra.Completion) {

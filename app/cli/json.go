@@ -31,5 +31,6 @@ func printJSON[T any](out *page, document T) error {
 		}
 	}
 	out.Add(line.String())
+	annotate(out.cmd, printedJSON)
 	return nil
 }

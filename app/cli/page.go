@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -19,9 +20,16 @@ import (
 type page struct {
 	*term.Page
 	cmd *cobra.Command
+	to  io.Writer
+	// result is what a command that acts has done, for --json.
+	result resultJSON
 }
 
-func newPage(cmd *cobra.Command) *page { return &page{term.For(cmd.OutOrStdout()), cmd} }
+func newPage(cmd *cobra.Command) *page { return pageOn(cmd, cmd.OutOrStdout()) }
+
+func pageOn(cmd *cobra.Command, to io.Writer) *page {
+	return &page{Page: term.For(to), cmd: cmd, to: to}
+}
 
 // runner is what cobra runs.
 type runner = func(*cobra.Command, []string) error
@@ -29,13 +37,16 @@ type runner = func(*cobra.Command, []string) error
 // withPage runs a command, and prints its page even if it fails.
 func withPage(run func(*page, []string) error) runner {
 	return func(cmd *cobra.Command, args []string) error {
+		if cmd.Annotations[givesResult] != "" && wantsJSON(cmd) {
+			return withResult(cmd, func(out *page) error { return run(out, args) })
+		}
 		out := newPage(cmd)
 		err := run(out, args)
 		return cmp.Or(err, out.flush())
 	}
 }
 
-func (p *page) flush() error { return p.Flush(p.cmd.OutOrStdout()) }
+func (p *page) flush() error { return p.Flush(p.to) }
 
 // say adds a sentence that tells what was done, unless that failed.
 func (p *page) say(failure error, sentence string) error {
@@ -50,12 +61,21 @@ func (p *page) confirm(question string) (bool, error) {
 	if err := p.flush(); err != nil {
 		return false, err
 	}
-	if file, isFile := p.cmd.InOrStdin().(*os.File); !isFile || !tty.IsTerminal(int(file.Fd())) {
+	if !p.canAsk() {
 		return false, usageError{fmt.Errorf("there is no terminal to ask %q on: pass --yes", question)}
+	}
+	// What is asked about must be seen, also when it is being gathered for JSON.
+	if gathered, ok := p.to.(*strings.Builder); ok && wantsJSON(p.cmd) {
+		p.cmd.PrintErr(gathered.String())
 	}
 	p.cmd.PrintErr(words.Clean(question) + " [y/N] ")
 	answer, _ := bufio.NewReader(p.cmd.InOrStdin()).ReadString('\n') // end of input is no
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))), nil
+}
+
+func (p *page) canAsk() bool {
+	file, isFile := p.cmd.InOrStdin().(*os.File)
+	return isFile && tty.IsTerminal(int(file.Fd()))
 }
 
 // mustConfirm returns nil if the user agrees, or has passed --yes. Otherwise it says refusal, and the command fails.

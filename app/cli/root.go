@@ -41,6 +41,7 @@ func rootCommand() *cobra.Command {
 		statusCommand(),
 		previewCommand(),
 		topCommand(),
+		portsCommand(),
 		whyCommand(),
 		statsCommand(),
 		logsCommand(),
@@ -66,6 +67,7 @@ func rootCommand() *cobra.Command {
 	)
 	root.SetHelpCommandGroupID(groupSetUp)
 	root.SetCompletionCommandGroupID(groupSetUp)
+	giveResults(root, false)
 	completeNothingElse(root)
 	refuseUnknownTopics(root)
 	return asStatus(root)
@@ -136,6 +138,7 @@ func Run(args []string) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
+	printError(cmd, args[1:], err)
 	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage || !started {
 		// Such a message quotes what was typed.
 		newPage(root).remark(root.Name() + ": " + mask.Text(err.Error()))

@@ -102,6 +102,7 @@ func (p *page) agentsStopped(found *report.Report) error {
 			p.Table([]term.Column{{Right: true, Style: term.Dim}, {Style: term.Bold}, {}, {Style: term.Dim}}, rows)
 		}
 	}
+	p.noteStop(found)
 	if len(found.Stopped) > 0 {
 		p.Prose(term.Green, view.Reaped(found.Stopped))
 	}

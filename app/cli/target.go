@@ -3,14 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/proc"
+	"agentreaper/engine/job"
 	"agentreaper/engine/report"
 )
 
@@ -40,47 +40,69 @@ func parseTarget(text string) (target, error) {
 	}
 }
 
-func (t target) missing() error {
+func parseTargets(texts []string) (targets []target, err error) {
+	targets = make([]target, len(texts))
+	for i, text := range texts {
+		if targets[i], err = parseTarget(text); err != nil {
+			return nil, err
+		}
+	}
+	return targets, nil
+}
+
+// jobs returns the jobs that hold the target. A port has several if each listens on another address.
+func (t target) jobs(inventory *job.Inventory) []*job.Job {
 	if t.port != 0 {
-		return fmt.Errorf("none of your processes listens on :%d", t.port)
+		return inventory.OnPort(t.port)
 	}
-	return fmt.Errorf("no process has PID %d", t.pid)
-}
-
-// portHint is for someone who left the colon off a port. It is empty unless that port is in use.
-func (t target) portHint(e *engine.Engine) string {
-	if t.pid == 0 {
-		return ""
-	}
-	if found, err := (target{port: t.pid}).explain(e); err != nil || found.Explained == nil {
-		return ""
-	}
-	return fmt.Sprintf(". For the port, write :%d", t.pid)
-}
-
-// explain returns a report whose Explained is the target's finding, or nil if it is not running.
-func (t target) explain(e *engine.Engine) (*report.Report, error) {
-	return e.Explain(func(found *report.Report) *proc.Process {
-		if t.port != 0 {
-			return t.listener(e, found)
-		}
-		return found.Snapshot.ByPID(t.pid)
-	})
-}
-
-// listener looks at the likely programs first, because reading every descriptor of every process is slow.
-func (t target) listener(e *engine.Engine, found *report.Report) *proc.Process {
-	listens := func(p *proc.Process) bool {
-		return slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool {
-			return file.Kind == proc.TCP && file.Link == proc.Listening && int(file.Local.Port()) == t.port
-		})
-	}
-	likely := slices.DeleteFunc(found.Snapshot.Own(), func(p *proc.Process) bool { return !found.Catalog.Notable(p.Name) })
-	for _, processes := range [][]*proc.Process{likely, found.Snapshot.Own()} {
-		e.Read(found, proc.Descriptors, processes...)
-		if i := slices.IndexFunc(processes, listens); i >= 0 {
-			return processes[i]
-		}
+	if j := inventory.OfPID(t.pid); j != nil {
+		return []*job.Job{j}
 	}
 	return nil
+}
+
+// only returns the one job among those that hold the target.
+func (t target) only(jobs []*job.Job, inventory *job.Inventory) (*job.Job, error) {
+	switch len(jobs) {
+	case 0:
+		return nil, t.missing(inventory, "")
+	case 1:
+		return jobs[0], nil
+	}
+	var names []string
+	for _, j := range jobs {
+		names = append(names, fmt.Sprintf("%d (%s)", j.Root().PID, view.JobTitle(j)))
+	}
+	return nil, fmt.Errorf("%d jobs listen on :%d. Name one by its PID: %s", len(jobs), t.port, strings.Join(names, ", "))
+}
+
+// missing says why no job holds the target. clause goes at the end of its first sentence.
+func (t target) missing(inventory *job.Inventory, clause string) error {
+	switch {
+	case t.port == 0 && len(inventory.OnPort(t.pid)) > 0:
+		return fmt.Errorf("no process has PID %d%s. For the port, write :%[1]d", t.pid, clause)
+	case t.port == 0:
+		return fmt.Errorf("no process has PID %d%s", t.pid, clause)
+	case inventory.Problem != nil:
+		return fmt.Errorf("list the ports: %w", inventory.Problem)
+	case inventory.IsTaken(t.port):
+		return fmt.Errorf("none of your processes listens on :%d%s. Another user's process has it, or one that cannot be looked into", t.port, clause)
+	default:
+		return fmt.Errorf("none of your processes listens on :%d%s", t.port, clause)
+	}
+}
+
+// findJob returns a preview, and the job in it that a typed target names.
+func findJob(e *engine.Engine, text string) (*report.Report, *job.Job, error) {
+	wanted, err := parseTarget(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err := e.Preview()
+	if err != nil {
+		return nil, nil, err
+	}
+	inventory := e.Inventory(found)
+	j, err := wanted.only(wanted.jobs(inventory), inventory)
+	return found, j, err
 }

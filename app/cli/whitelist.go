@@ -18,6 +18,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine"
 	"agentreaper/engine/config"
+	"agentreaper/engine/job"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
@@ -39,31 +40,42 @@ func whitelistAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add [PID|:PORT|PATTERN]",
 		Short: "Spare a running program in its project, a pattern or a project",
-		Example: "  reap whitelist add 412\n  reap whitelist add 'python -m http.server' --for 2d\n" +
+		Example: "  reap whitelist add :5173\n  reap whitelist add --once 412\n  reap whitelist add 'python -m http.server' --for 2d\n" +
 			"  reap whitelist add --project ~/code/shop",
 		Args: operands(cobra.MaximumNArgs(1)),
 
-		ValidArgsFunction: completeFindings(true),
+		ValidArgsFunction: completeJobs(false),
 	}
 	project, duration := projectFlag(cmd), cmd.Flags().String("for", "", "only for this `DURATION`")
+	once := cmd.Flags().Bool("once", false, "spare only this running job, until it exits")
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
-		entry, found, err := entryFrom(e, args, *project)
-		if err == nil && found == nil {
+		if *once && (len(args) == 0 || !isTarget(args[0]) || *project != "" || cmd.Flags().Changed("for")) {
+			return usageError{errors.New("--once takes one PID or :PORT, and neither --project nor --for")}
+		}
+		entry, named, err := entryFrom(e, args, *project)
+		if err == nil && named == nil {
 			err = checkTyped(e.Paths.Home, entry)
 		}
 		if err == nil && cmd.Flags().Changed("for") {
 			entry.Until, err = timeAfter(*duration)
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if found != nil && entry.Pattern == "" {
-			return out.do(e, report.Whitelist, proc.IDs(found.Explained.Members))
+		case named == nil:
+		case named.Kind == job.Foreign:
+			return errors.New(view.JobTitle(named) + " is never reaped. " + named.Untouchable)
+		case *once:
+			return out.do(e, report.Keep, named.Targets())
+		case entry.Pattern == "":
+			return out.do(e, report.Whitelist, named.Targets())
 		}
 		if err := e.Whitelist(entry); err != nil {
 			return err
 		}
-		out.warnOfMissing(*project)
+		if *project != "" {
+			out.warnOfMissing(entry.Project)
+		}
 		if info, err := os.Stat(entry.Pattern); err == nil && info.IsDir() && strings.Contains(entry.Pattern, "/") {
 			out.warn(errors.New("that is matched against command lines. To spare all that works in the folder, name it with --project"))
 		}
@@ -89,26 +101,32 @@ func checkTyped(home string, entry settings.Entry) error {
 	return nil
 }
 
-// entryFrom is the entry that arguments name. If they name a running process, the report explains it.
-func entryFrom(e *engine.Engine, args []string, project string) (entry settings.Entry, found *report.Report, err error) {
+// entryFrom is the entry that arguments name, and the job if they name a running one.
+func entryFrom(e *engine.Engine, args []string, project string) (entry settings.Entry, named *job.Job, err error) {
 	switch {
 	case len(args) == 0 && project == "":
 		return entry, nil, usageError{errors.New("name a PID, a :PORT or a pattern, or give --project")}
 	case len(args) == 0:
 	case strings.TrimSpace(args[0]) == "":
 		return entry, nil, usageError{errors.New("the pattern is empty")}
-	case strings.Trim(strings.TrimPrefix(args[0], ":"), "0123456789") != "":
+	case !isTarget(args[0]):
 		entry.Pattern = args[0]
 	default:
-		if found, err = findTarget(e, args[0]); err != nil {
+		if _, named, err = findJob(e, args[0]); err != nil {
 			return entry, nil, err
 		}
-		entry = report.EntryFor(found.Explained)
+		entry = report.EntryFor(named.Finding, named.Place.Checkout)
 	}
 	if project != "" {
+		entry.Worktrees = false
 		entry.Project, err = config.ResolveProject(project)
 	}
-	return entry, found, err
+	return entry, named, err
+}
+
+// isTarget tells a PID or a :PORT from a pattern.
+func isTarget(text string) bool {
+	return strings.Trim(strings.TrimPrefix(text, ":"), "0123456789") == ""
 }
 
 func describeEntry(entry settings.Entry) string {
@@ -117,12 +135,19 @@ func describeEntry(entry settings.Entry) string {
 		text = "`" + view.Pattern(entry.Pattern) + "`"
 	}
 	if entry.Project != "" {
-		text += " in " + withTilde(entry.Project)
+		text += " in " + projectOf(entry)
 	}
 	if !entry.Until.IsZero() {
 		text += " until " + entry.Until.Local().Format(untilLayout)
 	}
 	return text
+}
+
+func projectOf(entry settings.Entry) string {
+	if entry.Worktrees {
+		return withTilde(entry.Project) + " and its worktrees"
+	}
+	return withTilde(entry.Project)
 }
 
 const untilLayout = "2 Jan 2006 15:04"
@@ -138,7 +163,7 @@ func whitelistRemoveCommand() *cobra.Command {
 	}
 	project := projectFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
-		named, found, err := entryFrom(e, args, *project)
+		typed, named, err := entryFrom(e, args, *project)
 		if err != nil {
 			return err
 		}
@@ -146,12 +171,12 @@ func whitelistRemoveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		matched := found != nil && view.IsKept(found, found.Explained)
+		matched := named != nil && named.Kept
 		if matched {
-			err = out.do(e, report.Release, proc.IDs(found.Explained.Members))
+			err = out.do(e, report.Release, named.Targets())
 		}
 		for _, entry := range entries {
-			if isNamedBy(entry, named, found) {
+			if named != nil && spares(e, entry, named) || named == nil && isTypedAs(entry, typed) {
 				matched, err = true, errors.Join(err, out.say(config.Unwhitelist(e.Paths, entry), "Removed "+describeEntry(entry)+"."))
 			}
 		}
@@ -163,18 +188,37 @@ func whitelistRemoveCommand() *cobra.Command {
 	return cmd
 }
 
-func isNamedBy(entry, named settings.Entry, found *report.Report) bool {
-	if found != nil {
-		// An entry that spares a whole project is not removed for the sake of one process in it.
-		pattern, err := regexp.Compile(entry.Pattern)
-		return entry.Pattern != "" && err == nil && verdict.Exemption{Pattern: pattern, Project: entry.Project}.Covers(found.Explained.Members)
-	}
-	samePattern := entry.Pattern == named.Pattern || named.Pattern != "" && view.Pattern(entry.Pattern) == named.Pattern
-	return samePattern && (named.Project == "" || entry.Project == named.Project)
+// spares leaves out an entry for a whole project, which is not removed for the sake of one job in it.
+func spares(e *engine.Engine, entry settings.Entry, j *job.Job) bool {
+	pattern, err := regexp.Compile(entry.Pattern)
+	exemption := verdict.Exemption{Pattern: pattern, Project: entry.Project, Worktrees: entry.Worktrees}
+	return entry.Pattern != "" && err == nil && exemption.Covers(j.Members, e.InRepository)
+}
+
+func isTypedAs(entry, typed settings.Entry) bool {
+	samePattern := entry.Pattern == typed.Pattern || typed.Pattern != "" && view.Pattern(entry.Pattern) == typed.Pattern
+	return samePattern && (typed.Project == "" || entry.Project == typed.Project)
 }
 
 func keptFindings(found *report.Report) []verdict.Finding {
 	return slices.DeleteFunc(slices.Clone(found.Findings), func(f verdict.Finding) bool { return !view.IsKept(found, &f) })
+}
+
+// keptJobs returns the findings of the jobs that are kept. What is kept with its agent is not listed apart.
+func keptJobs(e *engine.Engine, found *report.Report) (findings []*verdict.Finding) {
+	var kept []*proc.Process
+	for _, p := range found.Snapshot.Own() {
+		if slices.Contains(found.Kept, p.ID) {
+			kept = append(kept, p)
+		}
+	}
+	inventory := e.Inventory(found)
+	for _, j := range inventory.OfEach(kept) {
+		if inventory.Covers(j) && !slices.ContainsFunc(findings, func(f *verdict.Finding) bool { return slices.Contains(f.Members, j.Root()) }) {
+			findings = append(findings, j.Finding)
+		}
+	}
+	return findings
 }
 
 type whitelistJSON struct {
@@ -184,10 +228,11 @@ type whitelistJSON struct {
 }
 
 type entryJSON struct {
-	Pattern string    `json:"pattern"`
-	Project string    `json:"project"`
-	Until   time.Time `json:"until,omitzero"`
-	File    string    `json:"file"`
+	Pattern   string    `json:"pattern"`
+	Project   string    `json:"project"`
+	Worktrees bool      `json:"worktrees"`
+	Until     time.Time `json:"until,omitzero"`
+	File      string    `json:"file"`
 }
 
 func listsWhitelist(cmd *cobra.Command) *cobra.Command {
@@ -201,12 +246,12 @@ func listsWhitelist(cmd *cobra.Command) *cobra.Command {
 			if !entry.Until.IsZero() {
 				until = entry.Until.Local().Format(untilLayout)
 			}
-			list.Entries = append(list.Entries, entryJSON{mask.Pattern(entry.Pattern), entry.Project, entry.Until, entry.File})
+			list.Entries = append(list.Entries, entryJSON{mask.Pattern(entry.Pattern), entry.Project, entry.Worktrees, entry.Until, entry.File})
 			source := fmt.Sprintf("%s:%d", filepath.Base(entry.File), entry.Line)
-			rows = append(rows, []string{cmp.Or(view.Pattern(entry.Pattern), "(everything)"), withTilde(entry.Project), until, source})
+			rows = append(rows, []string{cmp.Or(view.Pattern(entry.Pattern), "(everything)"), projectOf(entry), until, source})
 		}
-		for _, f := range keptFindings(found) {
-			list.Kept = append(list.Kept, findingOf(found, &f))
+		for _, f := range keptJobs(e, found) {
+			list.Kept = append(list.Kept, findingOf(found, f))
 			rows = append(rows, []string{view.Name(f.Name) + " (PID " + strconv.Itoa(f.Root().PID) + ")", withTilde(f.Project), "it exits", ""})
 		}
 		if *asJSON {

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,6 +12,8 @@ import (
 	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
+	"agentreaper/engine/job"
+	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
@@ -23,7 +27,7 @@ func whyCommand() *cobra.Command {
 		GroupID: groupLook,
 		Args:    oneTarget,
 
-		ValidArgsFunction: completeFindings(true),
+		ValidArgsFunction: completeJobs(false),
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
@@ -31,34 +35,37 @@ func whyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		found, err := wanted.explain(e)
+		found, err := e.Preview()
 		if err != nil {
 			return err
 		}
 		out.warn(found.Problems.All()...)
-		answer := whyJSON{Format: jsonFormat}
-		answer.Reaped, err = wanted.lastRecord(e)
-		if found.Explained == nil && answer.Reaped == nil {
-			return cmp.Or(err, fmt.Errorf("%w, and none was reaped%s", wanted.missing(), wanted.portHint(e)))
-		}
-		if f := found.Explained; f != nil {
-			answer.Finding = &explainedJSON{findingOf(found, f), append([]string{}, f.Evidence...), view.Outlook(f)}
+		inventory := e.Inventory(found)
+		jobs := wanted.jobs(inventory)
+		reaped, err := wanted.lastRecord(e)
+		if len(jobs) == 0 && reaped == nil {
+			return cmp.Or(err, wanted.missing(inventory, ", and none was reaped"))
 		}
 		if *asJSON {
-			return printJSON(out, answer)
+			return printJSON(out, whyOf(e, found, jobs, reaped))
 		}
-		switch {
-		case found.Explained == nil:
-			out.Line(term.Plain, strings.TrimSpace(args[0])+" was reaped "+words.Span(found.Snapshot.Now.Sub(answer.Reaped.Time))+" ago.")
+		for i, j := range jobs {
+			if i > 0 {
+				out.Blank()
+			}
+			out.explanation(found, j, inventory.Explain(j))
+		}
+		if reaped == nil {
+			return nil
+		}
+		typed, ago := strings.TrimSpace(args[0]), words.Span(found.Snapshot.Now.Sub(reaped.Time))
+		if len(jobs) == 0 {
+			out.Line(term.Plain, typed+" was reaped "+ago+" ago.")
 			out.Blank()
-			out.record(*answer.Reaped, true)
-		case answer.Reaped != nil:
-			out.explanation(found)
+			out.record(*reaped, true)
+		} else {
 			out.Blank()
-			out.Prose(term.Dim, "An earlier "+strings.TrimSpace(args[0])+", "+answer.Reaped.Name+", was reaped "+
-				words.Span(found.Snapshot.Now.Sub(answer.Reaped.Time))+" ago: see `reap logs`.")
-		default:
-			out.explanation(found)
+			out.Prose(term.Dim, "An earlier "+typed+", "+reaped.Name+", was reaped "+ago+" ago: see `reap logs`.")
 		}
 		return nil
 	})
@@ -68,6 +75,7 @@ func whyCommand() *cobra.Command {
 type whyJSON struct {
 	Format  int            `json:"format"`
 	Finding *explainedJSON `json:"finding"` // null if it is not running
+	Job     *jobJSON       `json:"job"`     // likewise
 	Reaped  *report.Record `json:"reaped"`  // the latest record with this PID or port, or null
 }
 
@@ -75,6 +83,18 @@ type explainedJSON struct {
 	findingJSON
 	Evidence []string `json:"evidence"`
 	Next     string   `json:"next"`
+}
+
+// whyOf describes the first of jobs, if there is one.
+func whyOf(e *engine.Engine, found *report.Report, jobs []*job.Job, reaped *report.Record) whyJSON {
+	answer := whyJSON{Format: jsonFormat, Reaped: reaped}
+	if len(jobs) > 0 {
+		j := jobs[0]
+		f := e.Inventory(found).Explain(j)
+		e.Measure(found, j)
+		answer.Finding, answer.Job = &explainedJSON{findingOf(found, f), append([]string{}, f.Evidence...), outlook(j)}, new(jobOf(j))
+	}
+	return answer
 }
 
 func (t target) lastRecord(e *engine.Engine) (*report.Record, error) {
@@ -89,30 +109,71 @@ func (t target) lastRecord(e *engine.Engine) (*report.Record, error) {
 	return &records[0], err
 }
 
-// explanation prints the report's explained finding in full.
-func (p *page) explanation(found *report.Report) {
-	f := found.Explained
-	p.headline(found, f)
+// explanation prints a job in full. f is its finding, with the evidence.
+func (p *page) explanation(found *report.Report, j *job.Job, f *verdict.Finding) {
+	p.headline(found, j, f)
+	p.Blank()
+	facts := [][]string{{"Command", j.Command}, {"Folder", withTilde(j.Place.Folder)}, {"Owner", view.JobOwner(j)}}
+	for _, port := range j.Ports {
+		facts = append(facts, []string{":" + strconv.Itoa(port.Number), cmp.Or(view.Clients(port.Clients), "no client now")})
+	}
+	p.Table([]term.Column{{Style: term.Dim}, {Elastic: true}}, slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
+	p.members(j)
 	if len(f.Evidence) > 0 {
 		p.Heading("Evidence")
 	}
 	for _, fact := range f.Evidence {
 		p.Hang("  - ", term.Plain, fact)
 	}
+	if j.Spared != "" && j.Spared != f.Reason {
+		p.Hang("  - ", term.Plain, j.Spared)
+	}
 	p.Heading("Next")
-	p.Prose(term.Plain, "  "+view.Outlook(f))
+	p.Prose(term.Plain, "  "+outlook(j))
 }
 
-// headline prints a finding's verdict, reason and processes.
-func (p *page) headline(found *report.Report, f *verdict.Finding) {
-	const shown = 25
+// outlook says in full what happens to a job next, and how to stop one that is left alone.
+func outlook(j *job.Job) string {
+	switch {
+	case j.Next != j.Finding.Next:
+		return "It goes with the leftover that it runs under: " + view.JobNext(j) + "."
+	case j.Next == verdict.LeftAlone && j.Untouchable == "":
+		return view.Outlook(j.Finding) + " `reap kill " + strconv.Itoa(j.Root().PID) + "` stops it, and asks first."
+	default:
+		return view.Outlook(j.Finding)
+	}
+}
+
+// headline prints a job's name and ports, and the verdict and reason of f, its finding.
+func (p *page) headline(found *report.Report, j *job.Job, f *verdict.Finding) {
 	row := view.RowOf(found, f)
-	p.Add(p.Paint(term.Bold, view.Join(row.Title(), row.Ports)) + "  " + p.Paint(term.OfVerdict(f.Verdict), string(f.Verdict)) +
+	p.Add(p.Paint(term.Bold, view.Join(view.JobTitle(j), view.Ports(j.PortNumbers()))) + "  " + p.Paint(term.OfVerdict(f.Verdict), string(f.Verdict)) +
 		p.Paint(term.Dim, " ("+cmp.Or(string(f.Basis), string(f.Protection))+")"))
 	p.Prose(term.Plain, row.Reason)
 	if leftovers := row.Leftovers(); leftovers != "" {
 		p.Prose(term.Dim, leftovers)
 	}
+}
+
+// members prints the processes that an action on a job covers, and marks those that hold its ports.
+func (p *page) members(j *job.Job) {
+	const shown, commandShown = 25, 120
+	held := map[*proc.Process][]int{}
+	for _, port := range j.Ports {
+		held[port.Holder] = append(held[port.Holder], port.Number)
+	}
+	var rows [][]string
+	for i, b := range view.Tree(j.Finding.Members) {
+		if member := b.Process; i < shown || held[member] != nil {
+			command := b.Prefix + words.Clip(view.Command(member), commandShown)
+			rows = append(rows, []string{strconv.Itoa(member.PID), words.Bytes(member.Memory), view.Ports(held[member]), command})
+		}
+	}
 	p.Blank()
-	p.Tree(f.Members, shown)
+	p.Table([]term.Column{
+		{Title: "PID", Right: true, Style: term.Dim}, {Title: "MEMORY", Right: true}, {Title: "PORT", Style: term.Bold}, {Title: "COMMAND", Elastic: true},
+	}, rows)
+	if more := len(j.Finding.Members) - len(rows); more > 0 {
+		p.Line(term.Dim, fmt.Sprintf("  and %d more", more))
+	}
 }

@@ -33,14 +33,16 @@ func (l *loader) addRule(b block) *settings.Problem {
 			rule.Pattern, err = f.narrowPattern()
 		case "project":
 			rule.Project, err = f.folder(l.home)
+		case "worktrees":
+			err = onOff(&rule.Worktrees).read(f)
 		}
 		return err
 	})
-	if problem = cmp.Or(problem, b.require("tier"), b.require("pattern")); problem != nil {
+	if problem = cmp.Or(problem, b.require("tier"), b.require("pattern"), b.checkWorktrees()); problem != nil {
 		return problem
 	}
 	problem = b.each(func(f field) error {
-		if f.key == "tier" || f.key == "pattern" || f.key == "project" {
+		if f.key == "tier" || f.key == "pattern" || f.key == "project" || f.key == "worktrees" {
 			return nil
 		}
 		threshold := keyNamed(&l.settings, &rule, f.key)
@@ -64,14 +66,23 @@ func (l *loader) addExemption(b block, path string) *settings.Problem {
 			exemption.Pattern, err = f.protectingPattern()
 		case "project":
 			exemption.Project, err = f.protectedFolder(l.home, path)
+		case "worktrees":
+			err = onOff(&exemption.Worktrees).read(f)
 		case "until":
 			exemption.Until, err = f.moment()
 		}
 		return err
 	})
-	entry.Project, entry.Until = exemption.Project, exemption.Until
+	entry.Project, entry.Worktrees, entry.Until = exemption.Project, exemption.Worktrees, exemption.Until
 	l.settings.Whitelist, l.entries = append(l.settings.Whitelist, exemption), append(l.entries, entry)
-	return cmp.Or(problem, b.require("pattern", "project"))
+	return cmp.Or(problem, b.require("pattern", "project"), b.checkWorktrees())
+}
+
+func (b *block) checkWorktrees() *settings.Problem {
+	if b.index("worktrees") < 0 || b.index("project") >= 0 {
+		return nil
+	}
+	return &settings.Problem{Line: b.field("worktrees").line, Cause: errors.New("worktrees: it widens a project, and this section has none")}
 }
 
 // protectedFolder refuses a path with a slip that it cannot mend, but only in the file that people write. In choices.toml

@@ -38,10 +38,10 @@ func choose(paths Paths, f field) error {
 	})
 }
 
-// AlwaysReap adds an always-kill rule to choices.toml, unless it is there. The project may be empty.
-func AlwaysReap(paths Paths, pattern, project string) error {
-	rule := block{name: ruleBlock, fields: []field{text("tier", string(verdict.AlwaysKill)), text("pattern", pattern)}}
-	if err := rule.setProject(paths.Home, project); err != nil {
+// AlwaysReap adds an always-kill rule to choices.toml, unless it is there. It covers what the entry would spare.
+func AlwaysReap(paths Paths, entry settings.Entry) error {
+	rule := block{name: ruleBlock, fields: []field{text("tier", string(verdict.AlwaysKill)), text("pattern", entry.Pattern)}}
+	if err := rule.setProject(paths.Home, entry); err != nil {
 		return err
 	}
 	return editChoices(paths, func(doc *document) error {

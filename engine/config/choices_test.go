@@ -30,7 +30,7 @@ func contents(t *testing.T, path string) string {
 func TestChoicesAreKeptPrivatelyAndOnce(t *testing.T) {
 	paths := scratch(t, "")
 	for range 2 {
-		must(t, AlwaysReap(paths, settings.PatternFor("yes"), "~/shop"))
+		must(t, AlwaysReap(paths, settings.Entry{Pattern: settings.PatternFor("yes"), Project: "~/shop"}))
 		must(t, Whitelist(paths, settings.Entry{Pattern: "go"}))
 		must(t, SetAutomation(paths, verdict.ReapAll))
 		must(t, SetSwitch(paths, settings.NotifyReaped, false))
@@ -64,8 +64,8 @@ func TestARefusedChoiceChangesNothing(t *testing.T) {
 	paths := scratch(t, "")
 	must(t, Whitelist(paths, settings.Entry{Pattern: "vite"}))
 	before := contents(t, paths.ChoicesFile())
-	wantError(t, AlwaysReap(paths, ".*.*", ""), "nearly any")
-	wantError(t, AlwaysReap(paths, settings.PatternFor(""), "/shop"), "empty")
+	wantError(t, AlwaysReap(paths, settings.Entry{Pattern: ".*.*", Project: ""}), "nearly any")
+	wantError(t, AlwaysReap(paths, settings.Entry{Pattern: settings.PatternFor(""), Project: "/shop"}), "empty")
 	wantError(t, Whitelist(paths, settings.Entry{}), "no pattern or project")
 	wantError(t, Whitelist(paths, settings.Entry{Pattern: "("}), "not a regular expression")
 	wantError(t, Whitelist(paths, settings.Entry{Project: "/\xff"}), "UTF-8")

@@ -29,9 +29,9 @@ func keysOf(blockName string) []string {
 	all, thresholds := keyNames()
 	switch blockName {
 	case ruleBlock:
-		return append([]string{"tier", "pattern", "project"}, thresholds...)
+		return append([]string{"tier", "pattern", "project", "worktrees"}, thresholds...)
 	case whitelistBlock:
-		return []string{"pattern", "project", "until"}
+		return []string{"pattern", "project", "worktrees", "until"}
 	case agentBlock:
 		return []string{"type", "program", "pattern"}
 	case serverBlock:

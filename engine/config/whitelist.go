@@ -44,7 +44,7 @@ func Whitelist(paths Paths, entry settings.Entry) (err error) {
 	// Settings that do not load are no reason to refuse: protecting something is always safe.
 	known, _ := Entries(paths)
 	if slices.ContainsFunc(known, func(e settings.Entry) bool {
-		return e.File == paths.ConfigFile() && e.Until.IsZero() && sameAs(entry)(e)
+		return e.File == paths.ConfigFile() && e.Until.IsZero() && (e.Worktrees || !entry.Worktrees) && sameAs(entry)(e)
 	}) {
 		return nil
 	}
@@ -52,7 +52,7 @@ func Whitelist(paths Paths, entry settings.Entry) (err error) {
 	if entry.Pattern != "" {
 		added.set(text("pattern", entry.Pattern))
 	}
-	if err := added.setProject(paths.Home, entry.Project); err != nil {
+	if err := added.setProject(paths.Home, entry); err != nil {
 		return err
 	}
 	if !entry.Until.IsZero() {
@@ -116,8 +116,8 @@ func absolute(home, folder string) (string, error) {
 	return full, nil
 }
 
-func (b *block) setProject(home, project string) error {
-	folder, err := absolute(home, project)
+func (b *block) setProject(home string, entry settings.Entry) error {
+	folder, err := absolute(home, entry.Project)
 	if folder == "" {
 		return err
 	}
@@ -126,5 +126,8 @@ func (b *block) setProject(home, project string) error {
 		folder += "/"
 	}
 	b.set(text("project", folder))
+	if entry.Worktrees {
+		b.set(field{key: "worktrees", value: "true"})
+	}
 	return nil
 }

@@ -51,7 +51,7 @@ func (in *Inventory) describeContainer(j *Job) {
 		j.Owner = in.sessionOf(j.Root(), owner, Owner{Agent: f.Agent})
 	}
 	if f.Protection == verdict.Whitelisted {
-		j.Spared = f.Reason
+		j.Spared, j.Kept = f.Reason, in.Inquiry.IsKept(j.Members)
 	}
 }
 

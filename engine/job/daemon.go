@@ -31,9 +31,9 @@ func ClientFor(p *proc.Process, clients, work []*proc.Process) (client *proc.Pro
 		return nil, false
 	}
 	agent := clients[0].Program.Agent
-	run, thread := runOf(p, agent), []*proc.Process{p}
+	run, thread := markOf(p, agent).Run, []*proc.Process{p}
 	for _, other := range work {
-		if run != "" && runOf(other, agent) == run {
+		if run != "" && markOf(other, agent).Run == run {
 			thread = append(thread, other)
 		}
 	}

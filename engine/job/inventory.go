@@ -6,6 +6,7 @@ import (
 
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/typed"
 	"agentreaper/engine/verdict"
 )
 
@@ -138,12 +139,10 @@ func (in *Inventory) describe(jobs []*Job) {
 			in.describeContainer(j)
 		} else {
 			in.judge(j)
-			j.Command, j.Owner = in.commandOf(j), in.ownerOf(j)
+			j.Command, j.Owner = typed.Of(j.Members).Line, in.ownerOf(j)
 		}
 		j.Name, j.Ports, j.Place = j.Finding.Name, in.portsOf(j), Place{Folder: j.Finding.Project, Deleted: j.Finding.Main.CwdDeleted}
-		if j.Place.Folder != "" {
-			j.Place.Checkout = in.Locate(j.Place.Folder)
-		}
+		j.Place.Checkout = in.Locate(j.Place.Folder)
 	}
 	if len(jobs) == 0 {
 		return
@@ -177,8 +176,10 @@ func (in *Inventory) judge(j *Job) {
 		return
 	case in.callers[root]:
 		j.Untouchable = "This very command runs under it."
+	case root.Program.Kind == catalog.Reaper && !verdict.IsGuard(root):
+		j.Untouchable = "It is Agent Reaper itself."
 	}
-	j.Spared = in.Inquiry.Spares(j.Members)
+	j.Spared, j.Kept = in.Inquiry.Spares(j.Members), in.Inquiry.IsKept(j.Members)
 }
 
 // withWork returns an agent's processes, and those of the servers and commands that it is the parent of.

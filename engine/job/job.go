@@ -73,6 +73,8 @@ type Job struct {
 	// Spared says why the whitelist or a keep spares it, and Untouchable why not even a person may stop it from here.
 	// Each is a sentence, or empty.
 	Spared, Untouchable string
+	// Kept says that the user has spared it until it exits.
+	Kept bool
 
 	// CPUPercent is its recent share of one core, and Memory counts no shared page twice. Both are zero until measured.
 	CPUPercent float64

@@ -19,7 +19,8 @@ func (in *Inventory) ownerOf(j *Job) Owner {
 		return Owner{Kind: ByAgent, Agent: root.Program.Agent, Process: root, Runner: root}
 	case above != nil:
 		in.read(proc.Environment, root)
-		return in.sessionOf(root, above, Owner{Agent: above.Program.Agent, Run: runOf(root, above.Program.Agent)})
+		mark := markOf(root, above.Program.Agent)
+		return in.sessionOf(root, above, Owner{Agent: above.Program.Agent, Run: mark.Run, Hook: mark.Hook && root.Program.ToolShellOf == ""})
 	case origin.Owner != nil:
 		return in.sessionOf(root, origin.Owner, Owner{Agent: origin.Agent, Run: origin.Run, Guessed: origin.Presumed, Hook: origin.Hook})
 	case origin.Ended:
@@ -63,12 +64,12 @@ func (in *Inventory) isLaunchedAgent(p *proc.Process) bool {
 	return !in.beginsJob(p) && in.Snapshot.ParentOf(p).IsAgent()
 }
 
-// runOf returns the session or thread that p's variables name for one type of agent.
-func runOf(p *proc.Process, agentType string) string {
+// markOf returns what p's variables say of one type of agent.
+func markOf(p *proc.Process, agentType string) agents.Mark {
 	for _, mark := range agents.Marks(p.Env, nil) {
 		if mark.Agent == agentType {
-			return mark.Run
+			return mark
 		}
 	}
-	return ""
+	return agents.Mark{}
 }

@@ -2,7 +2,9 @@ package report
 
 import (
 	"errors"
+	"strings"
 
+	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
@@ -53,10 +55,16 @@ type Outcome struct {
 	NotFrozen error
 }
 
-// EntryFor is the whitelist entry for a finding's program in its project. The pattern is empty if the finding is only
-// an interpreter or a shell, which would cover far too much, or if no entry that a file can hold would cover it.
-func EntryFor(f *verdict.Finding) settings.Entry {
+// EntryFor is the whitelist entry for a finding's program in its project, which lies in checkout. In a repository it
+// holds in every worktree. The pattern is empty if the finding is only an interpreter or a shell, which would cover far
+// too much, or if no entry that a file can hold would cover it.
+func EntryFor(f *verdict.Finding, checkout job.Checkout) settings.Entry {
 	entry := settings.Entry{Pattern: settings.PatternFor(f.Subject), Project: f.Project}
+	if checkout.Worktree != "" {
+		// Each worktree runs its own copy of the program.
+		subject := strings.TrimPrefix(f.Subject, checkout.Worktree+"/")
+		entry = settings.Entry{Pattern: settings.PatternFor(subject), Project: checkout.InRepository(f.Project), Worktrees: true}
+	}
 	if f.Subject == "" || !entry.WouldCover(f.Members) {
 		return settings.Entry{}
 	}

@@ -23,7 +23,9 @@ const CurlyQuotes = "“”„‘’"
 type Entry struct {
 	Pattern string
 	Project string
-	Until   time.Time // zero for no end
+	// Worktrees widens Project to the same folder in every worktree of its repository.
+	Worktrees bool
+	Until     time.Time // zero for no end
 
 	// Where it is written. config.Entries fills these in, and the functions that take an Entry ignore them.
 	File string

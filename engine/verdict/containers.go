@@ -206,7 +206,7 @@ func (j *judge) containersOf(t *tree) (containers []Container) {
 // coversContainer reports whether an entry of the whitelist covers one of a tree's containers, as by its name.
 func (j *judge) coversContainer(entry Exemption, t *tree) bool {
 	return slices.ContainsFunc(j.tiedTo(t), func(id string) bool {
-		return j.next.Ties[id].Whitelisted || entry.Covers([]*proc.Process{standIn(j.next.Ties[id])})
+		return j.next.Ties[id].Whitelisted || entry.Covers([]*proc.Process{standIn(j.next.Ties[id])}, j.Repositories)
 	})
 }
 

@@ -102,11 +102,20 @@ func (q *Inquiry) Spares(members []*proc.Process) string {
 	return q.judge.isWhitelisted(newTree(members))
 }
 
+// IsKept reports whether the user has spared one of these processes until it exits.
+func (q *Inquiry) IsKept(members []*proc.Process) bool {
+	return slices.ContainsFunc(q.judge.Kept, newTree(members).holds)
+}
+
 // Describe returns a finding about processes that are no finding by themselves, such as one command of a living agent.
 func (q *Inquiry) Describe(members []*proc.Process) Finding {
 	j := q.judge
 	if !j.Snapshot.Owns(members[0]) {
 		return *j.explainForeign(members[0])
+	}
+	// A suspect outside the case's projects has been weighed all the same.
+	if t := q.treeOf(members[0]); t != nil && t.suspect && len(t.members) == len(members) {
+		return j.describe(t)
 	}
 	return j.describe(q.part(members))
 }

@@ -22,6 +22,8 @@ type Case struct {
 	Exists func(path string) bool
 	// Engines answers for containers. If it is nil, they are not looked for.
 	Engines Engines
+	// Repositories is asked only for a rule or a whitelist entry that holds in every worktree.
+	Repositories Repositories
 	// Blind are the signs that the self-check found this system not to show.
 	Blind proc.Signs
 

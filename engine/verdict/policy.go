@@ -35,6 +35,8 @@ type Rule struct {
 	Tier    Tier
 	Pattern *regexp.Regexp
 	Project string // if set, only trees that work under this folder
+	// Worktrees widens Project to the same folder in every worktree of its repository.
+	Worktrees bool
 
 	OldAfter    time.Duration
 	HeavyMemory uint64 // bytes
@@ -47,14 +49,60 @@ type Rule struct {
 type Exemption struct {
 	Pattern *regexp.Regexp
 	Project string
-	Until   time.Time
+	// Worktrees widens Project to the same folder in every worktree of its repository.
+	Worktrees bool
+	Until     time.Time
 }
 
-// Covers reports whether the entry applies to the tree of members, whatever the time.
-func (e Exemption) Covers(members []*proc.Process) bool {
+// Repositories returns where a folder of a git worktree lies in the main worktree, and any other folder as it is. sure
+// is false if that cannot be told. It may be nil.
+type Repositories func(folder string) (inRepository string, sure bool)
+
+// worksIn reports whether a tree works under project, in any worktree of its repository. Unless sure, that is a guess.
+func (r Repositories) worksIn(t *tree, project string) (works, sure bool) {
+	if r == nil {
+		return false, true
+	}
+	sure = true
+	for _, folder := range []string{t.folder(), t.root().Cwd} {
+		if folder == "" {
+			continue
+		}
+		inRepository, known := r(folder)
+		if known && proc.IsUnder(inRepository, project) {
+			return true, true
+		}
+		sure = sure && known
+	}
+	return false, sure
+}
+
+func (r *Rule) appliesWhere(t *tree, repositories Repositories) bool {
+	if r.Project == "" || t.worksUnder(r.Project) {
+		return true
+	}
+	if !r.Worktrees {
+		return false
+	}
+	works, _ := repositories.worksIn(t, r.Project)
+	return works
+}
+
+// Covers reports whether the entry applies to the tree of members, whatever the time. A folder that may be one of its
+// worktrees counts as one.
+func (e Exemption) Covers(members []*proc.Process, repositories Repositories) bool {
 	t := newTree(members)
 	matches := func(p *proc.Process) bool { return e.Pattern.MatchString(p.UnmaskedLine()) }
-	return (e.Project == "" || t.worksUnder(e.Project)) && (e.Pattern == nil || t.find(matches) != nil)
+	switch {
+	case e.Pattern != nil && t.find(matches) == nil:
+		return false
+	case e.Project == "" || t.worksUnder(e.Project):
+		return true
+	case !e.Worktrees:
+		return false
+	}
+	works, sure := repositories.worksIn(t, e.Project)
+	return works || !sure
 }
 
 // Policy is the user's part in a verdict.

@@ -186,14 +186,19 @@ func (j *judge) isWhitelisted(t *tree) string {
 	if slices.ContainsFunc(j.Kept, t.holds) {
 		return "You chose to keep it until it exits."
 	}
+	members := t.members
+	// A launcher such as npm passes a signal on to its program, so it is spared with it.
+	if t.pickedFrom != nil && t.root().Program.Wrapper {
+		members = headOf(t.root(), j.Snapshot.Children)
+	}
 	for _, entry := range j.Policy.Whitelist {
 		if !entry.Until.IsZero() && entry.Until.Before(j.Snapshot.Now) {
 			continue
 		}
-		if entry.Covers(t.members) || j.coversContainer(entry, t) {
+		if entry.Covers(members, j.Repositories) || j.coversContainer(entry, t) {
 			return "It is on your whitelist."
 		}
-		if (t.root().Cwd == "" || t.main().Cwd == "") && (Exemption{Pattern: entry.Pattern}).Covers(t.members) {
+		if (t.root().Cwd == "" || t.main().Cwd == "") && (Exemption{Pattern: entry.Pattern}).Covers(members, nil) {
 			return "Its folder could not be read, and your whitelist may cover it."
 		}
 	}

@@ -62,7 +62,7 @@ func (j *judge) applyRules(t *tree) bool {
 	for i := range j.Policy.Rules {
 		rule := &j.Policy.Rules[i]
 		match := t.find(j.rules.of(i))
-		if match == nil || rule.Project != "" && !t.worksUnder(rule.Project) {
+		if match == nil || !rule.appliesWhere(t, j.Repositories) {
 			continue
 		}
 		if why, met := j.meets(t, i, match); met {
@@ -115,7 +115,7 @@ func (j *judge) newestCopies(position int) []proc.ID {
 	if rule.Project != "" {
 		j.need(proc.Folder, copies...)
 		j.fetch()
-		copies = slices.DeleteFunc(copies, func(p *proc.Process) bool { return !proc.IsUnder(p.Cwd, rule.Project) })
+		copies = slices.DeleteFunc(copies, func(p *proc.Process) bool { return !rule.appliesWhere(newTree([]*proc.Process{p}), j.Repositories) })
 	}
 	j.keptCopies[position] = proc.IDs(copies[:min(rule.Keep, len(copies))])
 	return j.keptCopies[position]
