@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"agentreaper/engine/agents"
 	"agentreaper/engine/monitor"
@@ -54,6 +53,7 @@ func (e *Engine) thresholds() monitor.Thresholds {
 func (e *Engine) listAgents(snapshot *proc.Snapshot, problem error) *report.AgentList {
 	c := monitor.Case{
 		Snapshot: snapshot, System: e.scanner, Catalog: e.settings.catalog, Thresholds: e.thresholds(), Projects: e.projects, Roster: &e.roster,
+		Home: e.Paths.Home, Exists: fileExists, WereWorking: e.monitor.Working(),
 	}
 	seen, sure := e.monitor.Look(c)
 	if e.roster.Merge(c, seen) && problem == nil {
@@ -61,7 +61,7 @@ func (e *Engine) listAgents(snapshot *proc.Snapshot, problem error) *report.Agen
 		problem = e.ChangeRoster(func(r *monitor.Roster) error { r.Merge(c, seen); return nil })
 	}
 	return &report.AgentList{
-		Agents: e.roster.List(c, seen), Snapshot: snapshot, Catalog: c.Catalog, Home: e.Paths.Home,
+		Agents: e.asLastDescribed(e.roster.List(c, seen)), Snapshot: snapshot, Catalog: c.Catalog, Home: e.Paths.Home,
 		Sure: sure, NextCheck: e.monitor.NextCheck(), Problem: problem, SettingsProblem: e.settings.problem, LeftRecord: e.leftRecord,
 	}
 }
@@ -88,8 +88,11 @@ func RecordFolders(r *report.AgentList) []string {
 
 // leftRecord reports whether an agent that has ended left its record behind, as only a crash or a kill does.
 func (e *Engine) leftRecord(p *proc.Process) bool {
-	agent := agents.Of(p.Program.Agent)
-	_, err := scan.WithTimeout(filepath.Join(agent.FolderFor(e.Paths.Home, p.Env), agent.StateFolder, strconv.Itoa(p.PID)+".json"), os.Stat)
+	return fileExists(agents.Of(p.Program.Agent).StateFile(e.Paths.Home, p.Env, p.PID))
+}
+
+func fileExists(file string) bool {
+	_, err := scan.WithTimeout(file, os.Stat)
 	return err == nil
 }
 

@@ -42,6 +42,8 @@ type Engine struct {
 	roster   monitor.Roster
 	jobs     jobMemory
 	places   places
+	// described is what DescribeAgents last found, by each agent's id.
+	described map[int]whereabouts
 }
 
 // scanner reads processes.

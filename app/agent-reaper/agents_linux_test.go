@@ -30,7 +30,7 @@ func TestTheAppTellsWhenAnAgentNeedsYouOrDies(t *testing.T) {
 	if notice := d.AwaitNotice("Claude Code needs you"); !strings.HasPrefix(notice.Body, "shop · pts/") {
 		t.Errorf("the notice says %q", notice.Body)
 	}
-	if bar := d.Reap("bar"); bar != "2 need you\n" {
+	if bar := d.Reap("bar"); bar != "2 need you (shop)\n" {
 		t.Errorf("the bar says %q", bar)
 	}
 	d.Press(d.AwaitNotice("Claude Code needs you"), "default")

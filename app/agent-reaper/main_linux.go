@@ -5,6 +5,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
+	"agentreaper/app/desktop"
 	"agentreaper/app/live"
 	"agentreaper/app/notify"
 	"agentreaper/app/tray"
@@ -15,7 +16,7 @@ import (
 // run returns when the app has quit.
 func run(ctx context.Context, app *live.App) error {
 	icon := tray.New(func(request view.Request) { app.Do(request, live.ByMenu) }, app.MenuOpened)
-	notifier, terminal := notify.NewDBus(app.Answer), terminal{reap: reapBeside(app.Executable)}
+	notifier, terminal := notify.NewDBus(app.Answer), terminal{reap: desktop.ReapBeside(app.Executable)}
 	stayOnBus(icon.Connect, func(shared *dbus.Conn) {
 		notifier.Attach(shared)
 		go icon.Serve(shared)

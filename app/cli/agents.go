@@ -26,17 +26,18 @@ func agentsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agents",
 		Short: "List your agents: which need you, are idle, are working or are done",
-		Long: "List your agents, those that need you first. They are found with no set-up, and each keeps its id while it is listed.\n" +
+		Long: "List your agents, those that need you first. They are found with no set-up, and each keeps its id while it is listed. " +
 			"A link to reap that is named wooster acts as this command.",
 		GroupID: groupAgents,
 		Args:    cobra.NoArgs,
 	}
 	asJSON, all := jsonFlag(cmd), allFlag(cmd)
-	cmd.RunE = withAgents(func(out *page, _ *engine.Engine, list *report.AgentList, _ []string) error {
+	cmd.RunE = withAgents(func(out *page, e *engine.Engine, list *report.AgentList, _ []string) error {
+		describe(e, list)
 		return printAgents(out, list, *asJSON, *all)
 	})
 	cmd.AddCommand(
-		agentsWatchCommand(), agentsTopCommand(), barCommand(""), agentsScanCommand(), agentsShowCommand(), agentsAddCommand(),
+		agentsGoCommand(), agentsWatchCommand(), agentsTopCommand(), barCommand(""), agentsScanCommand(), agentsShowCommand(), agentsAddCommand(),
 		agentsUpdateCommand(), agentsDoneCommand(), agentsKillCommand(), agentsRemoveCommand(), agentsClearCommand(),
 		agentsTodoCommand(), agentsTodoDoneCommand(),
 	)
@@ -76,6 +77,12 @@ func withAgents(run func(*page, *engine.Engine, *report.AgentList, []string) err
 	})
 }
 
+// describe adds to a list what only those who show it need.
+func describe(e *engine.Engine, list *report.AgentList) {
+	e.DescribeAgents(list)
+	e.MeasureAgents(list)
+}
+
 // settledAgents looks twice where one look cannot tell, unless the app is running: then what it has stored stands.
 func settledAgents(e *engine.Engine) (*report.AgentList, error) {
 	list, err := e.Agents()
@@ -96,6 +103,7 @@ func withAgent(run func(*page, *engine.Engine, *report.AgentList, view.AgentRow,
 		if err != nil {
 			return err
 		}
+		e.DescribeAgents(list)
 		a, err := list.Find(id)
 		if err != nil {
 			return fmt.Errorf("%w: `%s` lists them", err, out.cmd.Parent().CommandPath())
@@ -129,7 +137,12 @@ func printAgents(out *page, list *report.AgentList, asJSON, all bool) error {
 		heading, lines := out.Agents(shown)
 		out.Add("", heading)
 		for i, line := range lines {
-			out.Line(term.OfState(shown[i].State), line)
+			out.Line(term.OfAgent(shown[i]), line)
+			for _, note := range []string{shown[i].Note, shown[i].HowToResume()} {
+				if note != "" {
+					out.Prose(term.Dim, "        "+note)
+				}
+			}
 		}
 	}
 	if more := len(list.Agents) - len(shown); more > 0 {

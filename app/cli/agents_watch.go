@@ -53,6 +53,7 @@ func agentsWatchCommand() *cobra.Command {
 	every, asJSON, all := intervalFlag(cmd), jsonFlag(cmd), allFlag(cmd)
 	cmd.RunE = withAgents(func(out *page, e *engine.Engine, list *report.AgentList, _ []string) (err error) {
 		for ; err == nil; list, err = e.Agents() {
+			describe(e, list)
 			if !*asJSON && term.Is(cmd.OutOrStdout()) {
 				fmt.Fprint(cmd.OutOrStdout(), ansi.CursorHomePosition+ansi.EraseScreenBelow) //nolint:errcheck // the list's own write reports it
 			}
@@ -67,14 +68,18 @@ func agentsWatchCommand() *cobra.Command {
 }
 
 func agentsTopCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "top", Short: "Browse the agents and the findings, and act on them", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "top", Short: "Browse agents, findings, ports and history, and act on them", Args: cobra.NoArgs}
 	every := intervalFlag(cmd)
 	findings := cmd.Flags().Bool("findings", false, "start on the findings")
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 		if !term.Is(cmd.OutOrStdout()) {
 			return usageError{fmt.Errorf("this needs a terminal: `%s watch` does not", cmd.Parent().CommandPath())}
 		}
-		return tui.Run(e, *every, *findings)
+		record, err := tui.Run(e, *every, *findings)
+		if err != nil || record == 0 {
+			return err
+		}
+		return restart(cmd, restartOptions{id: record})
 	})
 	return cmd
 }
@@ -82,6 +87,7 @@ func agentsTopCommand() *cobra.Command {
 type barJSON struct {
 	Format  int            `json:"format"`
 	Agents  monitor.Count  `json:"agents"`
+	Waiting string         `json:"waiting"`
 	Counts  verdict.Counts `json:"counts"`
 	Pause   report.Pause   `json:"pause"`
 	Problem string         `json:"problem"`
@@ -92,7 +98,7 @@ type barJSON struct {
 func barCommand(group string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "bar",
-		Short:   "Print one line for tmux or a prompt: the agents' states and the kill-ready count",
+		Short:   "Print one line for tmux or a prompt: who needs you, and what is kill-ready",
 		Example: "  set -g status-right '#(reap bar --watch)'    # in ~/.tmux.conf",
 		GroupID: group,
 		Args:    cobra.NoArgs,
@@ -111,7 +117,7 @@ func barCommand(group string) *cobra.Command {
 				bar.trouble = cmp.Or(bar.trouble, "reap: problem")
 			}
 			if !*asJSON {
-				out.Add(view.Bar(bar.Agents, bar.Counts.KillReady, bar.Pause, bar.trouble))
+				out.Add(view.Bar(bar.Agents, bar.Waiting, bar.Counts.KillReady, bar.Pause, bar.trouble))
 			} else if err := printJSON(out, bar); err != nil {
 				return err
 			}
@@ -137,6 +143,7 @@ func readBar(e *engine.Engine) (barJSON, error) {
 		if pause, err := e.Pause(); err == nil {
 			bar.Pause = pause
 		}
+		bar.Waiting = status.Waiting
 		return bar, nil
 	}
 	found, err := e.Preview()
@@ -149,6 +156,10 @@ func readBar(e *engine.Engine) (barJSON, error) {
 		if list, err = e.Agents(); err != nil {
 			return bar, err
 		}
+	}
+	if monitor.Tally(list.Agents).NeedsYou > 0 {
+		e.DescribeAgents(list)
+		bar.Waiting = view.Waiting(list)
 	}
 	bar.Agents, bar.Counts, bar.Pause, bar.trouble = monitor.Tally(list.Agents), found.Counts(), found.Pause, view.Trouble(found.Problems)
 	if problem := found.Problems.First(); problem != nil {

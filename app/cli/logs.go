@@ -18,7 +18,7 @@ import (
 	"agentreaper/engine/words"
 )
 
-const nothingReaped = "Nothing has been reaped yet."
+const nothingReaped = view.NothingReaped
 
 const (
 	followInterval = 250 * time.Millisecond

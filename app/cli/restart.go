@@ -39,35 +39,64 @@ func restartCommand() *cobra.Command {
 		GroupID: groupAct,
 		Args:    operands(cobra.MaximumNArgs(1)),
 	}
-	id := cmd.Flags().Int64("id", 0, "take the record with this `ID`, as in reap logs --json")
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask about a command that had to be guessed")
-	dryRun, asJSON := cmd.Flags().Bool("dry-run", false, "only show what would run"), jsonFlag(cmd)
+	var options restartOptions
+	cmd.Flags().Int64Var(&options.id, "id", 0, "take the record with this `ID`, as in reap logs --json")
+	cmd.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask about a command that had to be guessed")
+	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "only show what would run")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *id != 0 && len(args) > 0 {
+		if options.id != 0 && len(args) > 0 {
 			return usageError{errors.New("give --id or a target, and not both")}
 		}
-		var r report.Record
-		err := withHistory(func(out *page, history *store.Store) (err error) {
-			if r, err = findReaped(history, *id, strings.Join(args, "")); err != nil {
-				return err
-			}
-			if *asJSON {
-				err = printJSON(out, restartJSON{jsonFormat, r})
-			} else {
-				out.toRestart(&r)
-			}
-			if err = errors.Join(err, checkRestart(&r)); err != nil || *dryRun || r.Fidelity == typed.Exact {
-				return err
-			}
-			out.Prose(term.Yellow, "This command is a guess: the process changed its own name, or its quoting or first folder is not known.")
-			return out.mustConfirm(*yes, "Run it?", "Nothing was started.")
-		})(cmd, args)
-		if err != nil || *dryRun {
-			return err
-		}
-		return runAgain(&r)
+		options.target, options.asJSON = strings.Join(args, ""), *asJSON
+		return restart(cmd, options)
 	}
 	return cmd
+}
+
+type restartOptions struct {
+	id                  int64
+	target              string
+	yes, dryRun, asJSON bool
+}
+
+// restart returns only if the job is not started.
+func restart(cmd *cobra.Command, options restartOptions) error {
+	var r report.Record
+	err := withHistory(func(out *page, history *store.Store) (err error) {
+		if r, err = findReaped(history, options.id, options.target); err != nil {
+			return err
+		}
+		if !options.asJSON {
+			out.toRestart(&r)
+		}
+		if err := checkRestart(&r); err != nil {
+			return err
+		}
+		if r.Fidelity == typed.Guessed && !options.dryRun {
+			if err := out.confirmGuess(&r, options); err != nil {
+				return err
+			}
+		}
+		if options.asJSON {
+			return printJSON(out, restartJSON{jsonFormat, r})
+		}
+		return nil
+	})(cmd, nil)
+	if err != nil || options.dryRun {
+		return err
+	}
+	return runAgain(&r)
+}
+
+func (p *page) confirmGuess(r *report.Record, options restartOptions) error {
+	question := "Run it?"
+	if options.asJSON {
+		question = "Run " + r.Command + "?"
+	} else {
+		p.Prose(term.Yellow, "This command is a guess: the process changed its own name, or its quoting or first folder is not known.")
+	}
+	return p.mustConfirm(options.yes, question, "Nothing was started.")
 }
 
 // findReaped returns the latest record that has the id, or that the target names.

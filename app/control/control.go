@@ -53,6 +53,9 @@ type Status struct {
 	Counts     verdict.Counts `json:"counts"`
 	Agents     monitor.Count  `json:"agents"`
 	LastSweep  time.Time      `json:"last_sweep"`
+	NextSweep  time.Time      `json:"next_sweep,omitzero"`
+	// Waiting names the agent that has needed the user for longest.
+	Waiting string `json:"waiting"`
 	// Problem is why the app is not reaping, if something is wrong.
 	Problem string `json:"problem"`
 	// Trouble is the same in the few words of `reap bar`.

@@ -67,6 +67,7 @@ type App struct {
 
 	wanted    task
 	surveying bool
+	detailed  bool // see ShowDetails
 	settling  bool // an agent has just exited
 	timer     *time.Timer
 	sweepAt   time.Time

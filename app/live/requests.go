@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentreaper/app/control"
+	"agentreaper/app/desktop"
 	"agentreaper/app/front"
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
@@ -51,7 +52,7 @@ func (a *App) begin(request view.Request, by string) {
 		} else if c.Stops() {
 			start = a.stops.add
 		}
-	case view.ShowPreview, view.EditConfig, view.ShowAgent:
+	case view.ShowPreview, view.EditConfig, view.ShowAgent, view.OpenURL, view.Copy, view.StartAgain:
 		start = a.aside.Go // another program may be slow to open
 	}
 	a.show(false)
@@ -73,6 +74,12 @@ func (a *App) carryOut(request view.Request, by string) (*survey, error) {
 		return nil, a.platform.Preview.Show()
 	case view.ShowAgent:
 		return nil, front.Bring(c.Process, c.Pane)
+	case view.OpenURL:
+		return nil, desktop.Open(string(c))
+	case view.Copy:
+		return nil, desktop.Copy(string(c))
+	case view.StartAgain:
+		return nil, desktop.StartAgain(desktop.ReapBeside(a.Executable), c.Record)
 	case view.EditConfig:
 		path, err := config.EnsureTemplate(a.Paths)
 		if err != nil {
@@ -145,7 +152,7 @@ func (a *App) finish(request view.Request, by string, found *survey, err error) 
 			a.notices.add(func() { _ = a.announcer.Post(found.outcome.Notice()) }) // the menu says it too
 		}
 		a.adopt(*found)
-		a.want(look)                     // for the notices, which follow the sweeps' own engine
+		a.want(look | exact)             // for the jobs and the notices, which follow the sweeps' own engine
 		a.sweeps.add(debug.FreeOSMemory) // that of the request's engine
 	}
 	a.show(false)

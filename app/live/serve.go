@@ -45,9 +45,10 @@ func (a *App) diagnose(status *control.Status) (err error) {
 
 // publish makes the state known to the control socket.
 func (a *App) publish() {
-	status := control.Status{PID: os.Getpid(), Version: version.Number, Executable: a.Executable, LastSweep: a.lastSweep}
+	status := control.Status{PID: os.Getpid(), Version: version.Number, Executable: a.Executable, LastSweep: a.lastSweep, NextSweep: a.sweepAt}
 	if a.state.Report != nil {
 		status.Counts, status.Agents = a.state.Report.Counts(), a.state.AgentCount()
+		status.Waiting = view.Waiting(a.state.AgentList)
 		status.Pause, status.Trouble = a.state.Report.Pause, view.Trouble(a.state.Report.Problems)
 	}
 	if a.state.Problem != nil {

@@ -20,6 +20,7 @@ const (
 	sweep                          // judge, advance the quarantines, and stop what is automatic
 	rescan                         // trust no earlier reading of a process
 	exact                          // redraw the figures too
+	details                        // measure the jobs too
 )
 
 // survey is the outcome of a task.
@@ -35,7 +36,10 @@ type survey struct {
 	week     report.Tally
 	setAside []string
 	warnings []error
-	outcome  view.Outcome // of the request that it follows
+	// listed says that the report has its jobs and ports, and that reaped has been read.
+	listed  bool
+	reaped  []report.Record
+	outcome view.Outcome // of the request that it follows
 }
 
 // surveyor runs tasks on one engine.
@@ -51,6 +55,7 @@ type surveyor struct {
 	warnings []error // about the settings, as of stamp
 	holds    engine.Holds
 	troubled bool
+	listed   listing
 }
 
 func (s *surveyor) survey(todo task) survey {
@@ -85,6 +90,7 @@ func (s *surveyor) survey(todo task) survey {
 	}
 	if s.monitors && found.report != nil {
 		found.agents = s.engine.AgentsIn(found.report)
+		s.listJobs(&found, changed)
 	}
 	totals, _ := s.engine.Store.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
 	found.setAside, found.week = s.engine.Store.SetAside(), totals.Tally

@@ -37,6 +37,9 @@ func (a *App) want(todo task) {
 	if first {
 		todo = look
 	}
+	if a.detailed && todo != lookIfChanged {
+		todo |= details
+	}
 	hurry := todo&(rescan|exact) != 0 || a.lastSweep.IsZero() || aboutToReap(a.state.Report)
 	a.sweeps.add(func() {
 		var found survey
@@ -67,6 +70,9 @@ func (a *App) surveyed(found survey, first bool) {
 	}
 	if !found.skipped {
 		a.state.AgentList = found.agents
+		if found.listed {
+			a.state.Jobs, a.state.Reaped = found.report, found.reaped
+		}
 		a.adopt(found)
 		if r := a.state.Report; r != nil && found.report != nil && r.Problems.Settings == nil {
 			a.notices.add(func() { a.announcer.Consider(a.store, r, found.report.Stopped) })

@@ -34,7 +34,9 @@ func TestCallsSurviveStacksThatMove(t *testing.T) {
 		}
 	}()
 	var number objc.Object
-	objc.WithAutoreleasePool(func() { number = objc.Call[objc.Object](objc.GetClass("NSNumber"), objc.Sel("numberWithLong:"), 123456).Retain() })
+	objc.WithAutoreleasePool(func() {
+		number = objc.Call[objc.Object](objc.GetClass("NSNumber"), objc.Sel("numberWithLong:"), 123456).Retain()
+	})
 	value := objc.Sel("longValue")
 	for end := time.Now().Add(5 * time.Second); time.Now().Before(end); {
 		var calls sync.WaitGroup

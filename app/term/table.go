@@ -21,6 +21,8 @@ type Column struct {
 	// On a narrow terminal, the column with Drop 1 is left out first, then 2, and so on. Elastic ones are cut short.
 	Drop    int
 	Elastic bool
+	// KeepEnd cuts it in the middle, as the end of a place is its branch.
+	KeepEnd bool
 }
 
 // Gutter stands before each cell.
@@ -71,7 +73,7 @@ func span(widths []int) (total int) {
 // align returns the cells side by side, each padded or cut to its width.
 func (p *Page) align(columns []Column, widths []int, cells []string) (line string) {
 	for i, c := range columns {
-		cell := ansi.Truncate(words.Clean(cells[i]), widths[i], "…")
+		cell := c.fit(words.Clean(cells[i]), widths[i])
 		padding := strings.Repeat(" ", max(0, widths[i]-ansi.StringWidth(cell)))
 		switch {
 		case widths[i] == 0:
@@ -82,6 +84,15 @@ func (p *Page) align(columns []Column, widths []int, cells []string) (line strin
 		}
 	}
 	return line
+}
+
+func (c Column) fit(cell string, width int) string {
+	excess := ansi.StringWidth(cell) - width
+	if c.KeepEnd && excess > 0 {
+		head := width / 3
+		cell = ansi.Truncate(cell, head, "") + ansi.TruncateLeft(cell, head+excess+1, "…")
+	}
+	return ansi.Truncate(cell, width, "…")
 }
 
 // Layout returns a table's heading and rows as painted lines, and adds none of them to the page.
@@ -125,17 +136,4 @@ func (p *Page) Tree(members []*proc.Process, limit int) {
 	if len(members) > limit {
 		p.Line(Dim, fmt.Sprintf("  and %d more", len(members)-limit))
 	}
-}
-
-// Agents is Layout for the table of agents. The rows are not painted.
-func (p *Page) Agents(agents []view.AgentRow) (heading string, lines []string) {
-	var rows [][]string
-	for _, r := range agents {
-		rows = append(rows, []string{strconv.Itoa(r.ID), r.Status, r.For, r.Title, r.Called, r.Where, r.Up, r.CPU, r.Memory, r.Note})
-	}
-	return p.Layout([]Column{
-		{Title: "ID", Right: true}, {Title: "STATE"}, {Title: "FOR", Right: true}, {Title: "AGENT"}, {Title: "NAME", Elastic: true},
-		{Title: "WHERE", Drop: 4}, {Title: "UP", Right: true, Drop: 1}, {Title: "CPU", Right: true, Drop: 2},
-		{Title: "MEMORY", Right: true, Drop: 3}, {Title: "NOTE", Elastic: true},
-	}, rows)
 }

@@ -2,69 +2,56 @@ package tui
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"agentreaper/app/desktop"
 	"agentreaper/app/front"
 	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
-	"agentreaper/engine/monitor"
 	"agentreaper/engine/report"
 )
 
-// cursor is the selected row of a tab. It stays on its row when the order changes.
+// cursor is the selected row of a list. It stays on its row when the order changes.
 type cursor struct {
 	index, first int // first is the top row on the screen
 	key          string
 }
 
-func (m *model) agents() []view.AgentRow {
-	if i := slices.IndexFunc(m.found.agents, func(r view.AgentRow) bool { return r.State == monitor.Done }); m.hideDone && i >= 0 {
-		return m.found.agents[:i]
-	}
-	return m.found.agents
-}
-
-func (m *model) keys(tab int) (keys []string) {
-	if tab == agentsTab {
-		for _, row := range m.agents() {
-			keys = append(keys, fmt.Sprint(row.ID))
-		}
-		return keys
-	}
-	for _, row := range m.found.findings {
-		keys = append(keys, fmt.Sprint(row.ID))
-	}
-	return keys
-}
-
-// follow puts each cursor back on its row, or on the nearest if that has gone.
+// follow puts the cursor back on its row, or on the nearest if that has gone.
 func (m *model) follow() {
-	for tab := range m.cursors {
-		if i := slices.Index(m.keys(tab), m.cursors[tab].key); i >= 0 {
-			m.cursors[tab].index = i
-		}
-		m.move(tab, 0)
+	c := &m.cursors[m.shown]
+	if i := slices.IndexFunc(m.listOf(m.shown).rows, func(r row) bool { return r.key == c.key }); i >= 0 {
+		c.index = i
+	}
+	m.move(0)
+}
+
+func (m *model) move(by int) {
+	c, rows := &m.cursors[m.shown], m.listOf(m.shown).rows
+	c.index = max(min(c.index+by, len(rows)-1), 0)
+	if len(rows) > 0 {
+		c.key = rows[c.index].key
 	}
 }
 
-func (m *model) move(tab, rows int) {
-	c, keys := &m.cursors[tab], m.keys(tab)
-	c.index = max(min(c.index+rows, len(keys)-1), 0)
-	if len(keys) > 0 {
-		c.key = keys[c.index]
-	}
+func (m *model) show(which int) {
+	m.shown = which
+	m.follow()
 }
 
 func (m *model) press(key string) tea.Cmd {
-	onYes := m.onYes
-	m.message, m.style, m.onYes = "", term.Bold, nil
+	onYes, helping := m.onYes, m.helping
+	m.message, m.style, m.onYes, m.helping = "", term.Bold, nil, false
 	switch {
 	case key == "ctrl+c":
 		return tea.Quit
+	case helping:
+		return nil
 	case onYes != nil && strings.EqualFold(key, "y"):
 		return onYes()
 	case onYes != nil:
@@ -73,62 +60,121 @@ func (m *model) press(key string) tea.Cmd {
 	}
 	const page, all = 10, 1 << 20
 	if rows, moves := map[string]int{"j": 1, "down": 1, "up": -1, "pgdown": page, "pgup": -page, "end": all, "home": -all}[key]; moves {
-		m.move(m.tab, rows)
+		m.move(rows)
 		return nil
 	}
-	index := m.cursors[m.tab].index
 	switch {
+	case m.shown == jobsList && (key == "esc" || key == "space"):
+		m.show(agentsTab)
 	case key == "q", key == "esc":
 		return tea.Quit
 	case key == "ctrl+z":
 		return tea.Suspend
-	case key == "tab", key == "shift+tab", key == "left", key == "right":
-		m.tab = 1 - m.tab
-	case m.tab == agentsTab && key == "h":
+	case key == "?":
+		m.helping = true
+	case key == "tab", key == "right":
+		m.show((m.shown + 1) % tabs)
+	case key == "shift+tab", key == "left":
+		m.show((m.shown + tabs - 1) % tabs)
+	case slices.Contains([]string{"1", "2", "3", "4"}, key):
+		m.show(int(key[0] - '1'))
+	case m.shown == agentsTab && key == "h":
 		m.hideDone = !m.hideDone
 		m.follow()
-	case m.tab == agentsTab && index < len(m.agents()):
-		return m.pressOnAgent(key, m.agents()[index])
-	case m.tab == findingsTab && index < len(m.found.findings):
-		return m.pressOnFinding(key, m.found.findings[index])
+	default:
+		return m.pressOnRow(key)
 	}
 	return nil
 }
 
-func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
-	switch {
-	case key == "d":
-		return m.act("Marking it as done…", func(e *engine.Engine) (string, error) { return row.MarkedDone(), e.MarkDone(row.ID) })
-	case key == "r":
-		return m.act("Removing it…", func(e *engine.Engine) (string, error) { return row.WasRemoved(), e.RemoveAgent(row.ID) })
-	case (key == "k" || key == "enter") && row.Seen == nil:
-		m.message = fmt.Sprintf("Agent %d has no running process.", row.ID)
-	case key == "enter":
-		return m.act("Going there…", func(*engine.Engine) (string, error) { return "", front.Bring(row.Seen.Head().ID, row.Seen.Pane) })
-	case key == "k":
-		return m.request(view.Act{Kind: report.StopAgent, Targets: row.Seen.Targets}, fmt.Sprintf("agent %d, %s", row.ID, row.Heading()), row.Outlives())
+func (m *model) pressOnRow(key string) tea.Cmd {
+	rows := m.listOf(m.shown).rows
+	if len(rows) == 0 {
+		return nil
 	}
-	return nil
-}
-
-func (m *model) pressOnFinding(key string, row view.Row) tea.Cmd {
+	subject := rows[m.cursors[m.shown].index].subject
+	if subject.Agent != nil && slices.Contains([]string{"space", "d", "r", "k"}, key) {
+		return m.pressOnAgent(key, view.AgentRowOf(m.found.list, subject.Agent))
+	}
 	i := slices.IndexFunc(view.Actions, func(a view.Action) bool { return slices.Contains(a.Keys, key) })
 	if i < 0 {
 		return nil
 	}
-	choice := view.Actions[i].For(m.found.report, row.Findings)
-	if choice.Refusal != "" {
-		m.message = choice.Refusal
+	offer, refusal := subject.Offer(&view.Actions[i])
+	if stop, _ := subject.Offer(view.ActionOf(report.StopJob)); key == "k" && stop.Request != nil {
+		offer, refusal = stop, "" // k stops whatever is selected, in every list
+	}
+	if offer.ForAll && m.shown == findingsTab {
+		all := offer.For(m.found.report, nil)
+		offer.Request, offer.About, refusal = all.Act(), all.Subject(), all.Refusal
+	}
+	if m.message = refusal; refusal != "" {
 		return nil
 	}
-	return m.request(choice.Act(), choice.Subject(), "")
+	return m.carryOut(offer)
 }
 
-// request carries out an action on subject, after its question if it has one. remark is added to the outcome.
-func (m *model) request(act view.Act, subject, remark string) tea.Cmd {
-	action := view.ActionOf(act.Kind)
+func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
+	remove := func() tea.Cmd {
+		return m.act("Removing it…", func(e *engine.Engine) (string, error) { return row.WasRemoved(), e.RemoveAgent(row.ID) })
+	}
+	switch {
+	case key == "space":
+		m.opened, m.cursors[jobsList] = row.ID, cursor{}
+		m.show(jobsList)
+	case key == "d":
+		return m.act("Marking it as done…", func(e *engine.Engine) (string, error) { return row.MarkedDone(), e.MarkDone(row.ID) })
+	case key == "r" && row.Seen == nil:
+		return remove()
+	case key == "r":
+		m.ask(fmt.Sprintf("Agent %d is still running. Hide it, and hear no more when it needs you?", row.ID), remove)
+	case row.Seen == nil:
+		m.message = fmt.Sprintf("Agent %d has no running process.", row.ID)
+	default:
+		stop := view.Offer{Action: view.ActionOf(report.StopAgent), About: fmt.Sprintf("agent %d, %s", row.ID, row.Heading())}
+		return m.request(stop, view.Act{Kind: report.StopAgent, Targets: row.Seen.Targets}, row.Outlives())
+	}
+	return nil
+}
+
+func (m *model) carryOut(offer view.Offer) tea.Cmd {
+	switch request := offer.Request.(type) {
+	case view.Act:
+		return m.request(offer, request, "")
+	case view.ShowAgent:
+		m.message = "Going there…"
+		return m.inBackground(func() tea.Msg {
+			err := front.Bring(request.Process, request.Pane)
+			return outcome{err: err, quit: err == nil && inTmuxPopup()}
+		})
+	case view.OpenURL:
+		m.message = "Opening " + string(request) + "…"
+		return m.inBackground(func() tea.Msg {
+			return outcome{message: "Opened " + string(request), err: desktop.Open(string(request))}
+		})
+	case view.Copy:
+		// The terminal's own way works over ssh too, but not in every terminal, and never says whether it did.
+		return tea.Batch(tea.SetClipboard(string(request)), m.inBackground(func() tea.Msg {
+			if desktop.Copy(string(request)) != nil {
+				return outcome{message: "Asked the terminal to copy: " + string(request)}
+			}
+			return outcome{message: view.Copied(request)}
+		}))
+	case view.StartAgain:
+		m.again = request.Record
+		return tea.Quit
+	default:
+		return nil
+	}
+}
+
+// inTmuxPopup reports whether the view covers tmux's panes, and so would hide the one that it has gone to.
+func inTmuxPopup() bool { return os.Getenv("TMUX") != "" && os.Getenv("TMUX_PANE") == "" }
+
+// request carries out an action of the engine, after its question if it has one. remark is added to the outcome.
+func (m *model) request(offer view.Offer, act view.Act, remark string) tea.Cmd {
 	start := func() tea.Cmd {
-		return m.act(fmt.Sprintf(action.Doing, subject), func(e *engine.Engine) (string, error) {
+		return m.act(fmt.Sprintf(offer.Doing, offer.About), func(e *engine.Engine) (string, error) {
 			done, err := e.Act(report.Action(act), by)
 			if err != nil {
 				return "", err
@@ -136,9 +182,13 @@ func (m *model) request(act view.Act, subject, remark string) tea.Cmd {
 			return strings.TrimSpace(view.OutcomeOf(act.Kind, done).String() + " " + remark), nil
 		})
 	}
-	if action.Question == "" {
+	if offer.Question == "" {
 		return start()
 	}
-	m.message, m.style, m.onYes = fmt.Sprintf(action.Question, subject)+" [y/N]", term.Yellow, start
+	m.ask(strings.Join(append(offer.Warnings, fmt.Sprintf(offer.Question, offer.About)), " "), start)
 	return nil
+}
+
+func (m *model) ask(question string, onYes func() tea.Cmd) {
+	m.message, m.style, m.onYes = question+" [y/N]", term.Yellow, onYes
 }

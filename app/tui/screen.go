@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,49 +10,18 @@ import (
 
 	"agentreaper/app/term"
 	"agentreaper/app/view"
-	"agentreaper/engine/monitor"
-	"agentreaper/engine/proc"
-	"agentreaper/engine/verdict"
-	"agentreaper/engine/words"
+	"agentreaper/engine/report"
 )
-
-// pane is what a tab shows: a list, and the details of its selected row.
-type pane struct {
-	tabs, summary, empty, help string
-	keys                       []string // of the actions that apply to the selected row
-	heading                    string
-	rows                       []string
-	styles                     []term.Style
-
-	title   string
-	about   []string
-	members []*proc.Process
-}
 
 func (m *model) page() *term.Page { return &term.Page{Width: m.width, Colour: true} }
 
 func (m *model) View() tea.View {
-	out, bottom := m.page(), m.page()
-	p := [...]func(*term.Page) pane{agentsTab: m.agentsPane, findingsTab: m.findingsPane}[m.tab](out)
-	out.Add(p.tabs+"  "+words.Clean(p.summary), "")
-	if m.found.err != nil {
-		out.Prose(term.Red, " "+view.Sentence(m.found.err, m.engine.Paths.Home))
-	} else if m.found.report == nil {
-		p.empty = "Looking…"
-	} else if len(m.warnings) > 0 {
-		out.Prose(term.Yellow, " "+view.Warnings(m.warnings, m.engine.Paths.Home))
+	var lines []string
+	if m.helping {
+		lines = m.help()
+	} else {
+		lines = m.screen()
 	}
-	bottom.Prose(m.style, " "+m.message)
-	for _, line := range append(p.keys, p.help) {
-		bottom.Line(term.Dim, " "+line)
-	}
-
-	above := max(m.height-len(bottom.Lines), len(out.Lines))
-	m.list(out, p, max((above-len(out.Lines))*3/5, 2))
-	details(out, p, above)
-	lines := append(append(out.Lines, make([]string, above)...)[:above], bottom.Lines...)
-	// On a screen too short for all, a question matters most.
-	lines = lines[max(len(lines)-m.height, 0):]
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, m.width, "…")
 	}
@@ -62,116 +30,159 @@ func (m *model) View() tea.View {
 	return screen
 }
 
-// list adds at most height lines of the table, scrolled so that the selected row is among them.
-func (m *model) list(out *term.Page, p pane, height int) {
-	if len(p.rows) == 0 {
-		if m.found.report != nil || m.found.err == nil {
-			out.Line(term.Plain, "  "+p.empty)
+func (m *model) screen() []string {
+	out, bottom, l := m.page(), m.page(), m.listOf(m.shown)
+	out.Add(m.tabBar(out))
+	out.Line(term.Plain, " "+l.summary)
+	switch {
+	case m.found.err != nil:
+		out.Prose(term.Red, " "+view.Sentence(m.found.err, m.engine.Paths.Home))
+	case m.found.report == nil:
+		l.empty = "Looking…"
+	case len(m.warnings) > 0:
+		out.Prose(term.Yellow, " "+view.Warnings(m.warnings, m.engine.Paths.Home))
+	}
+	var selected row
+	if len(l.rows) > 0 {
+		selected = l.rows[m.cursors[m.shown].index]
+	}
+	bottom.Prose(m.style, " "+m.message)
+	for _, line := range append(m.packed(m.hintsFor(selected)), m.commonHints()) {
+		bottom.Line(term.Dim, " "+line)
+	}
+
+	above := max(m.height-len(bottom.Lines), len(out.Lines))
+	m.table(out, l, max((above-len(out.Lines))*3/5, 2))
+	details(out, selected, above)
+	lines := append(append(out.Lines, make([]string, above)...)[:above], bottom.Lines...)
+	// On a screen too short for all, a question matters most.
+	return lines[max(len(lines)-m.height, 0):]
+}
+
+func (m *model) tabBar(out *term.Page) (bar string) {
+	for tab, name := range tabNames {
+		if tab == m.shown%tabs {
+			bar += out.Paint(term.Selected, "["+name+"]")
+		} else {
+			bar += " " + name + " "
 		}
+	}
+	return bar
+}
+
+// table adds at most height lines of the list, scrolled so that the selected row is among them.
+func (m *model) table(out *term.Page, l list, height int) {
+	if len(l.rows) == 0 {
+		out.Line(term.Plain, "  "+l.empty)
 		return
 	}
-	c, shown := &m.cursors[m.tab], min(height-1, len(p.rows))
-	c.first = min(max(c.first, c.index-shown+1), c.index, len(p.rows)-shown)
-	out.Add(p.heading)
+	c, shown := &m.cursors[m.shown], min(height-1, len(l.rows))
+	c.first = min(max(c.first, c.index-shown+1), c.index, len(l.rows)-shown)
+	out.Add(l.heading)
 	for i := c.first; i < c.first+shown; i++ {
-		if i == c.index {
-			out.Line(term.Selected, ">"+p.rows[i][1:]+strings.Repeat(" ", max(m.width-ansi.StringWidth(p.rows[i]), 0)))
+		if line := l.rows[i].line; i == c.index {
+			out.Line(term.Selected, ">"+line[1:]+strings.Repeat(" ", max(m.width-ansi.StringWidth(line), 0)))
 		} else {
-			out.Line(p.styles[i], p.rows[i])
+			out.Line(l.rows[i].style, line)
 		}
 	}
-	if shown < len(p.rows) {
-		out.Line(term.Dim, fmt.Sprintf("  row %d of %d", c.index+1, len(p.rows)))
+	if shown < len(l.rows) {
+		out.Line(term.Dim, fmt.Sprintf("  row %d of %d", c.index+1, len(l.rows)))
 	}
 }
 
 // details describes the selected row, in what is left of a page of this height.
-func details(out *term.Page, p pane, height int) {
-	if p.title == "" || height-len(out.Lines) < 3 {
+func details(out *term.Page, r row, height int) {
+	if r.title == "" || height-len(out.Lines) < 3 {
 		return
 	}
-	rule := strings.Repeat("─", max(out.Width-ansi.StringWidth(p.title)-4, 0))
-	out.Add("", out.Paint(term.Dim, "── ")+out.Paint(term.Bold, p.title)+" "+out.Paint(term.Dim, rule))
-	for _, text := range p.about {
+	rule := strings.Repeat("─", max(out.Width-ansi.StringWidth(r.title)-4, 0))
+	out.Add("", out.Paint(term.Dim, "── ")+out.Paint(term.Bold, r.title)+" "+out.Paint(term.Dim, rule))
+	for _, text := range r.about {
 		if text != "" {
 			out.Prose(term.Plain, " "+text)
 		}
 	}
-	out.Tree(p.members, len(p.members))
+	if len(r.jobs) > 0 {
+		heading, lines := out.Jobs(r.jobs)
+		out.Add(slices.Concat([]string{heading}, lines, []string{""})...)
+	}
+	out.Tree(r.members, len(r.members))
 	if cut := len(out.Lines) - height; cut > 0 {
 		out.Lines = append(out.Lines[:height-1], out.Paint(term.Dim, fmt.Sprintf("  and %d more lines", cut+1)))
 	}
 }
 
-func (m *model) agentsPane(out *term.Page) pane {
-	p := pane{
-		tabs: out.Paint(term.Selected, "[Agents]") + " Findings ", empty: view.NoAgents,
-		help: "j ↑ move  enter go  k kill  d done  r remove  h hide done  tab findings  q quit",
-	}
-	if m.hideDone {
-		p.help = strings.Replace(p.help, "hide", "show", 1)
-	}
-	if m.found.report != nil {
-		p.summary = view.Bar(monitor.Tally(m.found.list.Agents), m.found.report.Counts().KillReady, m.found.report.Pause, "")
-	}
-	rows := slices.Clone(m.agents())
-	for i, r := range rows {
-		// The note is shown in the details, which leaves room for the figures.
-		rows[i].Note, p.styles = "", append(p.styles, term.OfState(r.State))
-		if i != m.cursors[agentsTab].index {
-			continue
-		}
-		p.title, p.about = view.Join(r.Title, cmp.Or(r.Folder, r.Called), r.Note), []string{r.Explained}
-		if r.Seen != nil {
-			p.members = r.Seen.Members
+// hintsFor names the key of each action that applies to a row.
+func (m *model) hintsFor(r row) (hints []string) {
+	offers := r.subject.Offers()
+	if m.shown == findingsTab && m.found.report != nil {
+		if all := view.ActionOf(report.ReapAll).For(m.found.report, nil); all.Refusal == "" {
+			offers = append(offers, view.Offer{Action: all.Action, Label: all.Label})
 		}
 	}
-	p.heading, p.rows = out.Agents(rows)
-	return p
+	for _, offer := range offers {
+		hints = append(hints, offer.Keys[0]+" "+strings.ToLower(offer.Label))
+	}
+	if len(r.jobs) > 0 {
+		hints = append(hints, "space its jobs")
+	}
+	if a := r.subject.Agent; a != nil && a.Seen != nil {
+		hints = append(hints, "k stop it")
+	}
+	if r.subject.Agent != nil {
+		hints = append(hints, "d done", "r remove")
+	}
+	return hints
 }
 
-func (m *model) findingsPane(out *term.Page) pane {
-	p := pane{
-		tabs: " Agents " + out.Paint(term.Selected, "[Findings]"), empty: "Nothing has been left running.",
-		help: "j ↑ move  tab agents  q quit",
+func (m *model) commonHints() string {
+	own := ""
+	switch {
+	case m.shown == jobsList:
+		own = "esc back  "
+	case m.shown == agentsTab && m.hideDone:
+		own = "h show done  "
+	case m.shown == agentsTab:
+		own = "h hide done  "
 	}
-	if m.found.report != nil {
-		p.summary = view.Headline(m.found.report)
-	}
-	var cells [][]string
-	for i, r := range m.found.findings {
-		cells = append(cells, []string{string(r.Verdict), view.Join(r.Name, r.Ports), r.Project, r.Age, r.Memory, r.Next})
-		p.styles = append(p.styles, term.OfVerdict(r.Verdict))
-		if r.Verdict == verdict.Protected {
-			p.styles[i] = term.Plain
-		}
-		if i == m.cursors[findingsTab].index {
-			p.title, p.about, p.members = r.Title(), []string{r.Reason, r.Leftovers()}, r.Members()
-			p.keys = m.keysFor(r)
-		}
-	}
-	p.heading, p.rows = out.Layout([]term.Column{
-		{Title: "VERDICT"}, {Title: "NAME", Elastic: true}, {Title: "PROJECT", Elastic: true}, {Title: "AGE", Right: true, Drop: 1},
-		{Title: "MEMORY", Right: true, Drop: 2}, {Title: "NEXT"},
-	}, cells)
-	return p
+	return "j ↑ move  " + own + "tab next list  ? help  q quit"
 }
 
-// keysFor names the key of each action that applies to row, on as few lines as fit.
-func (m *model) keysFor(row view.Row) (lines []string) {
-	for _, action := range view.Actions {
-		if action.Keys == nil {
-			continue
-		}
-		choice, last := action.For(m.found.report, row.Findings), len(lines)-1
-		hint := action.Keys[0] + " " + strings.ToLower(choice.Label)
-		switch {
-		case choice.Refusal != "":
-		case last >= 0 && len(lines[last]+"  "+hint) < m.width:
+// packed puts hints on as few lines as fit.
+func (m *model) packed(hints []string) (lines []string) {
+	for _, hint := range hints {
+		if last := len(lines) - 1; last >= 0 && ansi.StringWidth(lines[last]+"  "+hint) < m.width {
 			lines[last] += "  " + hint
-		default:
+		} else {
 			lines = append(lines, hint)
 		}
 	}
 	return lines
+}
+
+// help lists every key, on one screen of 24 lines.
+func (m *model) help() []string {
+	out, columns := m.page(), []term.Column{{Style: term.Bold}, {Elastic: true}}
+	keys := [][]string{
+		{"j ↓ ↑", "Move; also Page Down, Page Up, Home and End"},
+		{"tab 1-4", "Show the agents, the findings, the ports, or what was reaped"},
+		{"q", "Quit"},
+		{"", ""},
+		{"space", "On an agent: list its jobs, until Esc"},
+		{"k", "On an agent: stop it, and all that it started"},
+		{"d r h", "On an agent: mark it as done; unlist it; hide all that are done"},
+		{"", ""},
+	}
+	for _, action := range view.Actions {
+		if action.Keys != nil {
+			keys = append(keys, []string{strings.Join(action.Keys, " "), action.Help})
+		}
+	}
+	out.Line(term.Bold, " Keys. Each that stops something asks first.")
+	out.Blank()
+	out.Table(columns, keys)
+	out.Blank()
+	out.Line(term.Dim, " Any key closes this.")
+	return out.Lines[:min(len(out.Lines), m.height)]
 }

@@ -1,4 +1,4 @@
-// Package tui is `reap agents top`: the agents on one tab, and the findings on another.
+// Package tui is `reap agents top`: the agents with their jobs, the findings, the ports and what was reaped.
 //
 // The model never waits. Looks and actions run as commands, each action on an engine of its own, so that a key is
 // answered at once whatever is under way.
@@ -23,27 +23,24 @@ import (
 // by is who acts, in the history.
 const by = "reap agents top"
 
-// Run shows the interface until the user quits. It looks with e every so often.
-func Run(e *engine.Engine, every time.Duration, onFindings bool) error {
+const recordsShown = 50
+
+// Run shows the interface until the user quits. It looks with e every so often. If the user has chosen to start a
+// reaped job again, which needs the terminal, it returns that record's ID.
+func Run(e *engine.Engine, every time.Duration, onFindings bool) (again int64, err error) {
 	m := &model{engine: e, every: every}
 	m.warnings, _ = config.Warnings(e.Paths) // each look reports any fault in the files
 	if onFindings {
-		m.tab = findingsTab
+		m.shown = findingsTab
 	}
-	_, err := tea.NewProgram(m).Run()
+	_, err = tea.NewProgram(m).Run()
 	// A stop that is cut short would leave a tree half ended.
 	m.busy.Wait()
 	if errors.Is(err, tea.ErrInterrupted) {
-		return nil
+		return 0, nil
 	}
-	return err
+	return m.again, err
 }
-
-// The tabs.
-const (
-	agentsTab = iota
-	findingsTab
-)
 
 type model struct {
 	engine *engine.Engine
@@ -57,9 +54,11 @@ type model struct {
 	timer         int // the one tick that counts
 	width, height int
 
-	tab      int
-	cursors  [2]cursor
-	hideDone bool
+	shown             int // one of the lists
+	cursors           [lists]cursor
+	opened            int // the agent whose jobs are listed
+	hideDone, helping bool
+	again             int64
 	// message answers the last key. If it is a question, onYes is what it asks about, bound to the row that was selected then.
 	message string
 	style   term.Style
@@ -72,6 +71,7 @@ type look struct {
 	report   *report.Report
 	agents   []view.AgentRow
 	findings []view.Row
+	reaped   []view.ReapedRow
 	err      error
 }
 
@@ -80,6 +80,7 @@ type tick int
 type outcome struct {
 	message string
 	err     error
+	quit    bool
 }
 
 func (m *model) Init() tea.Cmd { return m.refresh() }
@@ -98,6 +99,8 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		return m, m.adopt(message)
 	case outcome:
 		switch {
+		case message.quit:
+			return m, tea.Quit
 		case m.onYes != nil: // the question stays on the screen
 		case message.err != nil:
 			m.message, m.style = view.Sentence(message.err, m.engine.Paths.Home), term.Red
@@ -129,7 +132,13 @@ func (m *model) refresh() tea.Cmd {
 		}
 		found := look{report: r, list: m.engine.AgentsIn(r)}
 		m.engine.ReadCommands(found.list)
-		found.agents, found.err = view.AgentRows(found.list), cmp.Or(r.Problems.First(), found.list.Problem)
+		noPorts := m.engine.ListJobs(r)
+		m.engine.Measure(r, r.Jobs...)
+		m.engine.DescribeAgents(found.list)
+		m.engine.MeasureAgents(found.list)
+		records, noHistory := m.engine.Store.Recent(recordsShown)
+		found.reaped = view.ReapedRows(records, r.Home, r.Snapshot.Now)
+		found.agents, found.err = view.AgentRows(found.list), cmp.Or(r.Problems.First(), found.list.Problem, noPorts, noHistory)
 		for _, section := range view.GroupedSections(r) {
 			found.findings = append(found.findings, section.Rows...)
 		}
@@ -162,6 +171,6 @@ func (m *model) act(doing string, do func(*engine.Engine) (string, error)) tea.C
 		}
 		defer e.Close() //nolint:errcheck // every write has been committed
 		message, err := do(e)
-		return outcome{message, err}
+		return outcome{message: message, err: err}
 	})
 }

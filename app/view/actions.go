@@ -32,12 +32,19 @@ type Action struct {
 	// whyNotJob is whyNot for a job. Without it, the action applies to a job as it does to the job's finding.
 	whyNotJob func(*report.Report, *job.Job) string
 	done      func(*report.Report) string
+	// request takes the place of the three above for an action that the surface carries out. It returns a request, a
+	// refusal, or neither for a subject of another sort.
+	request func(Subject) (Request, string)
 }
 
-// Actions are all the actions, in the order in which they are offered. The engine has a handler for each.
+// Actions are all the actions, in the order in which they are offered. The engine has a handler for each that has no request.
 var Actions = []Action{
+	{Kind: GoTo, Label: "Go to Its Terminal", Help: "Bring its terminal to the front", Keys: []string{"enter"}, request: goToAgent},
+	{Kind: OpenInBrowser, Label: "Open in Browser", Help: "Open its port in your browser", Keys: []string{"o"}, request: openPort},
+	{Kind: Restart, Label: "Start Again", Help: "Run its command again, in a terminal", Keys: []string{"s"}, request: startAgain},
+	{Kind: CopyCommand, Label: "Copy Command", Help: "Copy the command that starts it", Keys: []string{"c"}, request: copyCommand},
 	{
-		Kind: report.Reap, Label: "Reap Now", Help: "Stop it, without waiting for its quarantine",
+		Kind: report.Reap, Label: "Reap Now", Help: "Stop it now, without waiting",
 		Question: "Reap %s?", Doing: "Reaping %s…", Keys: []string{"r", "k"}, Shortcut: "k", OnNotice: true,
 		whyNot: ifProtected, done: reaped,
 	},
@@ -52,7 +59,7 @@ var Actions = []Action{
 		whyNot: ifProtected, whyNotJob: ifSpared, done: func(r *report.Report) string { return about(r, r.NowKept, "Keeping %s until it exits.") },
 	},
 	{
-		Kind: report.Release, Label: "Stop Keeping", Help: "Judge it like any other again",
+		Kind: report.Release, Label: "Stop Keeping", Help: "Undo Keep This One",
 		Doing: "Releasing %s…", Keys: []string{"u"}, Shortcut: "u",
 		whyNot: unlessKept, done: func(r *report.Report) string { return about(r, r.Released, "No longer keeping %s.") },
 	},
@@ -70,11 +77,18 @@ var Actions = []Action{
 		},
 	},
 	{
-		Kind: report.ReapAll, Label: "Reap All", ForAll: true, Question: "Reap %s?", Doing: "Reaping %s…", Keys: []string{"a"},
+		Kind: report.ReapAll, Label: "Reap All", Help: "Stop all that is kill-ready, but for what may still be wanted", ForAll: true, Question: "Reap %s?", Doing: "Reaping %s…", Keys: []string{"a"},
 		whyNot: unlessInReapAll, done: reaped,
 	},
 	{Kind: report.StopAgent, Question: "Stop %s, and all that it started?", Doing: "Stopping %s…", done: reaped},
 	{Kind: report.StopAll, Label: "Stop All Agents…", done: reaped},
+}
+
+func nothingForReapAll(r *report.Report) string {
+	if r.Counts().KillReady > 0 {
+		return "Each kill-ready job may still be wanted, so pick those to reap one at a time."
+	}
+	return "Nothing is kill-ready."
 }
 
 func ifProtected(_ *report.Report, f *verdict.Finding) string {
@@ -103,7 +117,7 @@ func ifNoRuleHelps(r *report.Report, f *verdict.Finding) string {
 	case f.Verdict == verdict.Protected:
 		return ifProtected(r, f)
 	case f.Basis != verdict.Suspected:
-		return "needs no rule: it is a proven leak, or has one already."
+		return "needs no rule: it is reaped unasked anyway, or has a rule already."
 	case f.Caution != "":
 		return "is never reaped unasked, whatever the rules. " + f.Reason
 	case f.Subject == "" || f.Project == "":
@@ -139,7 +153,7 @@ type Choice struct {
 func (a *Action) For(r *report.Report, findings []*verdict.Finding) Choice {
 	c := Choice{Action: a, Label: a.Label}
 	if a.ForAll {
-		findings, c.Refusal = where(r, func(f *verdict.Finding) bool { return a.whyNot(r, f) == "" }), "Nothing is kill-ready that can be reaped with the rest."
+		findings, c.Refusal = where(r, func(f *verdict.Finding) bool { return a.whyNot(r, f) == "" }), nothingForReapAll(r)
 	}
 	for _, f := range findings {
 		if why := a.whyNot(r, f); why == "" {

@@ -29,7 +29,7 @@ func TestEveryActionHasWordsAndKeysOfItsOwn(t *testing.T) {
 			}
 			taken[name] = true
 		}
-		if a.done == nil || a.OnRow() && (a.Label == "" || a.Help == "" || a.Keys == nil || strings.Count(a.Doing, "%s") != 1) {
+		if a.done == nil && a.request == nil || a.OnRow() && (a.Label == "" || a.Help == "" || a.Keys == nil || strings.Count(a.Doing, "%s") != 1) {
 			t.Errorf("%s lacks words: %+v", a.Kind, a)
 		}
 		if a.Kind.Stops() && a.Keys != nil && a.Question == "" {
@@ -60,7 +60,7 @@ func TestAnOutcomeSaysWhatWasReallyDoneForAWhile(t *testing.T) {
 	found := state.Report
 	found.Whitelisted, found.NowKept = found.Findings[:1], found.Findings[1:]
 	state.Outcome = OutcomeOf(report.Whitelist, found)
-	const want = "Whitelisted vite · shop. Nothing names 2× node · shop narrowly enough for the whitelist, so it is only kept until it exits."
+	const want = "Whitelisted vite · shop. Keeping 2× node · shop until it exits. It was not whitelisted, as that would spare every program of that name."
 	var window Window
 	window.SetState(state)
 	if status, _ := window.Status(); status != want || !strings.Contains(menuText(state), want) || state.Outcome.Notice().Body != want {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"agentreaper/engine/agents"
@@ -21,13 +22,16 @@ const NoAgents = "No agents are running."
 type AgentRow struct {
 	*monitor.Agent
 
-	// Title is its type's proper name, and Called the user's name for it, or else its project's.
-	Title, Called, Folder string
+	// Title is its type's proper name, and Called the user's name for it, or else its session's. At is its repository
+	// and branch, or else its folder's name.
+	Title, Called, At, Folder string
 	// Status is its state with the mark that tells it apart without colour: "● needs you".
 	Status, For, Up string
 	PID, Where      string
 	CPU, Memory     string
 	Note, Explained string
+	// Resume is the command that takes up the conversation of an agent that has died.
+	Resume string
 }
 
 // AgentRows returns a row for each agent of a list, in its order.
@@ -43,15 +47,19 @@ func AgentRows(list *report.AgentList) []AgentRow {
 func AgentRowOf(list *report.AgentList, a *monitor.Agent) AgentRow {
 	now := list.Snapshot.Now
 	row := AgentRow{
-		Agent: a, Title: Name(agents.Title(a.Type)), Called: Name(AgentName(list, a)), Folder: WithTilde(words.Clean(a.Project), list.Home),
+		Agent: a, Title: Name(agents.Title(a.Type)), Called: Name(cmp.Or(a.Name, a.Session)), At: agentPlace(list, a),
+		Folder: WithTilde(words.Clean(a.Project), list.Home),
 		Status: stateMarks[a.State] + " " + stateInWords(a.State), For: words.Span(now.Sub(a.Since)), Up: words.Span(a.Uptime(now)),
 		Note: note(a), Explained: explain(a),
+	}
+	if a.Died {
+		row.Status, row.Resume = "✗ died", ResumeCommand(a)
 	}
 	if seen := a.Seen; seen != nil {
 		row.PID, row.CPU, row.Memory = strconv.Itoa(seen.Head().PID), Percent(seen.CPUPercent), words.Bytes(seen.Memory)
 		row.Where = strings.TrimPrefix(seen.Terminal, "/dev/")
 		if seen.Pane.ID != "" {
-			row.Where = "tmux " + seen.Pane.ID
+			row.Where = cmp.Or(Name(a.Window), "tmux "+seen.Pane.ID)
 		} else if seen.Supervised {
 			row.Where = "background" // its terminal is the supervisor's, which nobody sees
 		}
@@ -59,14 +67,69 @@ func AgentRowOf(list *report.AgentList, a *monitor.Agent) AgentRow {
 	return row
 }
 
-// AgentName is the user's name for an agent, or else its project's. A session's own name is never used, as a model
-// may have made it from the conversation.
+// AgentName is the user's name for an agent, or else its project's. It is the "name" in JSON.
 func AgentName(list *report.AgentList, a *monitor.Agent) string {
 	return cmp.Or(a.Name, Project(a.Project, list.Home), a.Type)
 }
 
-// Heading is the agent as it is named in a sentence: "Claude Code · shop".
-func (r *AgentRow) Heading() string { return Join(r.Title, r.Called) }
+func agentPlace(list *report.AgentList, a *monitor.Agent) string {
+	return cmp.Or(PlaceName(a.Place), Project(a.Project, list.Home))
+}
+
+// Heading is the agent as it is named in a sentence: "Claude Code · login-bug · shop @ fix-login".
+// A name that the user chose needs no place beside it.
+func (r *AgentRow) Heading() string {
+	if r.Name != "" {
+		return Join(r.Title, r.Called)
+	}
+	return Join(r.Title, r.Called, r.At)
+}
+
+// ResumeCommand takes an agent's conversation up again in its project, or is empty if none is known.
+func ResumeCommand(a *monitor.Agent) string {
+	agent := agents.Of(a.Type)
+	if agent.ResumeRun != "" && isPlainWord(a.Run) && a.Run[0] != '-' {
+		return agent.ResumeRun + " " + a.Run
+	}
+	return agent.Resume
+}
+
+// HowToResume says how to go on with an agent that has died, or is empty.
+func (r *AgentRow) HowToResume() string {
+	if r.Resume == "" {
+		return ""
+	}
+	return "In " + r.Folder + ", `" + r.Resume + "` resumes it."
+}
+
+// diedLately reports whether an agent's death is still news.
+func diedLately(a *monitor.Agent, now time.Time) bool {
+	return a.Died && now.Sub(a.Since) < 12*time.Hour
+}
+
+// CurrentAgents are the rows of those that are not done, and of those that have died lately.
+func CurrentAgents(list *report.AgentList) []AgentRow {
+	return slices.DeleteFunc(AgentRows(list), func(r AgentRow) bool { return r.State == monitor.Done && !diedLately(r.Agent, list.Snapshot.Now) })
+}
+
+// Waiting names the agent that has needed the user for longest, or is empty. It keeps only characters that mean nothing
+// to tmux's formats or to a shell's prompt.
+func Waiting(list *report.AgentList) string {
+	const longest = 30
+	if list == nil {
+		return ""
+	}
+	a := monitor.LongestWaiting(list.Agents, monitor.NeedsYou)
+	if a == nil {
+		return ""
+	}
+	return words.Clip(strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" -_./@", r) {
+			return r
+		}
+		return -1
+	}, cmp.Or(a.Name, a.Session, agentPlace(list, a), a.Type)), longest)
+}
 
 // stateInWords is a state as it is written in a sentence.
 func stateInWords(state monitor.State) string { return strings.ReplaceAll(string(state), "-", " ") }
@@ -90,20 +153,28 @@ func explain(a *monitor.Agent) string {
 	switch {
 	case a.Ended && a.Stopped:
 		return "You stopped it."
+	case a.Died && a.StateFile != "":
+		return "It crashed, or was killed."
+	case a.Died:
+		return "It ended in the middle of a turn."
 	case a.Ended:
 		return "It has exited."
 	case a.Seen == nil:
 		return "You added it by hand, so only you change its state."
 	case a.State != a.Observed:
-		return "You set this, and it holds until the agent is no longer " + stateInWords(a.Observed) + "."
+		return "You set this state. It lasts until the agent is no longer " + stateInWords(a.Observed) + "."
 	default:
-		return cmp.Or(signsInWords[a.Seen.Sign], "It has gone quiet.")
+		return strings.NewReplacer("AGENT", Name(agents.Title(a.Type)), "STATE", statesReported[a.State]).Replace(cmp.Or(signsInWords[a.Seen.Sign], "It shows no sign of work."))
 	}
 }
 
+var statesReported = map[monitor.State]string{
+	monitor.NeedsYou: "is waiting for your answer", monitor.Idle: "is at its prompt", monitor.Working: "is in the middle of a turn",
+}
+
 var signsInWords = map[monitor.Sign]string{
-	monitor.ByRecord:    "Its own record says so.",
-	monitor.ByTitle:     "Its terminal's title says so.",
+	monitor.ByRecord:    "AGENT reports that it STATE.",
+	monitor.ByTitle:     "Its terminal's title shows that it STATE.",
 	monitor.ByOutput:    "It keeps writing to its terminal.",
 	monitor.ByCPU:       "It is using the CPU.",
 	monitor.ByCommand:   "It is running a command.",
@@ -112,10 +183,15 @@ var signsInWords = map[monitor.Sign]string{
 }
 
 // AgentCounts is the agents' states in words: "1 needs you · 2 working". It is empty if there are none.
-func AgentCounts(c monitor.Count) string {
+func AgentCounts(c monitor.Count) string { return agentCounts(c, "") }
+
+func agentCounts(c monitor.Count, waiting string) string {
 	needYou := "need you"
 	if c.NeedsYou == 1 {
 		needYou = "needs you"
+	}
+	if waiting != "" {
+		needYou += " (" + waiting + ")"
 	}
 	return Join(ifAny(c.NeedsYou, needYou), ifAny(c.Idle, "idle"), ifAny(c.Working, "working"))
 }
@@ -127,14 +203,13 @@ func ifAny(count int, what string) string {
 	return strconv.Itoa(count) + " " + what
 }
 
-// Bar is one line for a status bar or a prompt. It holds no text from any process, so neither can be injected into.
-// problem is a Trouble, or empty.
-func Bar(c monitor.Count, killReady int, pause report.Pause, problem string) string {
+// Bar is one line for a status bar or a prompt. waiting is from Waiting, and problem is a Trouble. Either may be empty.
+func Bar(c monitor.Count, waiting string, killReady int, pause report.Pause, problem string) string {
 	paused := ""
 	if pause.On {
 		paused = "reap: paused"
 	}
-	return Join(cmp.Or(AgentCounts(c), "no agents"), ifAny(killReady, "kill-ready"), paused, problem)
+	return Join(cmp.Or(agentCounts(c, waiting), "no agents"), ifAny(killReady, "kill-ready"), paused, problem)
 }
 
 // Trouble says in a few fixed words where the first problem lies. It is empty if there is none.
@@ -177,9 +252,9 @@ func (r *AgentRow) Outlives() string {
 		}
 		return "It is a background session, which its supervisor may start again. `" + agents.Of(r.Type).StopJob + " " + job + "` ends it for good."
 	case seen.Supervised:
-		return "Its supervisor may start it again. " + stopAll + " stops that too, with every agent of this type."
+		return "Its supervisor may start it again. " + stopAll + " stops that too, and every other " + r.Title + "."
 	case seen.Served && r.Observed != monitor.Idle:
-		return r.Title + "'s daemon still runs, and may go on with this turn. " + stopAll + " stops it, with every agent of this type."
+		return r.Title + "'s daemon still runs, and may go on with this turn. " + stopAll + " stops it, and every other " + r.Title + "."
 	default:
 		return ""
 	}

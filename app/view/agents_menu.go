@@ -26,16 +26,17 @@ func (s State) AgentCount() monitor.Count {
 	return monitor.Tally(s.AgentList.Agents)
 }
 
-// agentsItem lists the agents that are not done. Its labels hold no age, so that only a change of state redraws it.
+// agentsItem lists the agents, each with its jobs. Its labels hold no age, so that only a change of state redraws it.
 func (s State) agentsItem() Item {
-	count := s.AgentCount()
-	item := Item{Key: "agents", Label: "Agents: " + cmp.Or(AgentCounts(count), "none running")}
-	if s.AgentList != nil {
-		item.Items = capped(s.AgentList.Agents[:count.NeedsYou+count.Idle+count.Working], rowsInSubmenu, nil, func(a *monitor.Agent) Item {
-			row := AgentRowOf(s.AgentList, a)
-			return Item{Key: fmt.Sprint("agent ", a.ID), Label: Join(row.Status, row.Heading(), row.Where), Request: showAgent(a)}
-		})
+	item := Item{Key: "agents", Label: "Agents: " + cmp.Or(AgentCounts(s.AgentCount()), "none running")}
+	if s.AgentList == nil {
+		return item
 	}
+	item.Items = capped(CurrentAgents(s.AgentList), rowsInSubmenu, nil, func(row *AgentRow) Item {
+		own := append(paragraph("", row.HowToResume(), false), offerItems(Subject{Agent: row.Agent}.Offers())...)
+		jobs := capped(JobRowsOf(s.Jobs, row.Agent), rowsInMenu, nil, func(j *JobRow) Item { return s.jobItem(j, Join(j.Name, j.Ports)) })
+		return Item{Key: fmt.Sprint("agent ", row.ID), Label: label(row.Status, row.Heading(), row.Where), Items: append(own, jobs...)}
+	})
 	return item
 }
 
@@ -62,7 +63,10 @@ func AgentNotice(list *report.AgentList, news monitor.News) Notice {
 	default:
 		notice.Title, what = row.Title+" has died", "it ended in the middle of a turn"
 	}
-	notice.Body = Join(row.Called, row.Where, what)
+	notice.Body = Join(row.Called, row.At, row.Where, what)
+	if news.Event == monitor.Died && ResumeCommand(row.Agent) != "" {
+		notice.Body += "\nTo resume it: " + ResumeCommand(row.Agent)
+	}
 	if show := showAgent(row.Agent); show != nil {
 		notice.Buttons = []Button{{"Show", show}}
 	}

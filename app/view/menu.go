@@ -22,6 +22,10 @@ type State struct {
 	// Report is nil before the first look, and while Problem keeps the app from looking.
 	Report    *report.Report
 	AgentList *report.AgentList // nil when Report is
+	// Jobs is the latest report whose Jobs and Ports were listed. It can be older than Report, or nil.
+	Jobs *report.Report
+	// Reaped are the latest records, newest first.
+	Reaped []report.Record
 	// Problem is why nothing is reaped unasked.
 	Problem  error
 	Warnings []error // about settings that are valid, but may not do what was meant
@@ -74,7 +78,7 @@ func MenuOf(s State) Menu {
 		if menu.Title != "" && slices.ContainsFunc(s.Pending, Act.Stops) {
 			menu.Title = reaping
 		}
-		findings, week, pause = s.findingItems(), []Item{s.agentsItem(), weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
+		findings, week, pause = s.findingItems(), []Item{s.agentsItem(), s.portsItem(), s.reapedItem(), weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
 	}
 	// The groups are always the same four, since a divider cannot come or go without a redraw of the whole menu.
 	menu.Items = divided(s.topItems(), slices.Concat(s.troubleItems(), findings, paragraph("", s.outcome(), false)), week,
@@ -146,11 +150,11 @@ func (s State) findingItems() (items []Item) {
 		case len(section.Rows) == 0:
 		case section.Verdict == verdict.Protected:
 			items = append(items, Item{
-				Key: section.Title, Label: fmt.Sprintf("%s (%d)", section.Title, section.Processes),
+				Key: section.Title, Label: Join(section.Title, section.Size()),
 				Items: capped(section.Rows, rowsInSubmenu, ShowPreview{}, s.rowItem),
 			})
 		default:
-			items = append(items, Item{Label: section.Title})
+			items = append(items, Item{Key: section.Title, Label: Join(section.Title, section.Size())})
 			for _, item := range capped(section.Rows, rowsInMenu, ShowPreview{}, s.rowItem) {
 				item.Label = indent + item.Label
 				items = append(items, item)
@@ -171,10 +175,6 @@ func (s State) rowItem(row *Row) Item {
 			item.Label, item.Busy = Join(row.Title(), "reaping…"), true
 		}
 	}
-	var choices []Item
-	for _, choice := range Choices(s.Report, row.Findings) {
-		choices = append(choices, Item{Label: choice.Label, Request: choice.Act()})
-	}
 	details := paragraph(fmt.Sprint("reason ", first.Basis, first.Protection), row.Reason, true)
 	switch row.Verdict {
 	case verdict.KillReady:
@@ -182,7 +182,7 @@ func (s State) rowItem(row *Row) Item {
 	case verdict.Quarantined:
 		details = append(details, Item{Key: "size", Label: row.Size(), Drifts: true})
 	}
-	item.Items = divided(details, choices)
+	item.Items = divided(details, offerItems(Subject{Report: s.Report, Findings: row.Findings}.Offers()))
 	return item
 }
 

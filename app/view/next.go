@@ -39,13 +39,13 @@ func Paused(pause report.Pause, now time.Time) string {
 
 // nextWords says what happens to a finding next: briefly for a row, and in full. WAIT and PID are filled in.
 var nextWords = map[verdict.Next]struct{ brief, full string }{
-	verdict.LeftAlone:       {"", "Nothing: it is not reaped while this holds."},
+	verdict.LeftAlone:       {"", "It is left alone for as long as that is so."},
 	verdict.ReapedNextSweep: {"reaped at the next sweep", "The next sweep reaps it."},
-	verdict.ReapedLater:     {"reaped in WAIT", "If sweeps find it unchanged, it is reaped in WAIT. `reap kill PID` reaps it now."},
-	verdict.Paused:          {"held by the pause", "It would be reaped unasked, but that is paused. `reap kill PID` reaps it now."},
-	verdict.Held:            {"held by a problem", "It would be reaped unasked, but that is held by a problem, which `reap doctor` explains."},
+	verdict.ReapedLater:     {"reaped in WAIT", "If nothing changes, it is reaped in WAIT. `reap kill PID` reaps it now."},
+	verdict.Paused:          {"held by the pause", "It would be reaped, but you have paused that. `reap kill PID` reaps it now."},
+	verdict.Held:            {"held by a problem", "It would be reaped, but that is held by a problem. `reap doctor` says what it is, and how to mend it."},
 	verdict.WaitsForYou:     {"waits for you", "It waits for you: `reap kill PID` reaps it, and `reap whitelist add PID` spares it."},
-	verdict.OfferedLater:    {"ready in WAIT", "If sweeps find it unchanged, you are asked about it in WAIT. `reap kill PID` reaps it now."},
+	verdict.OfferedLater:    {"asks you in WAIT", "If nothing changes, you are asked about it in WAIT. `reap kill PID` reaps it now."},
 }
 
 // Outlook says in full what happens to a finding next, and when.

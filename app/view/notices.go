@@ -90,7 +90,7 @@ func Approval(found *report.Report, waiting []verdict.Finding) (notice Notice, c
 		notice.Title, notice.Body = "Reap "+rows[0].Title()+"?", rows[0].Reason+"\n"+Join(size, rows[0].Ports, "running for "+rows[0].Age)
 		return notice, covered
 	}
-	why := "Each has lost its owner, but may still be wanted."
+	why := "What started each has ended, but you may still want them."
 	if !slices.ContainsFunc(listed.Findings, func(f *verdict.Finding) bool { return withoutFigures(f.Reason) != withoutFigures(rows[0].Reason) }) {
 		why = rows[0].Reason
 	}

@@ -28,6 +28,12 @@ type (
 	SetLogin bool
 	// Unwhitelist removes an entry from the whitelist.
 	Unwhitelist struct{ Pattern, Project string }
+	// OpenURL opens one of this machine's ports in the browser.
+	OpenURL string
+	// Copy puts text on the clipboard.
+	Copy string
+	// StartAgain runs the command of a record in a terminal.
+	StartAgain struct{ Record int64 }
 	// ShowPreview opens the preview.
 	ShowPreview struct{}
 	// EditConfig opens the settings file.
@@ -47,6 +53,9 @@ func (Unwhitelist) request()   {}
 func (ShowPreview) request()   {}
 func (EditConfig) request()    {}
 func (Dismiss) request()       {}
+func (OpenURL) request()       {}
+func (Copy) request()          {}
+func (StartAgain) request()    {}
 func (Quit) request()          {}
 
 // Stops reports whether the action signals processes.

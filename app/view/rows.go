@@ -32,6 +32,23 @@ type Section struct {
 	Rows      []Row
 }
 
+// Size reconciles the section's count with its rows: "10 processes in 3 jobs".
+func (s *Section) Size() string {
+	jobs := 0
+	for i := range s.Rows {
+		jobs += len(s.Rows[i].Findings)
+	}
+	return InJobs(s.Processes, jobs)
+}
+
+// InJobs is a count of processes, and of the jobs that they make up where that differs.
+func InJobs(processes, jobs int) string {
+	if processes == jobs {
+		return words.Count(processes, "process")
+	}
+	return words.Count(processes, "process") + " in " + words.Count(jobs, "job")
+}
+
 // Row is one finding, or several that are alike.
 type Row struct {
 	// ID is the oldest root. It names the row from one report to the next.
@@ -41,7 +58,7 @@ type Row struct {
 
 	Name, Project, Agent, Ports, Age, Memory, CPU string
 	Reason                                        string
-	// Next says what will happen to it, and when: "ready in 12 min". It is empty for a protected row.
+	// Next says what will happen to it, and when: "reaped in 12 min". It is empty for a protected row.
 	Next string
 
 	percent   float64

@@ -32,7 +32,7 @@ func TestLikeFindingsShareARowThatStandsForThemAll(t *testing.T) {
 	for _, row := range slices.Concat(sections[0].Rows, sections[1].Rows) {
 		labels = append(labels, row.Label())
 	}
-	want := []string{"vite\ufffd · shop · :5174 · 3 h · 310 MB", "2× yes · shop · 197% CPU", "next dev · shop · ready in 12 min"}
+	want := []string{"vite\ufffd · shop · :5174 · 3 h · 310 MB", "2× yes · shop · 197% CPU", "next dev · shop · asks you in 12 min"}
 	if !slices.Equal(labels, want) {
 		t.Errorf("got %q, want %q", labels, want)
 	}

@@ -4,7 +4,9 @@ package agents
 
 import (
 	"io/fs"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -58,6 +60,9 @@ type Agent struct {
 	ShowsStateInTitle bool
 	// StopJob is the command that, followed by a job's id, ends a background session so that it is not restarted.
 	StopJob string
+	// Resume is the command that, in its project, takes a conversation up again. ResumeRun does so for the session
+	// whose id follows it.
+	Resume, ResumeRun string
 
 	// Hooks is nil if `reap connect` cannot connect it.
 	Hooks *Hooks
@@ -137,6 +142,14 @@ func (a *Agent) IsInteractive(args []string) bool {
 // UsesDaemon reports whether a daemon of its type may be working for it. One that records its state is its own worker.
 func (a *Agent) UsesDaemon(args []string) bool {
 	return a.StateFolder == "" && (a.WithoutDaemon == "" || !slices.Contains(args, a.WithoutDaemon))
+}
+
+// StateFile is the file with the state of a running copy, which a clean exit removes. It is empty if there is none.
+func (a *Agent) StateFile(home string, env map[string]string, pid int) string {
+	if a.StateFolder == "" {
+		return ""
+	}
+	return path.Join(a.FolderFor(home, env), a.StateFolder, strconv.Itoa(pid)+".json")
 }
 
 // IsEditor reports whether a process with this kernel name and executable is an editor that has the agent built in.

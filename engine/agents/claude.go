@@ -63,6 +63,8 @@ claude --claude-in-chrome-mcp
 	Handover:             claudeHandover,
 	Animates:             true,
 	StopJob:              "claude stop",
+	Resume:               "claude --continue",
+	ResumeRun:            "claude --resume",
 	Hooks:                &claudeHooks,
 })
 

@@ -54,6 +54,8 @@ codex-execve-wrapper +wrapper
 	ReadRecord:           codexRecord,
 	Animates:             true,
 	ShowsStateInTitle:    true,
+	Resume:               "codex resume --last",
+	ResumeRun:            "codex resume",
 	Hooks:                &codexHooks,
 })
 

@@ -33,6 +33,7 @@ gemini annotate
 	ToolCommand:          geminiCommand,
 	Animates:             true,
 	ShowsStateInTitle:    true,
+	Resume:               "gemini --resume latest",
 	Hooks:                &geminiHooks,
 })
 

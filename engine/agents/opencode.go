@@ -30,6 +30,8 @@ opencode web
 	OpensWithPrompt:      true,
 	CommandsLeadSessions: true,
 	Animates:             true,
+	Resume:               "opencode --continue",
+	ResumeRun:            "opencode --session",
 	Hooks:                &opencodeHooks,
 })
 

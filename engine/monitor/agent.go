@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
 )
 
@@ -63,6 +64,19 @@ type Agent struct {
 	Entry
 	// Seen is nil for one that has ended, or that was added by hand.
 	Seen *Running
+	// Place is where it works, and Window its tmux "session:window". Both are empty until the engine has been asked.
+	Place  job.Place
+	Window string
+}
+
+// LongestWaiting returns the running agent that has been in a state for longest, or nil.
+func LongestWaiting(agents []Agent, state State) (longest *Agent) {
+	for i := range agents {
+		if a := &agents[i]; a.State == state && a.Seen != nil && (longest == nil || a.Since.Before(longest.Since)) {
+			longest = a
+		}
+	}
+	return longest
 }
 
 // Count is how many agents are in each state but done.

@@ -28,8 +28,9 @@ type Running struct {
 	Pane     Pane
 	OneTurn  bool // it runs one turn and exits
 
-	CPUPercent float64
-	Memory     uint64
+	CPUPercent  float64
+	CPUIsRecent bool // and not the average since it started
+	Memory      uint64
 
 	Reading
 	// Guessed says that it takes another look to be sure of the state.

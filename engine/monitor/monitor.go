@@ -19,6 +19,11 @@ type Case struct {
 	Projects []string
 	// Roster is what earlier looks found. It is not changed.
 	Roster *Roster
+
+	Home   string
+	Exists func(file string) bool
+	// WereWorking are the agents that were in the middle of a turn at the monitor's look before this one.
+	WereWorking []proc.ID
 }
 
 // Monitor remembers running agents from one look to the next. The zero value is ready to use.
@@ -31,10 +36,22 @@ type trace struct {
 	sampler *sampler // nil if its state is known without one
 	// recorded is what its record last said. That stands while the record is being rewritten, or has just been removed.
 	recorded Reading
+	working  bool
 
 	at      time.Duration
 	cpu     time.Duration
 	percent float64
+	recent  bool // whether percent is that of the last seconds
+}
+
+// Working lists the agents that were in the middle of a turn at the last look.
+func (m *Monitor) Working() (ids []proc.ID) {
+	for id, t := range m.traces {
+		if t.working {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // Look returns the running agents, oldest first. If sure is false, the state of some is only a guess, which a look
@@ -53,6 +70,7 @@ func (m *Monitor) Look(c Case) (seen []*Running, sure bool) {
 		m.traces[s.Main().ID], s.Pane = t, c.paneOf(s.Head())
 		t.measure(s, c.Snapshot.Moment)
 		s.Guessed = !t.read(&c, s)
+		t.working = s.State == Working && s.Sign != ByQuiet && !s.Guessed
 		sure = sure && !s.Guessed
 		if s.Since.IsZero() {
 			s.Since = c.Snapshot.Now
@@ -64,8 +82,10 @@ func (m *Monitor) Look(c Case) (seen []*Running, sure bool) {
 	return seen, sure
 }
 
-// measure fills in the whole tree's CPU and memory. At first sight the CPU is the average since it started.
+// measure fills in the whole tree's CPU and memory. At first sight the CPU is the average since it started, which
+// is also its recent use if the agent is new, or has used hardly any.
 func (t *trace) measure(s *Running, at proc.Moment) {
+	const young, hardlyAny = 5 * time.Second, 100 * time.Millisecond
 	var cpu time.Duration
 	for _, p := range s.Members {
 		cpu, s.Memory = cpu+p.CPU, s.Memory+p.Memory
@@ -75,9 +95,10 @@ func (t *trace) measure(s *Running, at proc.Moment) {
 		span = max(at.Now.Sub(s.Head().Started), SampleTime)
 	}
 	if span >= SampleTime {
+		t.recent = t.at != 0 || span < young || cpu < hardlyAny
 		t.at, t.cpu, t.percent = at.Awake, cpu, proc.CPUPercent(cpu-t.cpu, span)
 	}
-	s.CPUPercent = t.percent
+	s.CPUPercent, s.CPUIsRecent = t.percent, t.recent
 }
 
 func (t *trace) read(c *Case, s *Running) (sure bool) {

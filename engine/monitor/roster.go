@@ -4,7 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"agentreaper/engine/agents"
+	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/words"
 )
 
 const (
@@ -41,6 +44,13 @@ type Entry struct {
 	// Ended says that its processes have gone, and Stopped that the user asked for that.
 	Ended   bool `json:"ended,omitzero"`
 	Stopped bool `json:"stopped,omitzero"`
+	// Died says that it crashed or was killed, and has not been started again.
+	Died bool `json:"died,omitzero"`
+
+	// Session is the name that the agent gives its session, masked, and Run that session's id.
+	Session   string `json:"session,omitzero"`
+	Run       string `json:"run,omitzero"`
+	StateFile string `json:"state_file,omitzero"`
 
 	// The rest is the user's.
 	Name    string `json:"name,omitzero"`
@@ -82,11 +92,18 @@ func (r *Roster) Merge(c Case, seen []*Running) (changed bool) {
 		}
 		running[e.ID] = true
 		changed = e.follow(s) || changed
+		changed = e.followSession(s, c.Home) || changed
 	}
 	for i := range r.Entries {
 		if e := &r.Entries[i]; e.runs() && !running[e.ID] && !c.stillRuns(e) {
 			e.Ended, e.Drawn, changed = true, time.Time{}, true
+			e.Died = !e.Stopped && c.crashed(e)
 			e.SetState(Done, c.Snapshot.Now)
+		}
+	}
+	for i := range r.Entries {
+		if e := &r.Entries[i]; e.Died && slices.ContainsFunc(r.Entries, e.isResumedBy) {
+			e.Died, changed = false, true
 		}
 	}
 	return r.prune(c.Snapshot.Now) || changed
@@ -107,10 +124,42 @@ func (e *Entry) follow(s *Running) (changed bool) {
 			e.Since = s.Since
 		}
 	}
-	if project := s.Head().Cwd; !slices.Equal(e.Own, own) || project != e.Project && project != "" {
+	project := s.Head().Cwd
+	if !slices.Equal(e.Own, own) || project != e.Project && project != "" {
 		e.Own, e.Project, changed = own, project, true
 	}
 	return changed
+}
+
+func (e *Entry) followSession(s *Running, home string) (changed bool) {
+	const longestName = 100
+	record := s.Main().Record
+	if record == nil || len(record.Runs) == 0 {
+		return false
+	}
+	name, file := words.Clip(mask.Text(record.Name), longestName), agents.Of(e.Type).StateFile(home, s.Main().Env, s.Main().PID)
+	changed = name != e.Session || record.Runs[0] != e.Run || file != e.StateFile
+	e.Session, e.Run, e.StateFile = name, record.Runs[0], file
+	return changed
+}
+
+// crashed reports whether an agent that has gone did not exit by itself. Of one that keeps no state file, that is known
+// only if it was seen at work just before.
+func (c *Case) crashed(e *Entry) bool {
+	if e.StateFile != "" {
+		return c.Exists != nil && c.Exists(e.StateFile)
+	}
+	return !e.OneTurn && slices.ContainsFunc(e.Own, func(id proc.ID) bool { return slices.Contains(c.WereWorking, id) })
+}
+
+func (e *Entry) isResumedBy(later Entry) bool {
+	if later.ID <= e.ID || later.Type != e.Type {
+		return false
+	}
+	if e.Run != "" {
+		return later.Run == e.Run
+	}
+	return later.Project == e.Project && !later.Started.Before(e.Since.Truncate(time.Second))
 }
 
 // stillRuns reports whether an agent that a look did not list is only newer than that look, or outside its projects.
@@ -159,13 +208,13 @@ func (r *Roster) List(c Case, seen []*Running) []Agent {
 			running[e.ID] = s
 		}
 	}
-	agents := make([]Agent, 0, len(r.Entries))
+	list := make([]Agent, 0, len(r.Entries))
 	for _, e := range r.Entries {
 		if s := running[e.ID]; !e.Removed && (s != nil || !e.runs() && c.covers(e.Project)) {
 			e.Todos = slices.Clone(e.Todos)
-			agents = append(agents, Agent{Entry: e, Seen: s})
+			list = append(list, Agent{Entry: e, Seen: s})
 		}
 	}
-	slices.SortFunc(agents, inOrder)
-	return agents
+	slices.SortFunc(list, inOrder)
+	return list
 }

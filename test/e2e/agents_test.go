@@ -71,7 +71,7 @@ func TestAgentsAreListedByWhoNeedsYou(t *testing.T) {
 	if row := rowOf(t, w, parked); row.Name != "shop" || row.Project != w.Project || len(row.PIDs) != len(parked.Tree()) {
 		t.Errorf("the row is %+v", row)
 	}
-	w.Until("the bar", func() bool { return w.Reap("bar") == "1 needs you · 2 idle · 3 working\n" })
+	w.Until("the bar", func() bool { return w.Reap("bar") == "1 needs you (shop) · 2 idle · 3 working\n" })
 	id := rowOf(t, w, busy).ID
 	if w.Kill(busy); rowOf(t, w, busy).State != "done" || rowOf(t, w, busy).ID != id {
 		t.Errorf("after its end, agent %d is %+v", id, rowOf(t, w, busy))

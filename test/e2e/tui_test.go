@@ -98,7 +98,10 @@ func TestEachKeyOfTheAgentsTab(t *testing.T) {
 	x.press("d", `> +1  ✓ done`)
 	x.press("h", `(?s)MEMORY\n> +3  ▸ working[^\n]*\n\n.*h show done`)
 	x.press("h", `2  ✓ done`)
-	x.press("r", `(?s)MEMORY\n> +1  ✓ done.*Removed agent 3`)
+	x.press("r", `Agent 3 is still running. Hide it`)
+	x.press("n", `(?s)> +3  ▸ working.*Nothing was stopped`)
+	x.press("r", `\[y/N\]`)
+	x.press("y", `(?s)MEMORY\n> +1  ✓ done.*Removed agent 3`)
 	wantAlive(t, waiting, busy)
 
 	for _, size := range [][2]int{{8, 2}, {140, 50}} {
@@ -127,7 +130,7 @@ func TestEachKeyOfTheFindingsTab(t *testing.T) {
 	x.press("y", `0 kill-ready`)
 	wantGone(t, first, job)
 	wantAlive(t, dev)
-	x.press("Tab", `(?s)\[Agents\].*No agents are running`)
+	x.press("Left", `(?s)\[Agents\].*No agents are running`)
 	x.press("Escape", `exit 0`)
 }
 
@@ -141,7 +144,7 @@ func TestAPanesTitleShowsAQuestionAndEnterGoesThere(t *testing.T) {
 	if result := w.Run("sh", "-c", `printf '\033]0;[ ! ] Action Required | secret topic\007' > "$0"`, terminal); result.Code != 0 {
 		t.Fatal(result)
 	}
-	x.await(`● needs you.*Codex +shop +tmux %1`)
+	x.await(`● needs you.*Codex +shop +0:1`)
 	if row := rowOf(t, w, codex); row.State != "needs-you" || row.Pane != "%1" {
 		t.Errorf("a single call says %+v", row)
 	}

@@ -1,0 +1,77 @@
+package live
+
+import (
+	"time"
+
+	"agentreaper/app/view"
+	agentstate "agentreaper/engine/monitor"
+	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
+	"agentreaper/engine/verdict"
+)
+
+// recordsKept is how many of the latest records the surfaces are given while the preview is open.
+const recordsKept = 500
+
+// ShowDetails says whether a surface that shows the jobs' figures and the whole history is open. While one is, every
+// look lists and measures the jobs.
+func (a *App) ShowDetails(open bool) {
+	a.loop.add(func() {
+		a.detailed = open
+		a.want(look | exact)
+	})
+}
+
+// listing is a cheap summary of what the jobs and ports were last worked out from.
+type listing struct {
+	processes uint64
+	counts    verdict.Counts
+	agents    agentstate.Count
+}
+
+// listingOf covers the processes that are in a finding or in a terminal. It leaves out those that may be gone in a
+// moment, and changes once more when one is a minute old, since a server can take that long to listen.
+func listingOf(r *report.Report, agents *report.AgentList) listing {
+	const brief, starting = 3 * time.Second, time.Minute
+	summary := listing{counts: r.Counts(), agents: agentstate.Tally(agents.Agents)}
+	summary.counts.Protected = 0 // it follows each of an agent's commands
+	add := func(p *proc.Process) {
+		stamp := uint64(p.PID)<<32 ^ p.Start
+		switch age := r.Snapshot.Now.Sub(p.Started); {
+		case age >= starting:
+			summary.processes += 3 * stamp
+		case age >= brief:
+			summary.processes += stamp
+		}
+	}
+	for i := range r.Findings {
+		for _, p := range r.Findings[i].Members {
+			add(p)
+		}
+	}
+	for _, p := range r.Snapshot.Processes {
+		if p.TTY != 0 && r.Snapshot.Owns(p) {
+			add(p)
+		}
+	}
+	return summary
+}
+
+// listJobs adds the jobs, the ports, the agents' places and the latest records to a survey. An idle app must cost next to
+// nothing, so it does that only if a person is looking, or if something has changed.
+func (s *surveyor) listJobs(found *survey, changed bool) {
+	r, now := found.report, listingOf(found.report, found.agents)
+	if now == s.listed && !changed && found.task&(exact|details) == 0 && len(r.Stopped) == 0 {
+		return
+	}
+	s.listed, found.listed = now, true
+	_ = s.engine.ListJobs(r) // the jobs then have no ports, and `reap ports` says why
+	s.engine.DescribeAgents(found.agents)
+	limit := view.RecentlyReaped
+	if found.task&details != 0 {
+		s.engine.Measure(r, r.Jobs...)
+		s.engine.MeasureAgents(found.agents)
+		limit = recordsKept
+	}
+	found.reaped, _ = s.engine.Store.Recent(limit) // the engine has reported any fault in the store
+}
