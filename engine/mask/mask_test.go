@@ -168,6 +168,9 @@ func TestWhatSurroundsASecretIsKept(t *testing.T) {
 		"srv¦https://a.example/?key=abc&page=2":        "srv https://a.example/?key=***&page=2",
 		"srv¦https://a.example/s/Xk2p9QaZ7bLm3NcR/mcp": "srv https://a.example/s/***/mcp",
 		`srv¦["--token","abc","--port","80"]`:          `srv ["--token","***","--port","80"]`,
+		"sh¦-c¦echo abc|docker login":                  "sh -c echo ***|docker login",
+		"sh¦-c¦echo 'a|c'|docker login":                "sh -c echo ***|docker login",
+		`sh¦-c¦echo a\|c | docker login`:               "sh -c echo *** | docker login",
 		"sh¦-c¦echo abc | docker login":                "sh -c echo *** | docker login",
 		`sh¦-c¦curl -H 'Authorization: Bearer a' host`: `sh -c curl -H 'Authorization: ***' host`,
 	} {

@@ -205,6 +205,10 @@ func (r *reader) pipedPassword(end int) span {
 	const longest = 500
 	script := r.text[:min(end+longest, len(r.text))]
 	said := nextWord(script, skip(script, end, " ")-1)
+	// A pipe needs no space before it, but one that is quoted or escaped is part of the password.
+	if bare, _, piped := strings.Cut(script[end:max(said.to, end)], "|"); piped && !strings.ContainsAny(bare, `\"'`) {
+		said.to = end + len(bare)
+	}
 	pipe := until(script, max(said.to, end), "|\n")
 	if end == len(script) || pipe == len(script) || strings.Contains(script[max(said.to, end):pipe], "; ") {
 		return span{}
