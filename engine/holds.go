@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"agentreaper/engine/files"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/store"
@@ -145,7 +146,7 @@ func (folder holdFiles) Update(change func(*Holds) error) error {
 		if slices.Contains(after, name) {
 			continue
 		}
-		if err := os.Remove(filepath.Join(string(folder), name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := files.Remove(filepath.Join(string(folder), name)); err != nil {
 			return err
 		}
 	}

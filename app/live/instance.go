@@ -50,9 +50,6 @@ func takeClaim(paths config.Paths) (*claim, error) {
 }
 
 func (c *claim) takeLock() error {
-	if err := os.MkdirAll(c.paths.Data, 0o700); err != nil {
-		return err
-	}
 	unlock, err := files.Lock(c.paths.AppLock(), 0)
 	if err != nil {
 		return err
@@ -73,13 +70,13 @@ func (c *claim) renew(answer func(control.Request) (control.Status, error)) (was
 	if c.unlock == nil {
 		return false, files.ErrHeld
 	}
-	wasLost = !isAt(c.lock, c.paths.AppLock())
+	wasLost = !files.IsAt(c.lock, c.paths.AppLock())
 	if wasLost {
 		if err := c.takeLock(); err != nil {
 			return true, fmt.Errorf("nothing is reaped, because the app cannot make its data folder again: %w", err)
 		}
 	}
-	if wasLost || c.listener != nil && !isAt(c.socket, c.paths.Socket()) {
+	if wasLost || c.listener != nil && !files.IsAt(c.socket, c.paths.Socket()) {
 		c.listen(answer)
 	}
 	return wasLost, nil
@@ -105,7 +102,7 @@ func (c *claim) listen(answer func(control.Request) (control.Status, error)) {
 // closeSocket leaves the file alone if it is another app's by now.
 func (c *claim) closeSocket() {
 	if c.listener != nil {
-		c.listener.SetUnlinkOnClose(isAt(c.socket, c.paths.Socket()))
+		c.listener.SetUnlinkOnClose(files.IsAt(c.socket, c.paths.Socket()))
 		_ = c.listener.Close()
 		c.listener = nil
 	}
@@ -123,9 +120,4 @@ func (c *claim) giveUp() {
 	c.closeSocket()
 	c.unlock()
 	c.unlock = nil
-}
-
-func isAt(file fs.FileInfo, path string) bool {
-	now, err := os.Stat(path)
-	return err == nil && os.SameFile(file, now)
 }

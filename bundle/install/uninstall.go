@@ -14,6 +14,7 @@ import (
 
 	"agentreaper/app/crash"
 	"agentreaper/bundle/login"
+	"agentreaper/engine/files"
 )
 
 // Uninstall quits the app and removes what Install put in place. With purge it also removes settings and history.
@@ -97,7 +98,7 @@ func (s *session) removeTraces() error {
 			traces = append(traces, filepath.Join(s.Paths.Data, name))
 		}
 	}
-	return removeFiles(traces...)
+	return files.Remove(traces...)
 }
 
 // purge names the files in the settings folder one by one, because the old shell tool and the user keep files there.
@@ -111,7 +112,7 @@ func (s *session) purge() error {
 	if !exists(s.Paths.Settings) {
 		return nil
 	}
-	if err := removeFiles(s.Paths.ConfigFile(), s.Paths.ChoicesFile(), filepath.Join(s.Paths.Settings, ".lock")); err != nil {
+	if err := files.Remove(s.Paths.ConfigFile(), s.Paths.ChoicesFile(), filepath.Join(s.Paths.Settings, ".lock")); err != nil {
 		return err
 	}
 	_ = unix.Rmdir(s.Paths.Settings) // what keeps it is named below
@@ -140,14 +141,5 @@ func (s *session) purgePreferences(id string) error {
 		_, _ = s.Run("defaults", "delete", id) // or the system's cache would write the file again; it fails if that is empty
 		s.user.Did("Removed " + s.Short(preferences))
 	}
-	return errors.Join(removeFiles(preferences), os.RemoveAll(s.inHome("Library/Saved Application State/"+id+".savedState")))
-}
-
-func removeFiles(paths ...string) (err error) {
-	for _, path := range paths {
-		if failure := os.Remove(path); !errors.Is(failure, fs.ErrNotExist) {
-			err = errors.Join(err, failure)
-		}
-	}
-	return err
+	return errors.Join(files.Remove(preferences), os.RemoveAll(s.inHome("Library/Saved Application State/"+id+".savedState")))
 }

@@ -117,9 +117,6 @@ func locked(paths Paths, write func() error) error {
 			}
 		}
 	}
-	if err := os.MkdirAll(paths.Settings, 0o700); err != nil {
-		return err
-	}
 	unlock, err := files.Lock(filepath.Join(paths.Settings, ".lock"), lockWait)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-// Package files locks and replaces files that several programs share.
+// Package files locks, replaces and removes files that several programs share, and finds and runs other programs.
 package files
 
 import (
@@ -18,8 +18,11 @@ import (
 var ErrHeld = errors.New("another reap or agent-reaper has held the lock")
 
 // Lock keeps other programs and goroutines from locking path until unlock is called or this program ends, however it
-// ends. The path is a folder, or a file that is created if it is missing. With a wait of zero, it tries once.
+// ends. The path is a folder, or a file that is created with its folder if need be. With a wait of zero, it tries once.
 func Lock(path string, wait time.Duration) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
 	// It polls, because a blocking flock cannot be given a time limit.
 	began := time.Now()
 	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
@@ -65,4 +68,20 @@ func Replace(path string, content []byte) error {
 		_ = os.Remove(draft)
 	}
 	return err
+}
+
+// Remove removes files, and goes on past a failure. One that is not there is no failure.
+func Remove(paths ...string) (err error) {
+	for _, path := range paths {
+		if failure := os.Remove(path); !errors.Is(failure, os.ErrNotExist) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// IsAt reports whether path still leads to file.
+func IsAt(file os.FileInfo, path string) bool {
+	now, err := os.Stat(path)
+	return err == nil && os.SameFile(file, now)
 }

@@ -34,9 +34,6 @@ func (s *Store) SetAside() []string {
 
 // withFolderLocked lets one program at a time pair the database with its log, which SQLite does by name alone.
 func (s *Store) withFolderLocked(work func() error) error {
-	if err := os.MkdirAll(s.folder, 0o700); err != nil {
-		return err
-	}
 	if info, err := os.Stat(s.folder); err == nil && info.Mode()&0o077 != 0 {
 		_ = os.Chmod(s.folder, info.Mode()&0o700) // the files are private even where this is refused
 	}
@@ -54,14 +51,14 @@ func (s *Store) connect() error {
 	path := s.Path()
 	// An emptied file is removed, so that every program that has it open sees a new one, and none writes its log to it.
 	if isEmpty(path) && (s.conn != nil || !isEmpty(path+indexSuffix)) {
-		if err := removeIfThere(path); err != nil {
+		if err := files.Remove(path); err != nil {
 			return err
 		}
 	}
 	// A log that outlived its database would be played into whatever has taken its place.
 	_, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) || s.conn != nil && isAt(s.conn.log, path+logSuffix) && !isAt(s.conn.file, path) {
-		if err := errors.Join(removeIfThere(path+logSuffix), removeIfThere(path+indexSuffix)); err != nil {
+	if errors.Is(err, fs.ErrNotExist) || s.conn != nil && files.IsAt(s.conn.log, path+logSuffix) && !files.IsAt(s.conn.file, path) {
+		if err := files.Remove(path+logSuffix, path+indexSuffix); err != nil {
 			return err
 		}
 	}
@@ -78,7 +75,7 @@ func (s *Store) connect() error {
 // setAside gives up the connected database, unless another program has done so first. The folder must be locked.
 func (s *Store) setAside() error {
 	// It is moved before it is closed, because SQLite then leaves the files as they are.
-	if isAt(s.conn.file, s.Path()) {
+	if files.IsAt(s.conn.file, s.Path()) {
 		if err := moveAside(s.Path()); err != nil {
 			return err
 		}
@@ -102,7 +99,7 @@ func createPrivate(path string) (fs.FileInfo, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return info, err
 	}
-	if err := errors.Join(removeIfThere(path+indexSuffix), os.WriteFile(path, nil, 0o600)); err != nil {
+	if err := errors.Join(files.Remove(path+indexSuffix), os.WriteFile(path, nil, 0o600)); err != nil {
 		return nil, err
 	}
 	return os.Stat(path)
@@ -114,20 +111,7 @@ func (c *connection) holds(path string) bool {
 	return err == nil && os.SameFile(c.file, now) && now.Size() > 0
 }
 
-// isAt reports whether path still leads to file.
-func isAt(file fs.FileInfo, path string) bool {
-	now, err := os.Stat(path)
-	return err == nil && os.SameFile(file, now)
-}
-
 func isEmpty(path string) bool {
 	info, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
-}
-
-func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -15,10 +14,7 @@ const sweepTimeout = 2 * time.Minute
 // Lock waits until no other program or goroutine is sweeping, and keeps them out until unlock is called or this
 // program ends, however it ends.
 func (s *Store) Lock() (unlock func(), err error) {
-	err = os.MkdirAll(s.folder, 0o700)
-	if err == nil {
-		unlock, err = files.Lock(filepath.Join(s.folder, "sweep.lock"), sweepTimeout)
-	}
+	unlock, err = files.Lock(filepath.Join(s.folder, "sweep.lock"), sweepTimeout)
 	if err != nil {
 		return nil, fmt.Errorf("take the sweep lock: %w", err)
 	}
