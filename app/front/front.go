@@ -3,11 +3,8 @@ package front
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +15,6 @@ import (
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
-	"agentreaper/engine/words"
 )
 
 // Bring selects an agent's tmux pane if it has one, then the tab that shows it, and raises that window. On macOS the first
@@ -129,23 +125,3 @@ func openArguments(ancestry []*proc.Process) ([]string, error) {
 
 // patience is how long another program may take, if it asks the user nothing.
 const patience = 10 * time.Second
-
-func run(program string, args ...string) (string, error) {
-	return runWith(patience, nil, append([]string{program}, args...)...)
-}
-
-// runWith adds env to the command's variables. If it fails, the error is what it said.
-func runWith(limit time.Duration, env []string, command ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Env, cmd.WaitDelay = append(cmd.Environ(), env...), time.Second
-	output, err := cmd.Output()
-	if exit, is := errors.AsType[*exec.ExitError](err); is && len(exit.Stderr) > 0 {
-		err = errors.New(words.Clip(strings.TrimSpace(string(exit.Stderr)), 200))
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path.Base(command[0]), err)
-	}
-	return string(output), nil
-}

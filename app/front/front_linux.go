@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"agentreaper/engine/files"
 	"agentreaper/engine/proc"
 )
 
@@ -16,10 +17,10 @@ func raise(ancestry []*proc.Process) error {
 		return errors.New("that takes X11, and xdotool")
 	}
 	for _, p := range ancestry {
-		found, _ := run("xdotool", "search", "--pid", strconv.Itoa(p.PID)) // it fails if there is none
+		found, _ := files.Run(patience, nil, "xdotool", "search", "--pid", strconv.Itoa(p.PID)) // it fails if there is none
 		// A program has hidden windows too, which it makes before the one that it shows.
 		if windows := strings.Fields(found); len(windows) > 0 {
-			_, err := run("xdotool", "windowactivate", windows[len(windows)-1])
+			_, err := files.Run(patience, nil, "xdotool", "windowactivate", windows[len(windows)-1])
 			return err
 		}
 	}

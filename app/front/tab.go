@@ -120,7 +120,7 @@ func tabIn(exe, device string, variables map[string]string) (t tab) {
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 func (t tab) choose() error {
-	_, err := runWith(t.patience, t.env, t.command...)
+	_, err := files.Run(t.patience, t.env, t.command...)
 	const notPermitted = "(-1743)" // errAEEventNotPermitted
 	if err != nil && strings.Contains(err.Error(), notPermitted) {
 		err = errors.New("allow it in System Settings > Privacy & Security > Automation")

@@ -1,13 +1,12 @@
 package selfcheck
 
 import (
-	"context"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"agentreaper/engine/files"
 	"agentreaper/engine/proc"
 )
 
@@ -48,10 +47,8 @@ func askServiceManager(snapshot *proc.Snapshot) []int {
 		}
 		command = []string{"systemctl", "--user", "show", "--property=MainPID", "--value", "*.service"}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	listing, _ := exec.CommandContext(ctx, command[0], command[1:]...).Output() // with no answer, the probe is untried
-	return leadingPIDs(string(listing))
+	listing, _ := files.Run(patience, nil, command...) // with no answer, the probe is untried
+	return leadingPIDs(listing)
 }
 
 // leadingPIDs returns the number that starts each line. A service that is not running has "-" or 0 there.
