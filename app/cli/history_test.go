@@ -31,12 +31,9 @@ func reapedTree(name string, at time.Time, pids ...int) report.Record {
 // openHistory opens the store in folder, and adds finished records to it.
 func openHistory(t *testing.T, folder string, records ...report.Record) *store.Store {
 	t.Helper()
-	history, err := store.Open(folder)
-	if err == nil {
-		t.Cleanup(func() { _ = history.Close() })
-		err = history.Finish(records)
-	}
-	if err != nil {
+	history := store.At(folder)
+	t.Cleanup(func() { _ = history.Close() })
+	if err := history.Finish(records); err != nil {
 		t.Fatal(err)
 	}
 	return history

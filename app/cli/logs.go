@@ -89,11 +89,8 @@ func logsCommand() *cobra.Command {
 // withHistory runs a command on the store, and then mentions any database that is set aside, since its history is missing.
 func withHistory(run func(*page, *store.Store) error) runner {
 	return withPaths(func(out *page, paths config.Paths) error {
-		history, err := store.Open(paths.Data)
-		if err != nil {
-			return err
-		}
-		err = errors.Join(run(out, history), out.flush())
+		history := store.At(paths.Data)
+		err := errors.Join(run(out, history), out.flush())
 		for _, path := range history.SetAside() {
 			out.warn(errors.New("earlier history is in a damaged database, set aside as " + path))
 		}

@@ -48,10 +48,7 @@ func (s screen) Withdraw(id string)   { s.withdrawn = append(s.withdrawn, id) }
 func (screen) Permission() Permission { return Granted }
 
 func newUser(t *testing.T) *user {
-	db, err := store.Open(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	db := store.At(t.TempDir())
 	t.Cleanup(func() { _ = db.Close() })
 	u := &user{t: t, db: db, report: report.Report{Settings: settings.Defaults()}}
 	u.restart()

@@ -212,8 +212,7 @@ func TestATeardownIsRecordedAndCleanedUpAfter(t *testing.T) {
 		t.Errorf("left %v", left)
 	}
 
-	history, err := store.Open(w.Paths().Data)
-	w.must(err)
+	history := store.At(w.Paths().Data)
 	records, err := history.Recent(10)
 	w.must(history.Close())
 	if err != nil || len(records) != 1 {

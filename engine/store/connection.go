@@ -68,7 +68,7 @@ func readWithoutWriting(path string, work func(*connection) error) error {
 }
 
 func dial(path, options string) (*connection, error) {
-	address := url.URL{Scheme: "file", Path: path, RawQuery: options}
+	address := url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: options}
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err

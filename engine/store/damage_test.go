@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"agentreaper/engine/report"
 )
 
 // sample is the file of a database with a document and some history.
@@ -74,7 +76,7 @@ func TestWhatIsNotDamageCostsNoHistory(t *testing.T) {
 			must(t, Update(s, counter, func(n *int) error { *n++; return nil }))
 			wantCounter(t, s, c.counter+1)
 			reap(t, s, tree("new", noon, 1))
-			wantTally(t, s, Tally{Trees: 61, Processes: 121, Memory: 12100})
+			wantTally(t, s, report.Tally{Trees: 61, Processes: 121, Memory: 12100})
 			records, recentErr := s.Recent(99)
 			all, lifetimeErr := s.Lifetime()
 			kept, getErr := Get(s, other)
@@ -109,7 +111,7 @@ func TestCheckFindsWhatQueriesWouldNot(t *testing.T) {
 func TestAStopOutlivesItsDatabase(t *testing.T) {
 	folder := t.TempDir()
 	app, command := open(t, folder), open(t, folder)
-	records := []Record{tree("begun before", noon, 1)}
+	records := []report.Record{tree("begun before", noon, 1)}
 	must(t, app.Begin(records))
 	must(t, command.conn.exec("PRAGMA user_version = -1"))
 	wantCounter(t, command, 0)
@@ -119,7 +121,7 @@ func TestAStopOutlivesItsDatabase(t *testing.T) {
 	if got := names(command.Recent(9)); got != "begun before takes its ID" {
 		t.Errorf("history is %q", got)
 	}
-	wantTally(t, command, Tally{Trees: 2, Processes: 2, Memory: 200})
+	wantTally(t, command, report.Tally{Trees: 2, Processes: 2, Memory: 200})
 	aside := app.SetAside()
 	if len(aside) != 1 || !bytes.Contains(contents(t, aside[0]+logSuffix), []byte("begun before")) {
 		t.Errorf("the log was not kept with %q", aside)
@@ -135,7 +137,7 @@ func TestNoDamageLeavesTheStoreStuck(t *testing.T) {
 			damaged[100+random.IntN(len(damaged)-100)] = byte(random.Uint32())
 		}
 		s := open(t, folderWith(t, damaged))
-		records := []Record{tree("new", noon, 1)}
+		records := []report.Record{tree("new", noon, 1)}
 		_, totalsErr := s.Totals(noon)
 		_, recentErr := s.Recent(99)
 		_, getErr := Get(s, counter)

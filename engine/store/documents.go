@@ -23,13 +23,7 @@ func Get[T any](s *Store, key Key[T]) (T, error) {
 
 // Put replaces a document. If it is unchanged, nothing is written.
 func Put[T any](s *Store, key Key[T], value T) error {
-	return s.write(func(c *connection) error {
-		stored, err := c.document(string(key))
-		if err != nil {
-			return err
-		}
-		return save(c, key, value, stored)
-	})
+	return Update(s, key, func(stored *T) error { *stored = value; return nil })
 }
 
 // Update changes a document in one transaction. If change fails, its error is returned and nothing is written. It must
@@ -44,7 +38,11 @@ func Update[T any](s *Store, key Key[T], change func(*T) error) error {
 		if refusal = change(&value); refusal != nil {
 			return nil
 		}
-		return save(c, key, value, stored)
+		encoded, err := json.Marshal(value)
+		if err != nil || bytes.Equal(encoded, stored) {
+			return err
+		}
+		return c.exec("INSERT INTO documents VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value", string(key), encoded)
 	})
 	if refusal != nil {
 		return refusal
@@ -52,17 +50,12 @@ func Update[T any](s *Store, key Key[T], change func(*T) error) error {
 	return err
 }
 
-// document returns nil if there is none.
-func (c *connection) document(key string) ([]byte, error) {
-	var stored []byte
-	if err := c.row("SELECT value FROM documents WHERE key = ?", key).Scan(&stored); !errors.Is(err, sql.ErrNoRows) {
-		return stored, err
-	}
-	return nil, nil
-}
-
 func load[T any](c *connection, key Key[T]) (value T, stored []byte, err error) {
-	if stored, err = c.document(string(key)); err != nil || stored == nil {
+	err = c.row("SELECT value FROM documents WHERE key = ?", string(key)).Scan(&stored)
+	if errors.Is(err, sql.ErrNoRows) {
+		return value, nil, nil
+	}
+	if err != nil {
 		return value, nil, err
 	}
 	if c.format == formatFirst { // the disk had no room to migrate it
@@ -72,12 +65,4 @@ func load[T any](c *connection, key Key[T]) (value T, stored []byte, err error) 
 		return *new(T), stored, nil
 	}
 	return value, stored, nil
-}
-
-func save[T any](c *connection, key Key[T], value T, stored []byte) error {
-	encoded, err := json.Marshal(value)
-	if err != nil || bytes.Equal(encoded, stored) {
-		return err
-	}
-	return c.exec("INSERT INTO documents VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value", string(key), encoded)
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"time"
+
+	"agentreaper/engine/report"
 )
 
 // The limits of history. The totals have none.
@@ -21,7 +23,7 @@ const (
 const maxMatches = 20
 
 // Begin puts records on the disk, unfinished, and sets their IDs. Call it before the first signal.
-func (s *Store) Begin(records []Record) error {
+func (s *Store) Begin(records []report.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -42,7 +44,7 @@ func (s *Store) Begin(records []Record) error {
 }
 
 // Finish completes records, and adds what did not survive to the totals. Finishing a record again changes nothing.
-func (s *Store) Finish(records []Record) error {
+func (s *Store) Finish(records []report.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -56,7 +58,7 @@ func (s *Store) Finish(records []Record) error {
 	})
 }
 
-func (c *connection) finish(r *Record) error {
+func (c *connection) finish(r *report.Record) error {
 	var finished bool
 	err := c.row("SELECT finished FROM history WHERE id = ? AND time = ?", r.ID, r.Time.UnixNano()).Scan(&finished)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -94,7 +96,7 @@ func (c *connection) end() (position, error) {
 	return p, err
 }
 
-func (c *connection) insert(r *Record) error {
+func (c *connection) insert(r *report.Record) error {
 	last, err := c.end()
 	if err != nil {
 		return err
@@ -113,7 +115,7 @@ func (c *connection) insert(r *Record) error {
 }
 
 // mention indexes a record by its PIDs and ports.
-func (c *connection) mention(r *Record) error {
+func (c *connection) mention(r *report.Record) error {
 	pids := make([]int, len(r.Processes))
 	for i, p := range r.Processes {
 		pids[i] = p.PID
@@ -138,40 +140,40 @@ func (c *connection) prune() error {
 }
 
 // Recent returns up to limit records, newest first.
-func (s *Store) Recent(limit int) ([]Record, error) {
+func (s *Store) Recent(limit int) ([]report.Record, error) {
 	return s.records("ORDER BY id DESC LIMIT ?", max(limit, 0))
 }
 
 // After returns the records that were begun after the one with this ID, newest first.
-func (s *Store) After(id int64) ([]Record, error) {
+func (s *Store) After(id int64) ([]report.Record, error) {
 	return s.records("WHERE id > ? ORDER BY id DESC", id)
 }
 
 // Before returns up to limit records that were begun before the one with this ID, newest first.
-func (s *Store) Before(id int64, limit int) ([]Record, error) {
+func (s *Store) Before(id int64, limit int) ([]report.Record, error) {
 	return s.records("WHERE id < ? ORDER BY id DESC LIMIT ?", id, limit)
 }
 
 // ByPID returns the latest records of trees in which a process had pid, newest first.
-func (s *Store) ByPID(pid int) ([]Record, error) { return s.mentioning("pid", pid) }
+func (s *Store) ByPID(pid int) ([]report.Record, error) { return s.mentioning("pid", pid) }
 
 // ByPort returns the latest records of trees that listened on port, newest first.
-func (s *Store) ByPort(port int) ([]Record, error) { return s.mentioning("port", port) }
+func (s *Store) ByPort(port int) ([]report.Record, error) { return s.mentioning("port", port) }
 
-func (s *Store) mentioning(kind string, number int) ([]Record, error) {
+func (s *Store) mentioning(kind string, number int) ([]report.Record, error) {
 	return s.records(`WHERE id IN (SELECT id FROM mentions WHERE kind = ? AND number = ? ORDER BY id DESC LIMIT ?)
 		ORDER BY id DESC`, kind, number, maxMatches)
 }
 
-func (s *Store) records(clause string, args ...any) ([]Record, error) {
-	var records []Record
+func (s *Store) records(clause string, args ...any) ([]report.Record, error) {
+	var records []report.Record
 	err := s.read(func(c *connection) error {
 		records = nil
 		return c.each(func(rows *sql.Rows) {
 			var (
 				id      int64
 				encoded []byte
-				r       Record
+				r       report.Record
 			)
 			if rows.Scan(&id, &encoded) != nil || json.Unmarshal(encoded, &r) != nil {
 				return

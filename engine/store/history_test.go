@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 )
 
 var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.Local)
@@ -21,17 +22,18 @@ func must(t testing.TB, err error) {
 
 func open(t testing.TB, folder string) *Store {
 	t.Helper()
-	s, err := Open(folder)
+	s := At(folder)
+	_, err := Get(s, counter) // the first use opens it
 	must(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }
 
 // tree is a record in which each process uses 100 bytes.
-func tree(name string, at time.Time, pids ...int) Record {
-	r := Record{Time: at, Name: name, Agent: "claude", Project: "/code/shop", Memory: 100 * uint64(len(pids))}
+func tree(name string, at time.Time, pids ...int) report.Record {
+	r := report.Record{Time: at, Name: name, Agent: "claude", Project: "/code/shop", Memory: 100 * uint64(len(pids))}
 	for _, pid := range pids {
-		r.Processes = append(r.Processes, Process{ID: proc.ID{PID: pid, Start: 7}, Memory: 100})
+		r.Processes = append(r.Processes, report.Process{ID: proc.ID{PID: pid, Start: 7}, Memory: 100})
 	}
 	return r
 }
@@ -43,7 +45,7 @@ func reap(t testing.TB, s *Store, records ...Record) {
 }
 
 // names takes a query's results, and gives the names of its records or its error.
-func names(records []Record, err error) string {
+func names(records []report.Record, err error) string {
 	if err != nil {
 		return err.Error()
 	}
@@ -54,7 +56,7 @@ func names(records []Record, err error) string {
 	return strings.Join(all, " ")
 }
 
-func wantTally(t *testing.T, s *Store, want Tally) {
+func wantTally(t *testing.T, s *Store, want report.Tally) {
 	t.Helper()
 	totals, err := s.Totals(time.Time{})
 	must(t, err)
@@ -65,10 +67,10 @@ func wantTally(t *testing.T, s *Store, want Tally) {
 
 func TestRecordsAreFoundNewestFirst(t *testing.T) {
 	s := open(t, t.TempDir())
-	records := []Record{tree("a", noon, 10, 11), tree("b", noon, 20), tree("c", noon, 11)}
+	records := []report.Record{tree("a", noon, 10, 11), tree("b", noon, 20), tree("c", noon, 11)}
 	records[1].Ports = []int{11, 5174}
 	must(t, s.Begin(records))
-	records[1].Processes = append(records[1].Processes, Process{ID: proc.ID{PID: 21}})
+	records[1].Processes = append(records[1].Processes, report.Process{ID: proc.ID{PID: 21}})
 	must(t, s.Finish(records))
 	for _, c := range []struct{ query, got, want string }{
 		{"Recent", names(s.Recent(2)), "c b"},
@@ -87,18 +89,18 @@ func TestRecordsAreFoundNewestFirst(t *testing.T) {
 
 func TestATreeCountsOnce(t *testing.T) {
 	s := open(t, t.TempDir())
-	must(t, s.Begin([]Record{tree("interrupted", noon, 1, 2, 3)}))
-	wantTally(t, s, Tally{})
+	must(t, s.Begin([]report.Record{tree("interrupted", noon, 1, 2, 3)}))
+	wantTally(t, s, report.Tally{})
 
 	stubborn := tree("stubborn", noon.Add(time.Minute), 1, 2, 3)
 	stubborn.Processes[0].Survived = true
 	reap(t, s, stubborn)
-	wantTally(t, s, Tally{Trees: 0, Processes: 2, Memory: 200})
+	wantTally(t, s, report.Tally{Trees: 0, Processes: 2, Memory: 200})
 
-	last := []Record{tree("last", noon.Add(time.Hour), 1)}
+	last := []report.Record{tree("last", noon.Add(time.Hour), 1)}
 	reap(t, s, last...)
 	must(t, s.Finish(last))
-	wantTally(t, s, Tally{Trees: 1, Processes: 3, Memory: 300})
+	wantTally(t, s, report.Tally{Trees: 1, Processes: 3, Memory: 300})
 
 	records, err := s.Recent(9)
 	must(t, err)
@@ -114,9 +116,9 @@ func TestTotalsAreSharedOut(t *testing.T) {
 	reap(t, s, tree("old", noon.AddDate(0, 0, -1), 9), tree("vite", noon.Add(-time.Hour), 1), tree("vite", noon, 2), other)
 	got, err := s.Totals(noon)
 	must(t, err)
-	two, three := Tally{Trees: 2, Processes: 2, Memory: 200}, Tally{Trees: 1, Processes: 3, Memory: 300}
+	two, three := report.Tally{Trees: 2, Processes: 2, Memory: 200}, report.Tally{Trees: 1, Processes: 3, Memory: 300}
 	want := Totals{
-		Tally:    Tally{Trees: 3, Processes: 5, Memory: 500},
+		Tally:    report.Tally{Trees: 3, Processes: 5, Memory: 500},
 		Days:     []Share{{"2026-03-02", two}, {"2026-03-03", three}},
 		Programs: []Share{{"yes'; --", three}, {"vite", two}},
 		Agents:   []Share{{"", three}, {"claude", two}},
@@ -143,7 +145,7 @@ func TestOldRecordsArePrunedAndTotalsStay(t *testing.T) {
 	if mentions != 20 {
 		t.Errorf("the index has %d entries for 20 records", mentions)
 	}
-	if all, err := s.Lifetime(); all != (Share{"2026-03-02", Tally{Trees: 25, Processes: 25, Memory: 2500}}) {
+	if all, err := s.Lifetime(); all != (Share{"2026-03-02", report.Tally{Trees: 25, Processes: 25, Memory: 2500}}) {
 		t.Errorf("the lifetime total is %+v (%v)", all, err)
 	}
 }
@@ -153,7 +155,7 @@ func TestHistoryIsPrunedBySize(t *testing.T) {
 	for _, name := range strings.Fields("a b c d e f g h i j") {
 		r := tree(name, noon, 1)
 		r.Reason = strings.Repeat("x", MaxBytes/8)
-		must(t, s.Begin([]Record{r}))
+		must(t, s.Begin([]report.Record{r}))
 	}
 	if got := names(s.ByPID(1)); got != "j i h g f e d c b" {
 		t.Errorf("left: %s", got)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"agentreaper/engine/files"
+	"agentreaper/engine/report"
 )
 
 const roleVariable = "STORE_TEST_ROLE"
@@ -29,13 +30,13 @@ var roles = map[string]func(s *Store) error{
 		n, err := Get(s, counter)
 		err = errors.Join(err, Put(s, counter, n+1))
 		unlock()
-		records := []Record{tree("x", time.Now(), 1)}
+		records := []report.Record{tree("x", time.Now(), 1)}
 		return errors.Join(err, Update(s, counter+"2", func(n *int) error { *n++; return nil }), s.Begin(records), s.Finish(records))
 	},
 	"sweep for ever": func(s *Store) error {
 		_, err := s.Lock()
 		for err == nil {
-			records := []Record{tree("x", time.Now(), 1, 2)}
+			records := []report.Record{tree("x", time.Now(), 1, 2)}
 			err = errors.Join(s.Begin(records), s.Finish(records))
 			fmt.Println("finished")
 		}
@@ -51,10 +52,7 @@ var roles = map[string]func(s *Store) error{
 			return err
 		}
 		for _, folder := range []string{s.folder, filepath.Join(s.folder, "new")} {
-			s, err := Open(folder)
-			if err != nil {
-				return err
-			}
+			s := At(folder)
 			n, err := Get(s, counter)
 			fmt.Println("full:", n, err, strings.Contains(fmt.Sprint(Put(s, counter, 6)), "is the disk full"), s.Check() != nil)
 			defer func() { fmt.Println("freed:", Put(s, counter, 6), len(s.SetAside())) }()
@@ -69,11 +67,8 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	_, _ = io.Copy(io.Discard, os.Stdin) // closing it starts all copies at once
-	s, err := Open(os.Args[1])
-	if err == nil {
-		err = errors.Join(role(s), s.Close())
-	}
-	if err != nil {
+	s := At(os.Args[1])
+	if err := errors.Join(role(s), s.Close()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -113,7 +108,7 @@ func TestTwentyProgramsAtOnce(t *testing.T) {
 			if n, err := Get(s, counter+"2"); n != 20 {
 				t.Errorf("%d updates of 20 took effect (%v)", n, err)
 			}
-			wantTally(t, s, Tally{Trees: 20, Processes: 20, Memory: 2000})
+			wantTally(t, s, report.Tally{Trees: 20, Processes: 20, Memory: 2000})
 			if got := s.SetAside(); len(got) != c.aside {
 				t.Errorf("set aside: %q", got)
 			}
@@ -145,7 +140,7 @@ func TestSIGKILLLosesNothingAndFreesTheLock(t *testing.T) {
 	must(t, s.Check())
 	records, err := s.After(0)
 	must(t, err)
-	var want Tally
+	var want report.Tally
 	for _, r := range records {
 		want.Add(r.Freed())
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"agentreaper/engine/mask"
+	"agentreaper/engine/report"
 )
 
 // remask masks again what was stored in format 1, whose masking let some secrets through.
@@ -49,7 +50,7 @@ func (c *connection) rewrite(table, column string, change func(stored []byte) []
 }
 
 func remaskEncodedRecord(stored []byte) []byte {
-	var r Record
+	var r report.Record
 	if json.Unmarshal(stored, &r) != nil {
 		return nil
 	}
@@ -58,7 +59,7 @@ func remaskEncodedRecord(stored []byte) []byte {
 	return encoded
 }
 
-func remaskRecord(r *Record) {
+func remaskRecord(r *report.Record) {
 	r.Name, r.Project, r.Reason = mask.Text(r.Name), mask.Text(r.Project), mask.Text(r.Reason)
 	for i, sentence := range r.Evidence {
 		if before, pattern, found := strings.Cut(sentence, "pattern is `"); found {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"agentreaper/engine/report"
 )
 
 // firstFormat is a database that the first release wrote. It has secrets such as Hunter1111abc in commands, names,
@@ -90,7 +92,7 @@ func TestTotalsThatDifferedInASecretAreAddedUp(t *testing.T) {
 	must(t, connectAsIs(t, folder).exec(`DELETE FROM totals; INSERT INTO totals VALUES
 		('2027-01-04', 'srv Hunter1234abc', '', '', 1, 2, 3), ('2027-01-04', 'srv Hunter5678abc', '', '', 1, 2, 3), ('2027-01-04', 'srv ***', '', '', 1, 2, 3)`))
 	totals, err := open(t, folder).Totals(time.Time{})
-	if want := []Share{{"srv ***", Tally{Trees: 3, Processes: 6, Memory: 9}}}; err != nil || !reflect.DeepEqual(totals.Programs, want) {
+	if want := []Share{{"srv ***", report.Tally{Trees: 3, Processes: 6, Memory: 9}}}; err != nil || !reflect.DeepEqual(totals.Programs, want) {
 		t.Errorf("got %+v, %v", totals.Programs, err)
 	}
 }

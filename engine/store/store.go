@@ -23,22 +23,9 @@ type Store struct {
 	closed bool
 }
 
-// Open opens the database in folder, and creates both if need be. A damaged database is set aside and a new one begun.
-// On a full or read-only disk it can still be read, and writes fail until the disk takes them again.
-func Open(folder string) (*Store, error) {
-	folder, err := filepath.Abs(folder)
-	if err != nil {
-		return nil, err
-	}
-	s := &Store{folder: folder}
-	if err := s.read(func(*connection) error { return nil }); err != nil {
-		_ = s.Close()
-		return nil, err
-	}
-	return s, nil
-}
-
-// At is Open for an absolute folder, put off until the first use. Any failure shows there.
+// At returns the database in folder. The first use opens it, and creates both if need be, so any failure shows there.
+// A damaged database is set aside and a new one begun. On a full or read-only disk it can still be read, and writes fail
+// until the disk takes them again.
 func At(folder string) *Store { return &Store{folder: folder} }
 
 // Close releases the database.

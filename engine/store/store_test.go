@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"agentreaper/engine/report"
 )
 
 const counter Key[int] = "counter"
@@ -91,8 +93,8 @@ func TestANewerDatabaseIsLeftAlone(t *testing.T) {
 	}
 	must(t, errors.Join(newer.Close(), running.Close()))
 	before := contents(t, running.Path())
-	if _, err := Open(folder); !errors.Is(err, ErrNewer) || !strings.Contains(err.Error(), running.Path()) {
-		t.Errorf("Open gave %v", err)
+	if _, err := Get(At(folder), counter); !errors.Is(err, ErrNewer) || !strings.Contains(err.Error(), running.Path()) {
+		t.Errorf("the first use gave %v", err)
 	}
 	if !bytes.Equal(before, contents(t, running.Path())) || running.SetAside() != nil {
 		t.Error("the database was touched")
@@ -150,7 +152,7 @@ func BenchmarkOpenAndGet(b *testing.B) {
 	folder := b.TempDir()
 	s := open(b, folder)
 	for day := range 365 {
-		records := make([]Record, 100)
+		records := make([]report.Record, 100)
 		for i := range records {
 			records[i] = tree("vite", noon.Add(time.Duration(day)*24*time.Hour), day*100+i, 2, 3)
 			records[i].Reason = strings.Repeat("x", 1500)
@@ -159,9 +161,8 @@ func BenchmarkOpenAndGet(b *testing.B) {
 	}
 	must(b, errors.Join(Put(s, counter, 1), s.Close()))
 	for b.Loop() {
-		s, err := Open(folder)
-		must(b, err)
-		_, err = Get(s, counter)
+		s := At(folder)
+		_, err := Get(s, counter)
 		must(b, errors.Join(err, s.Close()))
 	}
 }

@@ -5,17 +5,19 @@ import (
 	"database/sql"
 	"slices"
 	"time"
+
+	"agentreaper/engine/report"
 )
 
 // Share is the part of a tally that falls to one day, program, agent or project.
 type Share struct {
 	Name string `json:"name"`
-	Tally
+	report.Tally
 }
 
 // Totals is what was reaped in a period.
 type Totals struct {
-	Tally
+	report.Tally
 	// Days are named as "2006-01-02", oldest first. Those with no reaping are left out.
 	Days []Share `json:"days"`
 	// The others have the most processes first. The name is empty for trees with no known agent or project.
@@ -29,7 +31,7 @@ func day(t time.Time) string { return t.Local().Format(time.DateOnly) }
 // totalsRow is what was reaped of one program on one day.
 type totalsRow struct {
 	day, program, agent, project string
-	Tally
+	report.Tally
 }
 
 func (c *connection) addToTotals(row totalsRow) error {
@@ -90,9 +92,9 @@ func (s *Store) Lifetime() (Share, error) {
 	return all, err
 }
 
-type tallies map[string]Tally
+type tallies map[string]report.Tally
 
-func (t tallies) add(name string, amount Tally) {
+func (t tallies) add(name string, amount report.Tally) {
 	amount.Add(t[name])
 	t[name] = amount
 }

@@ -10,8 +10,8 @@ import (
 
 func TestOnlyTheLogOfTheDatabaseMayBeOpened(t *testing.T) {
 	folder := t.TempDir()
-	s, err := store.Open(folder)
-	if err != nil {
+	s := store.At(folder)
+	if _, err := s.Recent(1); err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = s.Close() }()

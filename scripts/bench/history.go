@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/store"
 )
 
@@ -48,9 +49,8 @@ func (b *bench) longHistory() {
 // writeYear fills the history as a year of sweeps would have, and returns the size of the database.
 func (b *bench) writeYear(w *scene) (megabytes float64) {
 	const daysAtOnce = 5
-	s, err := store.Open(w.Paths().Data)
-	b.must(err)
-	var batch []store.Record
+	s := store.At(w.Paths().Data)
+	var batch []report.Record
 	for n, count, now := 0, 365*reapedDaily, time.Now(); n < count; n++ {
 		batch = append(batch, pastRecord(w, n, now.Add(-time.Duration(count-n)*(24*time.Hour/reapedDaily))))
 		if len(batch) == daysAtOnce*reapedDaily {
@@ -65,13 +65,13 @@ func (b *bench) writeYear(w *scene) (megabytes float64) {
 	return float64(file.Size()) / 1e6
 }
 
-func pastRecord(w *scene, n int, when time.Time) store.Record {
+func pastRecord(w *scene, n int, when time.Time) report.Record {
 	name, project := fmt.Sprint("mcp-server-", n%12), filepath.Join(w.Home, "code", fmt.Sprint("project-", n%7))
-	return store.Record{
+	return report.Record{
 		Time: when, Boot: "earlier", DecidedBy: "sweep", Name: name, Kind: "mcp-server", Agent: "claude", Project: project,
 		Basis: "severed", Reason: "Its client, Claude Code, has gone.", Memory: 60 << 20,
 		Evidence: []string{"Its stdin and stdout lead nowhere.", "Claude Code started it as a server."},
-		Processes: []store.Process{{
+		Processes: []report.Process{{
 			ID: proc.ID{PID: 1000 + n, Start: uint64(n)}, Parent: 1, Command: "node " + project + "/node_modules/.bin/" + name,
 			Folder: project, Markers: map[string]string{"CLAUDECODE": "1"}, Started: when.Add(-time.Hour), Memory: 60 << 20, EndedBy: "TERM",
 		}},

@@ -21,7 +21,7 @@ const usualSize = 1000
 // bench is one run.
 type bench struct {
 	stage.T
-	report
+	scoreboard
 
 	sizes    []int
 	size     int // for the parts that have only one

@@ -7,24 +7,24 @@ import (
 	"time"
 )
 
-// report prints figures as they come, and remembers what to say again at the end.
-type report struct {
+// scoreboard prints figures as they come, and remembers what to say again at the end.
+type scoreboard struct {
 	section string
 	met     int
 	missed  []string
 	leftOut []string
 }
 
-func (r *report) heading(format string, args ...any) {
+func (r *scoreboard) heading(format string, args ...any) {
 	r.section = fmt.Sprintf(format, args...)
 	fmt.Printf("\n%s\n", r.section)
 }
 
 // show prints a figure that has no target.
-func (r *report) show(what, figure string) { row(what, figure, "", "") }
+func (r *scoreboard) show(what, figure string) { row(what, figure, "", "") }
 
 // judge prints a figure beside its target.
-func (r *report) judge(what, figure, target string, met bool) {
+func (r *scoreboard) judge(what, figure, target string, met bool) {
 	if met {
 		r.met++
 		row(what, figure, target, "ok")
@@ -34,7 +34,7 @@ func (r *report) judge(what, figure, target string, met bool) {
 	row(what, figure, target, "MISS")
 }
 
-func (r *report) within(what string, took, limit time.Duration) {
+func (r *scoreboard) within(what string, took, limit time.Duration) {
 	r.judge(what, span(took), "at most "+strings.NewReplacer("ms", " ms", "s", " s").Replace(limit.String()), took <= limit)
 }
 
@@ -42,13 +42,13 @@ func row(what, figure, target, outcome string) {
 	fmt.Println(strings.TrimRight(fmt.Sprintf("  %-36s %-34s %-22s %s", what, figure, target, outcome), " "))
 }
 
-func (r *report) leaveOut(what, why string) {
+func (r *scoreboard) leaveOut(what, why string) {
 	if line := what + ": " + why; !slices.Contains(r.leftOut, line) {
 		r.leftOut = append(r.leftOut, line)
 	}
 }
 
-func (r *report) sumUp(took time.Duration) {
+func (r *scoreboard) sumUp(took time.Duration) {
 	fmt.Printf("\nTargets met: %d of %d. The run took %v.\n", r.met, r.met+len(r.missed), took.Round(time.Second))
 	for _, line := range r.missed {
 		fmt.Println("  MISS", line)
