@@ -100,7 +100,7 @@ func (e *Engine) fallBack(cause error) (s userSettings, err error) {
 	if last, err := e.store.fallback.Get(); err == nil && len(last.Whitelist)+len(last.Programs) > 0 {
 		s.fallback = last
 	}
-	s.Rules, s.Whitelist, s.Programs = nil, nil, s.fallback.Programs
+	s.Rules, s.Whitelist, s.Entries, s.Programs = nil, nil, nil, s.fallback.Programs
 	for _, entry := range s.fallback.Whitelist {
 		exemption := verdict.Exemption{Project: entry.Project, Worktrees: entry.Worktrees}
 		if entry.Pattern != "" {

@@ -92,7 +92,7 @@ func (e *Engine) judgeAfresh(intent verdict.Intent, stored state) (judgement, er
 
 func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgement {
 	r := &report.Report{
-		Snapshot: snapshot, Catalog: e.settings.catalog, Settings: e.settings.Settings, Whitelist: e.settings.inForce(snapshot.Now), Home: e.Paths.Home,
+		Snapshot: snapshot, Catalog: e.settings.catalog, Settings: e.settings.Settings, Whitelist: e.settings.InForce(snapshot.Now), Home: e.Paths.Home,
 		Pause: stored.holds.pause.At(snapshot.Now), Kept: stored.holds.keptIn(snapshot.Boot), Sweeps: stored.Sweeps, Problems: stored.problems,
 	}
 	c := verdict.Case{

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
-	"time"
 
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/config"
@@ -13,15 +11,10 @@ import (
 // userSettings are the settings, with what is derived from them.
 type userSettings struct {
 	settings.Settings
-	entries  []settings.Entry // the whitelist as it is written
 	catalog  *catalog.Catalog
 	fallback fallback
 	// problem is why these are not the user's own, but made from the fallback.
 	problem error
-}
-
-func (s userSettings) inForce(now time.Time) []settings.Entry {
-	return slices.DeleteFunc(slices.Clone(s.entries), func(e settings.Entry) bool { return !e.Until.IsZero() && e.Until.Before(now) })
 }
 
 // settingsFiles returns a loader that reads the files again only when they have changed.
@@ -35,8 +28,8 @@ func settingsFiles(paths config.Paths) func() (userSettings, error) {
 		if loaded.catalog != nil && now == version {
 			return loaded, nil
 		}
-		values, entries, err := config.LoadWithEntries(paths)
-		next := userSettings{Settings: values, entries: entries, fallback: fallbackOf(values)}
+		values, err := config.Load(paths)
+		next := userSettings{Settings: values, fallback: fallbackOf(values)}
 		if err == nil {
 			next.catalog, err = catalog.New(values.Programs)
 		}

@@ -74,7 +74,7 @@ func (l *loader) addExemption(b block, path string) *settings.Problem {
 		return err
 	})
 	entry.Project, entry.Worktrees, entry.Until = exemption.Project, exemption.Worktrees, exemption.Until
-	l.settings.Whitelist, l.entries = append(l.settings.Whitelist, exemption), append(l.entries, entry)
+	l.settings.Whitelist, l.settings.Entries = append(l.settings.Whitelist, exemption), append(l.settings.Entries, entry)
 	return cmp.Or(problem, b.require("pattern", "project"), b.checkWorktrees())
 }
 

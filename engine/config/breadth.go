@@ -68,7 +68,7 @@ func runnerCoveredBy(pattern *regexp.Regexp) string {
 
 // matchesNearlyAll reports whether a pattern is too broad to name a program.
 func matchesNearlyAll(pattern *regexp.Regexp) bool {
-	matches, lines := 0, ordinaryCommands()
+	matches, lines := 0, ordinaryCommands
 	for _, line := range lines {
 		if pattern.MatchString(line) {
 			matches++
@@ -78,27 +78,25 @@ func matchesNearlyAll(pattern *regexp.Regexp) bool {
 }
 
 // ordinaryCommands have nothing to do with each other, so a pattern that matches many of them names no program.
-func ordinaryCommands() []string {
-	return []string{
-		"-zsh",
-		"top",
-		"vim notes.md",
-		"git fetch --all",
-		"sleep 300",
-		"ssh -N build.example.org",
-		"make -j8 test",
-		"node server.js --port 3000",
-		"/bin/bash ./backup.sh",
-		"/usr/bin/python3 manage.py migrate",
-		"/usr/sbin/cron -f",
-		"/usr/libexec/trustd --agent",
-		"/usr/local/bin/ruby /home/sam/site/import.rb",
-		"/usr/bin/rsync -a /Users/sam/Photos /Volumes/Disk",
-		"/opt/homebrew/bin/ffmpeg -i /Users/sam/talk.mov out.mp4",
-		"/Applications/Notes.app/Contents/MacOS/Notes",
-		"/home/sam/.cargo/bin/cargo build --release",
-		"java -Xmx2g -jar shop_1.4.jar --mode=batch",
-		"postgres: checkpointer",
-		"/usr/bin/tail -F /var/log/system.log",
-	}
+var ordinaryCommands = []string{
+	"-zsh",
+	"top",
+	"vim notes.md",
+	"git fetch --all",
+	"sleep 300",
+	"ssh -N build.example.org",
+	"make -j8 test",
+	"node server.js --port 3000",
+	"/bin/bash ./backup.sh",
+	"/usr/bin/python3 manage.py migrate",
+	"/usr/sbin/cron -f",
+	"/usr/libexec/trustd --agent",
+	"/usr/local/bin/ruby /home/sam/site/import.rb",
+	"/usr/bin/rsync -a /Users/sam/Photos /Volumes/Disk",
+	"/opt/homebrew/bin/ffmpeg -i /Users/sam/talk.mov out.mp4",
+	"/Applications/Notes.app/Contents/MacOS/Notes",
+	"/home/sam/.cargo/bin/cargo build --release",
+	"java -Xmx2g -jar shop_1.4.jar --mode=batch",
+	"postgres: checkpointer",
+	"/usr/bin/tail -F /var/log/system.log",
 }

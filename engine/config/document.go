@@ -155,7 +155,7 @@ func (b *block) addField(key string, value *unstable.Node, line int) error {
 	return nil
 }
 
-// syntaxProblem names the habit behind a syntax error, where the line shows one. It never quotes the line, which may
+// syntaxProblem names the slip behind a syntax error, where the line shows one. It never quotes the line, which may
 // hold a secret.
 func syntaxProblem(path string, source []byte, err error) error {
 	number, line := 0, ""

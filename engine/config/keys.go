@@ -2,7 +2,6 @@ package config
 
 import (
 	"slices"
-	"sync"
 	"time"
 
 	"agentreaper/engine/settings"
@@ -60,14 +59,3 @@ func keyNamed(s *settings.Settings, r *verdict.Rule, name string) key {
 	all := keys(s, r)
 	return all[slices.IndexFunc(all, func(k key) bool { return k.name == name })]
 }
-
-// keyNames returns the names of all keys, and of the thresholds among them.
-var keyNames = sync.OnceValues(func() (all, thresholds []string) {
-	for _, k := range keys(new(settings.Settings), new(verdict.Rule)) {
-		all = append(all, k.name)
-		if k.tier != "" {
-			thresholds = append(thresholds, k.name)
-		}
-	}
-	return all, thresholds
-})

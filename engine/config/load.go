@@ -12,17 +12,20 @@ import (
 // Load returns the defaults with both files laid over them. A file that was never there, or that the user has deleted,
 // is fine. Any other fault is a *settings.Problem.
 func Load(paths Paths) (settings.Settings, error) {
-	loaded, _, err := LoadWithEntries(paths)
-	return loaded, err
-}
-
-// LoadWithEntries also returns the whitelist as it is written, expired entries and all.
-func LoadWithEntries(paths Paths) (settings.Settings, []settings.Entry, error) {
-	l, err := loadFiles(paths)
+	docs, err := readDocuments(paths)
 	if err != nil {
-		return settings.Settings{}, nil, err
+		return settings.Settings{}, err
 	}
-	return l.finish(), l.entries, nil
+	l := newLoader(paths.Home)
+	for _, doc := range docs {
+		if err := l.add(doc); err != nil {
+			return settings.Settings{}, err
+		}
+	}
+	if faults, _ := reviewMisnamed(paths, docs); len(faults) > 0 {
+		return settings.Settings{}, faults[0]
+	}
+	return l.finish(), nil
 }
 
 // loader gathers settings from one document after another.
@@ -30,34 +33,14 @@ type loader struct {
 	home       string
 	settings   settings.Settings
 	thresholds verdict.Rule
-	entries    []settings.Entry // the whitelist as it was written
-	newLines   []int            // of the programs that the catalogue has not checked yet
+	newLines   []int // of the programs that the catalogue has not checked yet
 }
 
 // defaultThresholds apply to a rule when neither it nor the top of a file sets its tier's threshold.
-func defaultThresholds() verdict.Rule {
-	return verdict.Rule{OldAfter: 2 * time.Hour, HeavyMemory: 2000 << 20, CPUPercent: 85, CPUSample: 20 * time.Second, Keep: 3}
-}
+var defaultThresholds = verdict.Rule{OldAfter: 2 * time.Hour, HeavyMemory: 2000 << 20, CPUPercent: 85, CPUSample: 20 * time.Second, Keep: 3}
 
 func newLoader(home string) *loader {
-	return &loader{home: home, settings: settings.Defaults(), thresholds: defaultThresholds()}
-}
-
-func loadFiles(paths Paths) (*loader, error) {
-	docs, err := readDocuments(paths)
-	if err != nil {
-		return nil, err
-	}
-	l := newLoader(paths.Home)
-	for _, doc := range docs {
-		if err := l.add(doc); err != nil {
-			return nil, err
-		}
-	}
-	if faults, _ := reviewMisnamed(paths, docs); len(faults) > 0 {
-		return nil, faults[0]
-	}
-	return l, nil
+	return &loader{home: home, settings: settings.Defaults(), thresholds: defaultThresholds}
 }
 
 func (l *loader) add(doc document) error {

@@ -271,20 +271,22 @@ func TestTheTemplateShowsTheDefaults(t *testing.T) {
 	write(t, paths.ConfigFile(), regexp.MustCompile(`(?m)^# (\[\[|\w+ = )`).ReplaceAllString(template(), "$1"))
 	_, err = EnsureTemplate(paths) // must leave the file alone
 	must(t, err)
-	l, err := loadFiles(paths)
-	must(t, err)
-	got := l.settings
+	doc, err := readDocument(paths, paths.ConfigFile())
+	l := newLoader(paths.Home)
+	must(t, errors.Join(err, l.add(doc)))
+	got := load(t, paths)
 	if len(got.Rules) != 1 || len(got.Whitelist) != 1 || len(got.Programs) != 3 {
 		t.Errorf("examples: %+v", got)
 	}
-	if got.Rules, got.Whitelist, got.Programs = nil, nil, nil; !reflect.DeepEqual(got, settings.Defaults()) || l.thresholds != defaultThresholds() {
+	got.Rules, got.Whitelist, got.Entries, got.Programs = nil, nil, nil, nil
+	if !reflect.DeepEqual(got, settings.Defaults()) || l.thresholds != defaultThresholds {
 		t.Errorf("uncommented: %+v, %+v", got, l.thresholds)
 	}
 }
 
 func TestTheManualListsEveryKeyWithItsDefault(t *testing.T) {
 	manual := contents(t, "../../docs/settings.md")
-	for _, k := range keys(new(settings.Defaults()), new(defaultThresholds())) {
+	for _, k := range keys(new(settings.Defaults()), new(defaultThresholds)) {
 		if !strings.Contains(manual, "| `"+k.name+"` | `"+k.show()+"` |") && !strings.Contains(manual, "`"+k.name+" = "+k.show()+"`") {
 			t.Errorf("it lacks %s = %s", k.name, k.show())
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"agentreaper/engine/settings"
+	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
 
@@ -20,33 +22,30 @@ const (
 	daemonBlock    = "shared_daemon"
 )
 
-func blockNames() []string {
-	return []string{ruleBlock, whitelistBlock, agentBlock, serverBlock, daemonBlock}
-}
+var blockNames = []string{ruleBlock, whitelistBlock, agentBlock, serverBlock, daemonBlock}
 
-// keysOf lists the keys of a block, or for "", those of the top of a file.
-func keysOf(blockName string) []string {
-	all, thresholds := keyNames()
-	switch blockName {
-	case ruleBlock:
-		return append([]string{"tier", "pattern", "project", "worktrees"}, thresholds...)
-	case whitelistBlock:
-		return []string{"pattern", "project", "worktrees", "until"}
-	case agentBlock:
-		return []string{"type", "program", "pattern"}
-	case serverBlock:
-		return []string{"program", "pattern", "kind", "name"}
-	case daemonBlock:
-		return []string{"program", "pattern", "name"}
-	default:
-		return all
+// keysOf lists the keys of each block, and under "", those of the top of a file.
+var keysOf = func() map[string][]string {
+	names := map[string][]string{
+		ruleBlock:      {"tier", "pattern", "project", "worktrees"},
+		whitelistBlock: {"pattern", "project", "worktrees", "until"},
+		agentBlock:     {"type", "program", "pattern"},
+		serverBlock:    {"program", "pattern", "kind", "name"},
+		daemonBlock:    {"program", "pattern", "name"},
 	}
-}
+	for _, k := range keys(new(settings.Settings), new(verdict.Rule)) {
+		names[""] = append(names[""], k.name)
+		if k.tier != "" {
+			names[ruleBlock] = append(names[ruleBlock], k.name)
+		}
+	}
+	return names
+}()
 
 func checkBlockName(name string, doubleBrackets bool, count int) error {
 	switch {
-	case !slices.Contains(blockNames(), name):
-		return unknown("section", name, blockNames())
+	case !slices.Contains(blockNames, name):
+		return unknown("section", name, blockNames)
 	case !doubleBrackets:
 		return fmt.Errorf("write [[%s]], with two brackets on each side", name)
 	case count > maxBlocks:
@@ -57,19 +56,19 @@ func checkBlockName(name string, doubleBrackets bool, count int) error {
 
 func checkKey(blockName, key string) error {
 	switch {
-	case slices.Contains(keysOf(blockName), key):
+	case slices.Contains(keysOf[blockName], key):
 		return nil
-	case slices.Contains(keysOf(""), key):
+	case slices.Contains(keysOf[""], key):
 		return fmt.Errorf("%s is inside a [[%s]] here: move it above the first [[section]]", key, blockName)
-	case slices.Contains(blockNames(), key):
+	case slices.Contains(blockNames, key):
 		return fmt.Errorf("write each %s as a section of its own, under a line [[%[1]s]]", key)
 	}
-	for _, other := range blockNames() {
-		if slices.Contains(keysOf(other), key) {
+	for _, other := range blockNames {
+		if slices.Contains(keysOf[other], key) {
 			return fmt.Errorf("%s does not belong here, but in a section such as [[%s]]", key, other)
 		}
 	}
-	return unknown("key", key, keysOf(blockName))
+	return unknown("key", key, keysOf[blockName])
 }
 
 // respell forgives letter case, stray spaces and the choice between a hyphen and an underscore.

@@ -16,7 +16,7 @@ var templateFrame string
 // template is a config.toml that shows every key with its default, in comments.
 func template() string {
 	var list strings.Builder
-	for _, k := range keys(new(settings.Defaults()), new(defaultThresholds())) {
+	for _, k := range keys(new(settings.Defaults()), new(defaultThresholds)) {
 		if k.heading != "" {
 			fmt.Fprintf(&list, "\n## %s\n\n", k.heading)
 		}

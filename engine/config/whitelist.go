@@ -27,11 +27,8 @@ func sameAs(entry settings.Entry) func(settings.Entry) bool {
 
 // Entries returns the whitelist of both files, without the entries that have expired.
 func Entries(paths Paths) ([]settings.Entry, error) {
-	l, err := loadFiles(paths)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(l.entries, expired), nil
+	loaded, err := Load(paths)
+	return loaded.InForce(time.Now()), err
 }
 
 // Whitelist adds an entry to choices.toml, in place of any there with the same pattern and project.
@@ -99,7 +96,7 @@ func (d *document) dropEntries(home string, drop func(settings.Entry) bool) erro
 		return err
 	}
 	d.blocks = slices.DeleteFunc(d.blocks, func(b block) bool {
-		return slices.ContainsFunc(l.entries, func(e settings.Entry) bool { return e.Line == b.line && drop(e) })
+		return slices.ContainsFunc(l.settings.Entries, func(e settings.Entry) bool { return e.Line == b.line && drop(e) })
 	})
 	return nil
 }

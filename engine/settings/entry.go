@@ -27,9 +27,14 @@ type Entry struct {
 	Worktrees bool
 	Until     time.Time // zero for no end
 
-	// Where it is written. config.Entries fills these in, and the functions that take an Entry ignore them.
+	// Where it is written. Package config fills these in, and the functions that take an Entry ignore them.
 	File string
 	Line int
+}
+
+// InForce returns the entries of the whitelist that have not expired.
+func (s Settings) InForce(now time.Time) []Entry {
+	return slices.DeleteFunc(slices.Clone(s.Entries), func(e Entry) bool { return !e.Until.IsZero() && e.Until.Before(now) })
 }
 
 // PatternFor returns the pattern that matches subject, a literal piece of a command line, as whole words.

@@ -26,6 +26,8 @@ type Settings struct {
 	TermGrace time.Duration
 	Forensics Forensics
 	Programs  []catalog.Addition
+	// Entries is the whitelist as it is written, expired entries and all.
+	Entries []Entry
 
 	IconOnly        bool
 	NotifyApprovals bool
