@@ -20,11 +20,7 @@ import (
 // Bring selects an agent's tmux pane if it has one, then the tab that shows it, and raises that window. On macOS the first
 // call for Terminal or iTerm2 makes the system ask the user about Automation, and waits for the answer.
 func Bring(id proc.ID, pane monitor.Pane) error {
-	programs, err := catalog.New(nil)
-	if err != nil {
-		return err
-	}
-	scanner, err := scan.New("", programs)
+	scanner, err := scan.New("", catalog.BuiltIn())
 	if err != nil {
 		return err
 	}

@@ -69,11 +69,7 @@ func (m Machine) runningApps() (apps []proc.ID, err error) {
 	if err != nil {
 		return nil, err
 	}
-	known, err := catalog.New(nil)
-	if err != nil {
-		return nil, err
-	}
-	scanner, err := scan.New(m.Paths.Home, known)
+	scanner, err := scan.New(m.Paths.Home, catalog.BuiltIn())
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +77,7 @@ func (m Machine) runningApps() (apps []proc.ID, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("look for a running app: %w", err)
 	}
-	named := slices.DeleteFunc(slices.Clone(snapshot.Processes), func(p *proc.Process) bool { return p.UID != snapshot.UID || p.Name != programName })
+	named := slices.DeleteFunc(snapshot.Own(), func(p *proc.Process) bool { return p.Name != programName })
 	scanner.ReadAll(snapshot, proc.Command, named)
 	for _, p := range named {
 		if len(p.Args) == 1 && (p.Exe == program || p.Exe == "" && p.Args[0] == m.Program()) {

@@ -20,6 +20,11 @@ func parent(path string) string { return path[:max(strings.LastIndexByte(path, '
 
 func among(word string, words ...string) bool { return slices.Contains(words, word) }
 
+// anyPart reports whether test, such as strings.HasSuffix, finds one of the parts in text.
+func anyPart(test func(text, part string) bool, text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return test(text, part) })
+}
+
 // normal spells a file's name as the table does. It drops the dash of a login shell, the colon of a title, and what
 // npm and Nix add to the name of the real executable.
 func normal(name string) string {
@@ -215,7 +220,7 @@ func servesNetwork(kind Kind, args []string) bool {
 				return true
 			}
 		case "-p":
-			if kind != Agent && value != "" && strings.Trim(head(value, longestPath), "0123456789") == "" {
+			if kind != Agent && isNumber(head(value, longestPath)) {
 				return true
 			}
 		}

@@ -83,16 +83,10 @@ func IsThrowawayProfile(path string) bool {
 }
 
 func isDriversName(name string) bool {
-	name = strings.TrimPrefix(name, ".")
-	for _, prefix := range [...]string{
+	return anyPart(strings.HasPrefix, strings.TrimPrefix(name, "."),
 		"playwright_", "puppeteer_dev_", "org.chromium.", "com.google.Chrome.", "com.microsoft.Edge.", "scoped_dir", "rust_mozprofile",
 		"agent-browser-chrome-", "lighthouse.", "chromedp-runner", "karma-", "browser-use-user-data-dir-", "ferrum_user_data_dir_", "testcafe",
-	} {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
+	)
 }
 
 // endsRandomly recognises most of the six characters that mkdtemp adds: a person rarely puts a capital or a digit

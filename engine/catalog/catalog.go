@@ -46,14 +46,20 @@ type Catalog struct {
 	notableMu sync.Mutex
 }
 
-// New returns the built-in catalogue with the user's additions.
-func New(additions []Addition) (*Catalog, error) {
+// BuiltIn returns the catalogue without additions.
+func BuiltIn() *Catalog {
 	lines := strings.Count(programs, "\n") + 200
 	c := &Catalog{entries: make([]entry, 1, lines), latest: make(map[string]int32, lines)}
 	for _, agent := range agents.All() {
 		c.read(agent.Programs, agent.Type)
 	}
 	c.read(programs, "")
+	return c
+}
+
+// New returns the built-in catalogue with the user's additions.
+func New(additions []Addition) (*Catalog, error) {
+	c := BuiltIn()
 	for i, given := range additions {
 		added, err := compile(given)
 		if err != nil {
@@ -145,12 +151,16 @@ func (c *Catalog) lookup(program string, args []string) (best match, found bool)
 }
 
 func (e entry) match(args []string) (match, bool) {
-	m, rest := match{kind: e.kind, agent: e.agent}, args
+	has := func(trait string) bool { return strings.Contains(e.terms, trait) }
+	m, rest := match{
+		kind: e.kind, agent: e.agent,
+		channel: has("+channel"), incidental: has("+incidental"), wrapper: has("+wrapper"), headless: has("+headless"),
+		launcher: has("+launcher"), relay: has("+relay"), job: has("+job"), display: has("+display"),
+	}, args
 	for term := range strings.FieldsSeq(e.terms) {
 		var ok bool
 		switch {
 		case term[0] == '+':
-			m.set(term)
 			continue
 		case term[0] == '-':
 			ok = hasFlag(args, term)
@@ -171,27 +181,6 @@ func (e entry) match(args []string) (match, bool) {
 		m.conditions++
 	}
 	return m, true
-}
-
-func (m *match) set(trait string) {
-	switch trait {
-	case "+channel":
-		m.channel = true
-	case "+incidental":
-		m.incidental = true
-	case "+wrapper":
-		m.wrapper = true
-	case "+headless":
-		m.headless = true
-	case "+launcher":
-		m.launcher = true
-	case "+relay":
-		m.relay = true
-	case "+job":
-		m.job = true
-	case "+display":
-		m.display = true
-	}
 }
 
 // kernelNameLimit is the length at which Linux cuts a name. macOS keeps one byte more.

@@ -19,17 +19,8 @@ func IsFragileStore(path string) bool {
 	case isNumber(name) && (base(parent(path)) == "global" || isNumber(base(parent(path))) && base(parent(parent(path))) == "base"):
 		return true // a table of PGLite, which lays its files out as PostgreSQL does
 	}
-	for _, ending := range [...]string{".duckdb", ".ddb", ".db.wal", ".duckdb.wal", ".mdb", ".lmdb", ".mdbx", ".redb", ".kuzu", ".mv.db", ".realm"} {
-		if strings.HasSuffix(name, ending) {
-			return true
-		}
-	}
-	for _, folder := range [...]string{"/pg_wal/", "/pg_xact/", ".pglite/", "/pglite-data/", ".lance/"} {
-		if strings.Contains(path, folder) {
-			return true
-		}
-	}
-	return false
+	return anyPart(strings.HasSuffix, name, ".duckdb", ".ddb", ".db.wal", ".duckdb.wal", ".mdb", ".lmdb", ".mdbx", ".redb", ".kuzu", ".mv.db", ".realm") ||
+		anyPart(strings.Contains, path, "/pg_wal/", "/pg_xact/", ".pglite/", "/pglite-data/", ".lance/")
 }
 
 // IsLog reports whether a file is named as logs are.
@@ -42,10 +33,8 @@ func IsLog(path string) bool {
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 func inBrowserProfile(path string) bool {
-	for _, folder := range [...]string{"/Default/", "/Profile ", "/System Profile/", "/Guest Profile/", "/Local Storage/", "/Session Storage/", "/IndexedDB/", "/shared_proto_db/", "/security_state/"} {
-		if strings.Contains(path, folder) {
-			return true
-		}
+	if anyPart(strings.Contains, path, "/Default/", "/Profile ", "/System Profile/", "/Guest Profile/", "/Local Storage/", "/Session Storage/", "/IndexedDB/", "/shared_proto_db/", "/security_state/") {
+		return true
 	}
 	for folder := parent(path); TemporaryRoot(folder) != ""; folder = parent(folder) {
 		if isDriversName(base(folder)) {

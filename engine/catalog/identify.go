@@ -80,7 +80,7 @@ func vitestTitle(args []string) Program {
 // describe identifies a command, and also returns the target that it comes down to. depth counts the shells around it.
 func (c *Catalog) describe(exe string, started target, depth int) (Program, target) {
 	run := resolve(started)
-	if run.form == executable && isShell(normal(base(run.path))) {
+	if run.form == executable && IsShell(normal(base(run.path))) {
 		return c.describeShell(run, depth)
 	}
 	if run.wrapper {

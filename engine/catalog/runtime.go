@@ -53,7 +53,7 @@ func stepFor(name string) step {
 }
 
 // isRuntime reports whether a program's name says nothing of what it is doing.
-func isRuntime(name string) bool { return isShell(name) || stepFor(name) != nil }
+func isRuntime(name string) bool { return IsShell(name) || stepFor(name) != nil }
 
 // resolve follows interpreters and launchers to what they run.
 func resolve(run target) target {

@@ -7,12 +7,9 @@ import (
 	"agentreaper/engine/words"
 )
 
-func isShell(name string) bool {
-	switch unversioned(name) {
-	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "elvish", "xonsh", "pwsh":
-		return true
-	}
-	return false
+// IsShell reports whether a program's file name, with or without a version, is that of a shell.
+func IsShell(name string) bool {
+	return among(unversioned(name), "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "elvish", "xonsh", "pwsh")
 }
 
 // describeShell identifies a shell that is interactive, runs a script, or was given its commands.

@@ -1,9 +1,6 @@
 package catalog
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // systemFolders hold the services and apps of macOS. The shells and interpreters in /bin and /usr/bin are left out,
 // since those run whatever they are given.
@@ -14,5 +11,5 @@ var systemFolders = []string{
 
 // IsSystemService reports whether a program's file is where only the system installs its services and apps.
 func IsSystemService(exe string) bool {
-	return slices.ContainsFunc(systemFolders, func(folder string) bool { return strings.HasPrefix(exe, folder) })
+	return anyPart(strings.HasPrefix, exe, systemFolders...)
 }

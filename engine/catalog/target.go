@@ -93,10 +93,8 @@ func (t target) isCalled(program string) bool {
 		return strings.EqualFold(program, base(t.path))
 	}
 	file := base(t.path)
-	for _, name := range [...]string{t.path, file, withoutExtension(file), t.name(), t.owner()} {
-		if strings.EqualFold(name, program) {
-			return true
-		}
+	if anyPart(strings.EqualFold, program, t.path, file, withoutExtension(file), t.name(), t.owner()) {
+		return true
 	}
 	return strings.Contains(program, "/") && strings.HasSuffix(t.path, "/"+strings.TrimPrefix(program, "~/"))
 }

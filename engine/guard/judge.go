@@ -35,9 +35,7 @@ func newReader() (*reader, error) {
 	}
 	r := &reader{paths: paths}
 	if r.catalog, err = catalog.New(settings.Programs); err != nil {
-		if r.catalog, err = catalog.New(nil); err != nil {
-			return nil, err
-		}
+		r.catalog = catalog.BuiltIn()
 	}
 	r.scanner, err = scan.New(paths.Home, r.catalog)
 	return r, err

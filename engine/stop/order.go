@@ -2,7 +2,6 @@ package stop
 
 import (
 	"path"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -121,8 +120,6 @@ func (m *member) send(signal syscall.Signal, now time.Time) bool {
 	return true
 }
 
-var shells = []string{"sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "elvish"}
-
 // IsShell reports whether p runs a shell now. It goes by the program's file, because Linux names a script's process
 // after the script. The name serves where the file says nothing: it is unreadable, or is all of BusyBox.
 func IsShell(p *proc.Process) bool {
@@ -130,5 +127,5 @@ func IsShell(p *proc.Process) bool {
 	if name == "" || name == "busybox" {
 		name = p.Name
 	}
-	return slices.Contains(shells, name)
+	return catalog.IsShell(name)
 }
