@@ -17,9 +17,7 @@ type timed struct {
 }
 
 // commandNames are the commands with a target. PID stands for a leak's.
-func commandNames() []string {
-	return []string{"reap preview", "reap run", "reap", "reap why PID", "reap agents", "reap bar"}
-}
+var commandNames = []string{"reap preview", "reap run", "reap", "reap why PID", "reap agents", "reap bar"}
 
 func (w *scene) line(name string) []string {
 	return strings.Fields(strings.Replace(name, "PID", strconv.Itoa(w.leaks[0].PID), 1))
@@ -40,7 +38,7 @@ func (b *bench) beside(w *scene, names ...string) (commands []timed) {
 
 // timeCommands times every command with no app, and then `reap bar`, which asks the app if there is one.
 func (b *bench) timeCommands(w *scene) []timed {
-	commands := b.beside(w, commandNames()...)
+	commands := b.beside(w, commandNames...)
 	if !b.canShowApp("reap bar with the app running") {
 		return commands
 	}

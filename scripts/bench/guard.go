@@ -60,7 +60,7 @@ func (b *bench) guard() {
 // wrap runs tellsOfTerm under a wrapper, and lets both settle.
 func (b *bench) wrap(w *stage.World, wrapper []string, settle time.Duration) *shell {
 	s := b.converse(w, w.Command(wrapper[0], slices.Concat(wrapper[1:], []string{"sh", "-c", tellsOfTerm})...))
-	b.hear(s, "ready")
+	b.expect(s, "ready")
 	time.Sleep(settle)
 	return s
 }
@@ -71,7 +71,7 @@ func (b *bench) firstTerm(w *stage.World, tini []string, hasTini bool) {
 		defer s.end()
 		began := time.Now()
 		trigger(s)
-		return b.hear(s, "TERM").Sub(began)
+		return b.expect(s, "TERM").Sub(began)
 	}
 	terminate := func(s *shell) { w.Signal(s.Actor, syscall.SIGTERM) }
 	trials := []trial{

@@ -36,7 +36,7 @@ func (b *bench) longHistory() {
 			return run()
 		}
 	}
-	for _, name := range commandNames() {
+	for _, name := range commandNames {
 		times := b.medians(in(without, w.line(name)), in(with, w.line(name)))
 		slowed := ratio(times[1], times[0])
 		b.judge(name, fmt.Sprintf("%s  %5.2f × with none", span(times[1]), slowed), fmt.Sprintf("at most %.2f ×", noise), slowed <= noise)

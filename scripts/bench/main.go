@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -37,24 +38,22 @@ type part struct {
 	run         func(*bench)
 }
 
-func parts() []part {
-	return []part{
-		{"commands", "each command against ps, at each of -sizes", (*bench).commands},
-		{"findings", "the same with -findings leaks", (*bench).manyFindings},
-		{"history", "the same with and without a year of history", (*bench).longHistory},
-		{"idle", "the idle app's CPU, writes, redraws and memory, and then its time to reclaim", (*bench).idleApp},
-		{"churn", "the app's memory over -wake-ups changes", (*bench).churn},
-		{"stop", "stopping 50 trees that ignore TERM", (*bench).stopping},
-		{"clicks", "a click in the tray, idle and during a sweep", (*bench).clicks},
-		{"keys", "a key in the TUI, idle and during a sweep", (*bench).keys},
-		{"guard", "reap guard beside tini", (*bench).guard},
-		{"plugin", "the Claude Code plugin's hooks", (*bench).plugin},
-	}
+var parts = []part{
+	{"commands", "each command against ps, at each of -sizes", (*bench).commands},
+	{"findings", "the same with -findings leaks", (*bench).manyFindings},
+	{"history", "the same with and without a year of history", (*bench).longHistory},
+	{"idle", "the idle app's CPU, writes, redraws and memory, and then its time to reclaim", (*bench).idleApp},
+	{"churn", "the app's memory over -wake-ups changes", (*bench).churn},
+	{"stop", "stopping 50 trees that ignore TERM", (*bench).stopping},
+	{"clicks", "a click in the tray, idle and during a sweep", (*bench).clicks},
+	{"keys", "a key in the TUI, idle and during a sweep", (*bench).keys},
+	{"guard", "reap guard beside tini", (*bench).guard},
+	{"plugin", "the Claude Code plugin's hooks", (*bench).plugin},
 }
 
 func main() {
 	b := &bench{sizes: []int{100, usualSize, 10_000}}
-	chosen := parts()
+	chosen := parts
 	flag.Func("parts", "the `PARTS` to run, with commas between (default all)", func(list string) (err error) {
 		chosen, err = partsNamed(list)
 		return err
@@ -100,7 +99,7 @@ func main() {
 
 func usage() {
 	fmt.Fprintln(os.Stderr, "Usage: go run ./scripts/bench [flags]\n\nParts:")
-	for _, p := range parts() {
+	for _, p := range parts {
 		fmt.Fprintf(os.Stderr, "  %-9s %s\n", p.name, p.about)
 	}
 	fmt.Fprintln(os.Stderr, "\nFlags:")
@@ -109,11 +108,11 @@ func usage() {
 
 func partsNamed(list string) (named []part, _ error) {
 	for name := range strings.SplitSeq(list, ",") {
-		i := slices.IndexFunc(parts(), func(p part) bool { return p.name == strings.TrimSpace(name) })
+		i := slices.IndexFunc(parts, func(p part) bool { return p.name == strings.TrimSpace(name) })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no part %q", name)
 		}
-		named = append(named, parts()[i])
+		named = append(named, parts[i])
 	}
 	return named, nil
 }
@@ -132,10 +131,7 @@ func countsIn(list string) (counts []int, _ error) {
 
 // execute gives a profiler the world in which the commands are timed.
 func (b *bench) execute(command string, leaks int) {
-	if leaks == 0 {
-		leaks = leaksAmong(b.size)
-	}
-	w := b.workstation(b.size, leaks)
+	w := b.workstation(b.size, cmp.Or(leaks, leaksAmong(b.size)))
 	w.Program("agent-reaper")
 	cmd := w.Command("sh", "-c", command)
 	cmd.Env = append(cmd.Env, "LEAK="+strconv.Itoa(w.leaks[0].PID))

@@ -28,10 +28,10 @@ func (b *bench) plugin() {
 		began := time.Now()
 		_, err := fmt.Fprintf(agent.input, "%s\n{\"hook_event_name\":%q,\"session_id\":%q,\"reason\":\"clear\"}\n", plugin.Hooks[event][0].Hooks[0].Command, event, session)
 		b.must(err)
-		return b.hear(agent, "done").Sub(began)
+		return b.expect(agent, "done").Sub(began)
 	}
-	// A hook hides its failures, but one that has worked leaves a roll, which its watcher removes in the end.
-	rolls := func() int {
+	// A hook hides its failures, but one that has worked leaves a list of sessions, which its watcher removes in the end.
+	sessionLists := func() int {
 		found, err := filepath.Glob(filepath.Join(w.Paths().Data, "claude-*"))
 		b.must(err)
 		return len(found)
@@ -41,12 +41,12 @@ func (b *bench) plugin() {
 	start := b.medians(func() time.Duration {
 		time.Sleep(breather)
 		agent := b.converse(w, w.Command("sh", "-c", runsHooks))
-		b.hear(agent, "ready")
+		b.expect(agent, "ready")
 		agents, session = append(agents, agent), stage.NewSession()
 		return fire(agent, "SessionStart", session)
 	})
-	if rolls() != len(agents) {
-		b.Fatalf("bench: %d sessions were started, but the hook enrolled %d", len(agents), rolls())
+	if sessionLists() != len(agents) {
+		b.Fatalf("bench: %d sessions were started, but the hook listed %d", len(agents), sessionLists())
 	}
 	b.within("SessionStart", start[0], 20*time.Millisecond)
 	last := agents[len(agents)-1]

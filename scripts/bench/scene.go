@@ -27,10 +27,10 @@ func leaksAmong(size int) int { return max(size*8/100, 1) }
 
 // canStage reports whether a user may have size processes, and still start more. If not, it says what is left out.
 func (b *bench) canStage(size int) bool {
-	const spare = 500
+	const headroom = 500
 	var limit unix.Rlimit
 	b.must(unix.Getrlimit(unix.RLIMIT_NPROC, &limit))
-	fits := uint64(size+spare) <= limit.Cur
+	fits := uint64(size+headroom) <= limit.Cur
 	if !fits {
 		b.leaveOut(fmt.Sprintf("the commands at %d processes", size), fmt.Sprint("`ulimit -u` is ", limit.Cur))
 	}

@@ -43,15 +43,11 @@ func (b *bench) medians(trials ...trial) []time.Duration {
 
 // running times a command from its start to its exit, with its output discarded. It must succeed.
 func (b *bench) running(w *stage.World, line ...string) trial {
-	return b.runningEach(w, func() *exec.Cmd { return w.Command(line[0], line[1:]...) })
-}
-
-func (b *bench) runningEach(w *stage.World, prepare func() *exec.Cmd) trial {
 	return func() time.Duration {
-		cmd := prepare()
+		cmd := w.Command(line[0], line[1:]...)
 		began := time.Now()
 		if err := cmd.Run(); err != nil {
-			b.Fatalf("bench: %v: %v. Run again, it gave %v", cmd, err, w.Finish(prepare()))
+			b.Fatalf("bench: %v: %v. Run again, it gave %v", cmd, err, w.Finish(w.Command(line[0], line[1:]...)))
 		}
 		return time.Since(began)
 	}
@@ -86,8 +82,8 @@ func (b *bench) converse(w *stage.World, cmd *exec.Cmd) *shell {
 	return &shell{Actor: w.Background(cmd), cmd: cmd, input: input, output: output, lines: bufio.NewScanner(output)}
 }
 
-// hear returns the moment at which a script says its next line, which must be want.
-func (b *bench) hear(s *shell, want string) time.Time {
+// expect returns the moment at which a script says its next line, which must be want.
+func (b *bench) expect(s *shell, want string) time.Time {
 	b.must(s.output.SetReadDeadline(time.Now().Add(stage.Patience)))
 	if !s.lines.Scan() || s.lines.Text() != want {
 		b.Fatalf("bench: %v said %q, not %q (%v)", s.cmd, s.lines.Text(), want, s.lines.Err())

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
+	"agentreaper/app/term"
 	"agentreaper/test/stage"
 )
 
@@ -21,7 +20,7 @@ term_grace = "1s"
 func main() { stage.Main(demo) }
 
 func demo(t stage.T) {
-	s := screen{isTerminal: term.IsTerminal(int(os.Stdout.Fd()))}
+	s := screen{term.For(os.Stdout)}
 	s.heading("Agent Reaper, on real processes")
 	w := stage.New(t)
 	w.Settings(settings)
@@ -35,7 +34,7 @@ func demo(t stage.T) {
 	w.Reap("run")
 
 	s.heading("2. The one in shop crashes. Everything that it started runs on")
-	story.crash(w)
+	w.Kill(story.doomed...)
 	w.Reap("run")
 	s.reap(t, w, "preview")
 

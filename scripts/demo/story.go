@@ -12,7 +12,7 @@ const (
 	reaped   fate = "reaped"
 	approved fate = "approved"
 	spared   fate = "spared"
-	maimed   fate = "in part"
+	inPart   fate = "in part"
 )
 
 // part is one tree of the story, and what should become of it.
@@ -32,7 +32,7 @@ func (p part) outcome() fate {
 	case living == size:
 		return spared
 	case living > 0:
-		return maimed
+		return inPart
 	case p.outlivedSweep:
 		return approved
 	}
@@ -73,5 +73,3 @@ func begin(w *stage.World) story {
 		},
 	}
 }
-
-func (s story) crash(w *stage.World) { w.Kill(s.doomed...) }
