@@ -47,9 +47,9 @@ func describe(d proc.Descriptor) string {
 		}
 		return "terminal"
 	case proc.Pipe:
-		return named("pipe", d.Path) + state(d.Link)
+		return named("pipe", d.Path) + linkWords[d.Link]
 	case proc.Unix:
-		return named("Unix socket", cmp.Or(d.Path, d.PeerPath)) + state(d.Link)
+		return named("Unix socket", cmp.Or(d.Path, d.PeerPath)) + linkWords[d.Link]
 	case proc.TCP:
 		address := d.Local.String()
 		if d.Remote.Port() != 0 {
@@ -57,7 +57,7 @@ func describe(d proc.Descriptor) string {
 		} else if !d.Local.IsValid() {
 			address = ""
 		}
-		return named("TCP", address) + state(d.Link)
+		return named("TCP", address) + linkWords[d.Link]
 	default:
 		return ""
 	}
@@ -70,17 +70,9 @@ func named(kind, name string) string {
 	return kind + " " + name
 }
 
-func state(link proc.Link) string {
-	switch link {
-	case proc.Connected:
-		return ", connected"
-	case proc.Broken:
-		return ", other end gone"
-	case proc.Listening:
-		return ", listening"
-	case proc.Unconnected:
-		return ", not connected"
-	default:
-		return ""
-	}
+var linkWords = map[proc.Link]string{
+	proc.Connected:   ", connected",
+	proc.Broken:      ", other end gone",
+	proc.Listening:   ", listening",
+	proc.Unconnected: ", not connected",
 }

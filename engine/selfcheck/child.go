@@ -61,7 +61,7 @@ func launch() {
 	if _, err := syscall.ForkExec(os.Args[0], childArgs(os.Args[0], subjectRole), &syscall.ProcAttr{Env: os.Environ(), Files: fds}); err != nil {
 		return
 	}
-	_ = syscall.Close(fdSubjectLifeline) // so that the check hears of a subject that dies
+	_ = syscall.Close(fdSubjectLifeline) // so that the check learns of a subject that dies
 	awaitByte(os.NewFile(fdLauncherLifeline, "lifeline"))
 }
 

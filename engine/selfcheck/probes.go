@@ -3,7 +3,6 @@ package selfcheck
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -89,13 +88,10 @@ func notAService(orphan *proc.Process) error {
 // breaks confirms that a descriptor was seen to be connected, and then to be broken.
 func breaks(before, after view, fd int, kind proc.FileKind, farEnd string) error {
 	live, dead := before.subject.File(fd), after.subject.File(fd)
-	if live.Kind != kind || live.Link != proc.Connected {
-		return fmt.Errorf("a live %s is not seen", farEnd)
-	}
-	if dead.Kind != kind || dead.Link != proc.Broken {
-		return fmt.Errorf("a dead %s is not seen to be dead", farEnd)
-	}
-	return nil
+	return cmp.Or(
+		expect(live.Kind == kind && live.Link == proc.Connected, "a live "+farEnd+" is not seen"),
+		expect(dead.Kind == kind && dead.Link == proc.Broken, "a dead "+farEnd+" is not seen to be dead"),
+	)
 }
 
 // heldByUs confirms that the far end of a pipe or Unix socket is traced to this process.

@@ -142,7 +142,7 @@ func (s *scene) start() (err error) {
 	}
 	s.launcherPID = s.launcher.Pid
 	s.closeGiven()
-	s.subjectPID, err = s.hear()
+	s.subjectPID, err = s.readNumber()
 	return err
 }
 
@@ -156,12 +156,12 @@ func (s *scene) work() (err error) {
 	if _, err := s.far[fdSubjectLifeline].Write([]byte{'\n'}); err != nil {
 		return err
 	}
-	s.visitedPort, err = s.hear()
+	s.visitedPort, err = s.readNumber()
 	return err
 }
 
-// hear returns the next number that the subject says.
-func (s *scene) hear() (number int, err error) {
+// readNumber returns the next number that the subject says.
+func (s *scene) readNumber() (number int, err error) {
 	lifeline := s.far[fdSubjectLifeline].(*os.File)
 	if err := lifeline.SetReadDeadline(time.Now().Add(startPatience)); err != nil {
 		return 0, err

@@ -25,8 +25,8 @@ type source struct {
 }
 
 type listener struct {
-	notes uint32
-	heard func()
+	notes  uint32
+	notify func()
 }
 
 var sharedQueue = sync.OnceValues(func() (*kqueue, error) {
@@ -39,13 +39,13 @@ var sharedQueue = sync.OnceValues(func() (*kqueue, error) {
 	return q, nil
 })
 
-// listen calls heard, which must not block, for each of notes from a source. Once ctx is done, it calls release.
-func listen(ctx context.Context, from source, notes uint32, heard, release func()) error {
+// listen calls notify, which must not block, for each of notes from a source. Once ctx is done, it calls release.
+func listen(ctx context.Context, from source, notes uint32, notify, release func()) error {
 	q, err := sharedQueue()
 	if err != nil {
 		return err
 	}
-	l := &listener{notes, heard}
+	l := &listener{notes, notify}
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	if err := q.register(from, append(slices.Clone(q.listeners[from]), l)); err != nil {
@@ -98,7 +98,7 @@ func (q *kqueue) serve() {
 		for _, event := range events[:n] {
 			for _, l := range q.listeners[source{event.Filter, event.Ident}] {
 				if l.notes&event.Fflags != 0 {
-					l.heard()
+					l.notify()
 				}
 			}
 		}

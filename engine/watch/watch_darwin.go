@@ -24,12 +24,12 @@ func Forks(ctx context.Context, pid int, ticks chan<- struct{}) error {
 }
 
 // onFile opens path for events only, which keeps no volume from being ejected and never waits for a FIFO's writer.
-func onFile(ctx context.Context, path string, flags int, notes uint32, heard func()) error {
+func onFile(ctx context.Context, path string, flags int, notes uint32, notify func()) error {
 	fd, err := unix.Open(path, flags|unix.O_EVTONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return watchError(path, err)
 	}
-	if err := listen(ctx, source{unix.EVFILT_VNODE, uint64(fd)}, notes, heard, func() { _ = unix.Close(fd) }); err != nil {
+	if err := listen(ctx, source{unix.EVFILT_VNODE, uint64(fd)}, notes, notify, func() { _ = unix.Close(fd) }); err != nil {
 		return errors.Join(watchError(path, err), unix.Close(fd))
 	}
 	return nil
@@ -89,12 +89,12 @@ func onWrites(ctx context.Context, folders []string, written func()) context.Can
 func onRemoval(ctx context.Context, routes []route, removed func(path string)) error {
 	return allOrNone(ctx, func(ctx context.Context) error {
 		for _, r := range routes {
-			heard := func() { removed(r.path) }
-			if err := onFile(ctx, r.target, 0, itselfGoes, heard); err != nil {
+			notify := func() { removed(r.path) }
+			if err := onFile(ctx, r.target, 0, itselfGoes, notify); err != nil {
 				return err
 			}
 			for _, step := range r.way {
-				_ = onFile(ctx, step, unix.O_SYMLINK, itselfGoes, heard)
+				_ = onFile(ctx, step, unix.O_SYMLINK, itselfGoes, notify)
 			}
 		}
 		return nil
