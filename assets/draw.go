@@ -31,11 +31,13 @@ func (s shape) curveTo(a, b, to point) shape {
 	return s
 }
 
-// placed returns the shape scaled about the icon's centre, then moved.
-func (s shape) placed(scale float64, by point) shape {
-	moved := make(shape, len(s))
-	for i, p := range s {
-		moved[i] = point{50 + (p.x-50)*scale + by.x, 50 + (p.y-50)*scale + by.y}
+// placed returns the shapes scaled about the icon's centre, then moved.
+func placed(shapes []shape, scale float64, by point) []shape {
+	moved := make([]shape, len(shapes))
+	for i, s := range shapes {
+		for _, p := range s {
+			moved[i] = append(moved[i], point{50 + (p.x-50)*scale + by.x, 50 + (p.y-50)*scale + by.y})
+		}
 	}
 	return moved
 }

@@ -32,14 +32,6 @@ func scythe(width float64) []shape {
 	return []shape{blade(), bar(point{20, 12}, point{43, 91}, width), bar(point{33, 57}, point{19, 64}, width*0.85)}
 }
 
-func placed(shapes []shape, scale float64, by point) []shape {
-	moved := make([]shape, len(shapes))
-	for i, s := range shapes {
-		moved[i] = s.placed(scale, by)
-	}
-	return moved
-}
-
 // Tray returns the menu-bar icon as a PNG.
 func Tray(look Look) []byte {
 	var (
@@ -87,7 +79,7 @@ func AppIcon(size int) []byte {
 	const side = 80.5 // Apple's grid leaves room around the tile for its shadow
 	c := newCanvas(size)
 	for spread := 5.0; spread > 0; spread -= 0.5 {
-		c.fill(solid(color.NRGBA{A: 7}), tile(side+spread-1).placed(1, point{0, 1.1}))
+		c.fill(solid(color.NRGBA{A: 7}), placed([]shape{tile(side + spread - 1)}, 1, point{0, 1.1})...)
 	}
 
 	moon, moonRadius := point{62.5, 60}, 12.5
@@ -111,7 +103,7 @@ func AppIcon(size int) []byte {
 	edge := shape{{22, 25}}.
 		curveTo(point{47, 15}, point{76, 23}, point{93, 49}).
 		curveTo(point{73, 28}, point{46, 22}, point{24, 31})
-	c.fill(solid(color.NRGBA{255, 255, 255, 255}), edge.placed(scale, at))
+	c.fill(solid(color.NRGBA{255, 255, 255, 255}), placed([]shape{edge}, scale, at)...)
 	c.fill(gradient(point{70, 22}, color.NRGBA{255, 250, 240, 255}, point{58, 80}, color.NRGBA{226, 208, 196, 255}), tool[1:]...)
 	return c.png()
 }

@@ -42,11 +42,9 @@ func isVersion(name string) bool {
 }
 
 func withoutExtension(name string) string {
-	if dot := strings.LastIndexByte(name, '.'); dot > 0 {
-		switch name[dot+1:] {
-		case "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "py", "pyz", "rb", "php", "phar", "pl", "sh", "jar", "dll", "go", "lua":
-			return name[:dot]
-		}
+	dot := strings.LastIndexByte(name, '.')
+	if dot > 0 && among(name[dot+1:], "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "py", "pyz", "rb", "php", "phar", "pl", "sh", "jar", "dll", "go", "lua") {
+		return name[:dot]
 	}
 	return name
 }

@@ -215,8 +215,7 @@ func (c *Catalog) isNotable(kernelName string) bool {
 			return true
 		}
 	}
-	switch first {
-	case "mainthread", "node-mainthread", "exe", "agent", "reap", "agent-reaper", "janitor", "wooster":
+	if among(first, "mainthread", "node-mainthread", "exe", "agent", "reap", "agent-reaper", "janitor", "wooster") {
 		return true
 	}
 	return isVersion(first) || isGeneric(first) || isRuntime(first) || withoutExtension(first) != first || conventionalKind(first) != Unlisted ||

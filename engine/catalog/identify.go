@@ -19,8 +19,7 @@ func (c *Catalog) Identify(exe string, args []string) Program {
 		return Program{}
 	}
 	if isReaper(exe, args[0]) {
-		name := base(args[0])
-		return Program{Kind: Reaper, Name: shortName(name), Key: "agent-reaper"}
+		return Program{Kind: Reaper, Name: shortName(base(args[0])), Key: "agent-reaper"}
 	}
 	run := target{path: head(args[0], longestPath), args: args[1:]}
 	// An agent that carries its own interpreter starts it under the agent's name.

@@ -213,8 +213,8 @@ func throughJava(from target) (target, bool) {
 }
 
 func throughDotnet(from target) (target, bool) {
-	rest, _ := cutSubcommand(from.args, "exec")
-	if rest == nil {
+	rest, found := cutSubcommand(from.args, "exec")
+	if !found {
 		rest = from.args
 	}
 	run, ok := runs(operands(rest, " --roll-forward --runtimeconfig --depsfile "), script)

@@ -11,7 +11,7 @@ import (
 	"agentreaper/engine/words"
 )
 
-// Draft is a new settings file. Each method refuses what Load would, and then leaves the draft as it was.
+// Draft is a settings file that an import is building. Each method refuses what Load would, and then leaves the draft as it was.
 type Draft struct{ doc document }
 
 // SetDuration sets a length of time at the top of the file.

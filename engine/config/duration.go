@@ -25,10 +25,10 @@ func ParseDuration(given string) (time.Duration, error) {
 		number, rest = cutWhile(rest, func(r rune) bool { return r == '.' || '0' <= r && r <= '9' })
 		name, rest = cutWhile(rest, unicode.IsLetter)
 		amount, err := strconv.ParseFloat(number, 64)
-		if err != nil || unitOf(name) == 0 {
+		if err != nil || units[name] == 0 {
 			return 0, fmt.Errorf(`%q is not a length of time, such as "30s", "15 min", "2h" or "1d"`, shown)
 		}
-		part := math.Round(amount * float64(unitOf(name)))
+		part := math.Round(amount * float64(units[name]))
 		if float64(total)+part > float64(100*365*day) {
 			return 0, fmt.Errorf("%q is more than 100 years", shown)
 		}
@@ -43,33 +43,21 @@ func cutWhile(s string, belongs func(rune) bool) (head, rest string) {
 	return s[:len(s)-len(rest)], strings.TrimSpace(rest)
 }
 
-func unitOf(name string) time.Duration {
-	switch name {
-	case "ns":
-		return time.Nanosecond
-	case "us", "µs", "μs":
-		return time.Microsecond
-	case "ms":
-		return time.Millisecond
-	case "s", "sec", "secs", "second", "seconds":
-		return time.Second
-	case "m", "min", "mins", "minute", "minutes":
-		return time.Minute
-	case "h", "hr", "hrs", "hour", "hours":
-		return time.Hour
-	case "d", "day", "days":
-		return day
-	case "w", "week", "weeks":
-		return 7 * day
-	default:
-		return 0
-	}
+var units = map[string]time.Duration{
+	"ns": time.Nanosecond,
+	"us": time.Microsecond, "µs": time.Microsecond, "μs": time.Microsecond,
+	"ms": time.Millisecond,
+	"s":  time.Second, "sec": time.Second, "secs": time.Second, "second": time.Second, "seconds": time.Second,
+	"m": time.Minute, "min": time.Minute, "mins": time.Minute, "minute": time.Minute, "minutes": time.Minute,
+	"h": time.Hour, "hr": time.Hour, "hrs": time.Hour, "hour": time.Hour, "hours": time.Hour,
+	"d": day, "day": day, "days": day,
+	"w": 7 * day, "week": 7 * day, "weeks": 7 * day,
 }
 
 // FormatDuration writes a length of time as a settings file would, in the largest unit that keeps it exact.
 func FormatDuration(d time.Duration) string {
 	for _, name := range []string{"d", "h", "m", "s", "ms"} {
-		if unit := unitOf(name); d >= unit && d%unit == 0 {
+		if unit := units[name]; d >= unit && d%unit == 0 {
 			return fmt.Sprintf("%d%s", d/unit, name)
 		}
 	}

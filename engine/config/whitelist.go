@@ -12,7 +12,7 @@ import (
 	"agentreaper/engine/settings"
 )
 
-func expired(e settings.Entry) bool { return !e.Until.IsZero() && e.Until.Before(time.Now()) }
+func expired(e settings.Entry) bool { return e.Expired(time.Now()) }
 
 // sameAs returns a test for the entries that protect the same processes as this one. Their folders must be absolute.
 func sameAs(entry settings.Entry) func(settings.Entry) bool {

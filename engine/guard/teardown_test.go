@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/store"
 	"agentreaper/test/stage"
@@ -219,7 +220,7 @@ func TestATeardownIsRecordedAndCleanedUpAfter(t *testing.T) {
 		t.Fatalf("got %+v, %v", records, err)
 	}
 	r := records[0]
-	last := r.Processes[slices.IndexFunc(r.Processes, func(p store.Process) bool { return p.ID == stubborn.ID })]
+	last := r.Processes[slices.IndexFunc(r.Processes, func(p report.Process) bool { return p.ID == stubborn.ID })]
 	if r.DecidedBy != "guard" || !r.Finished || !strings.Contains(r.Reason, "deleted or moved") || len(r.Processes) != len(root.Tree()) ||
 		!slices.Equal(r.Ports, []int{server.Leaf().Port}) || len(r.Removed) != 2 || last.EndedBy != "KILL" || strings.Contains(last.Command, "hunter2") {
 		t.Errorf("got %+v", r)

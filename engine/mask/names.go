@@ -49,7 +49,7 @@ func secrecyOfWord(word string) secrecy {
 		return likely
 	}
 	for _, ending := range [...]string{"token", "secret", "password", "passwd", "passphrase", "credential", "cookie", "apikey", "authkey", "accesskey", "secretkey"} {
-		if len(word) >= len(ending) && word[len(word)-len(ending):] == ending {
+		if strings.HasSuffix(word, ending) {
 			return certain
 		}
 	}

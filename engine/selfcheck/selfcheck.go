@@ -27,7 +27,7 @@ type Probe struct {
 	Remedy string // what to do about Err
 	// Untried says why the probe could not be tried here and now. That is no failure, but it is worth trying again.
 	Untried string
-	// Sign, if it is set, is all that rests on the probe. Its failure then only narrows what is automatic.
+	// Sign is set if the probe tests only one sign of work. Its failure then means that less is reaped unasked, not nothing.
 	Sign proc.Signs
 }
 
@@ -64,7 +64,7 @@ func Run(scanner *scan.Scanner) []Probe {
 	return run(scanner, stop.Signal, askServiceManager, patience)
 }
 
-// run looks again for as long as settling, if the second scan is not yet right.
+// run repeats its second scan for up to settling, until that shows what it should.
 func run(scanner reader, signal signaller, services serviceLister, settling time.Duration) []Probe {
 	s := new(scene)
 	defer s.close()

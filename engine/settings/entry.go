@@ -32,9 +32,12 @@ type Entry struct {
 	Line int
 }
 
+// Expired reports whether the entry had an end, which has passed.
+func (e Entry) Expired(now time.Time) bool { return !e.Until.IsZero() && e.Until.Before(now) }
+
 // InForce returns the entries of the whitelist that have not expired.
 func (s Settings) InForce(now time.Time) []Entry {
-	return slices.DeleteFunc(slices.Clone(s.Entries), func(e Entry) bool { return !e.Until.IsZero() && e.Until.Before(now) })
+	return slices.DeleteFunc(slices.Clone(s.Entries), func(e Entry) bool { return e.Expired(now) })
 }
 
 // PatternFor returns the pattern that matches subject, a literal piece of a command line, as whole words.

@@ -31,16 +31,16 @@ func offspring(before *proc.Snapshot, trees []Tree) func() [][]*proc.Process {
 		}
 		born, inUse := make([][]*proc.Process, len(trees)), map[int]int{}
 		for _, p := range now.Processes {
-			tree, ours := groups[p.Group]
-			if ours {
+			tree, belongs := groups[p.Group]
+			if belongs {
 				inUse[p.Group] = tree
 			}
 			if parent := now.ParentOf(p); parent != nil {
 				if parents, known := treeOf[parent.ID]; known {
-					tree, ours = parents, true
+					tree, belongs = parents, true
 				}
 			}
-			if ours && before.Owns(p) && before.Find(p.ID) == nil {
+			if belongs && before.Owns(p) && before.Find(p.ID) == nil {
 				treeOf[p.ID] = tree
 				born[tree] = append(born[tree], p)
 			}

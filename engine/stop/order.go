@@ -11,8 +11,8 @@ import (
 	"agentreaper/engine/scan"
 )
 
-// shellGrace is a shell's grace. One that outlives it has a trap, which it puts off until its child has ended. Then it
-// would go on to its next command.
+// shellGrace is how long a shell gets between TERM and KILL. One that outlives it has a trap, which it puts off until
+// its child has ended. Then it would go on to its next command.
 const shellGrace = 200 * time.Millisecond
 
 // member is the progress of one process.

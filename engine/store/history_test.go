@@ -38,7 +38,7 @@ func tree(name string, at time.Time, pids ...int) report.Record {
 	return r
 }
 
-func reap(t testing.TB, s *Store, records ...Record) {
+func reap(t testing.TB, s *Store, records ...report.Record) {
 	t.Helper()
 	must(t, s.Begin(records))
 	must(t, s.Finish(records))

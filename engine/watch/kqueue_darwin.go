@@ -48,9 +48,13 @@ func listen(ctx context.Context, from source, notes uint32, notify, release func
 	l := &listener{notes, notify}
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if err := q.register(from, append(slices.Clone(q.listeners[from]), l)); err != nil {
+	for _, other := range q.listeners[from] {
+		notes |= other.notes
+	}
+	if err := q.change(from, unix.EV_ADD|unix.EV_CLEAR, notes); err != nil {
 		return err
 	}
+	q.listeners[from] = append(q.listeners[from], l)
 	context.AfterFunc(ctx, func() {
 		q.mutex.Lock()
 		defer q.mutex.Unlock()
@@ -61,18 +65,6 @@ func listen(ctx context.Context, from source, notes uint32, notify, release func
 		}
 		release()
 	})
-	return nil
-}
-
-func (q *kqueue) register(from source, listeners []*listener) error {
-	var notes uint32
-	for _, l := range listeners {
-		notes |= l.notes
-	}
-	if err := q.change(from, unix.EV_ADD|unix.EV_CLEAR, notes); err != nil {
-		return err
-	}
-	q.listeners[from] = listeners
 	return nil
 }
 
