@@ -130,7 +130,10 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 		"case":    strings.NewReplacer("term_grace", "Term-Grace", "[rule]", "[RULE]", "old-process", "OLD_PROCESS", "1 min", "1 MIN").Replace(everything),
 		"quoting": strings.NewReplacer("= 7", `= "7"`, "= true", `= "True"`, "= 150", `= "150%"`).Replace(everything),
 	} {
-		if got := load(t, scratch(t, source)); !reflect.DeepEqual(got, want) {
+		paths := scratch(t, source)
+		line := 1 + strings.Count(everything[:strings.Index(everything, "[[whitelist]]")], "\n")
+		want.Entries = []settings.Entry{{Pattern: "go", Until: want.Whitelist[0].Until, File: paths.ConfigFile(), Line: line}}
+		if got := load(t, paths); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got, want)
 		}
 	}
@@ -331,6 +334,9 @@ func FuzzSettings(f *testing.F) {
 			doc, err := parseDocument("file", source)
 			if err == nil {
 				err = l.add(doc)
+			}
+			for i := range l.settings.Entries {
+				l.settings.Entries[i].Line = 0 // writing it again moves the lines
 			}
 			return doc, l.settings, err
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestALockHasOneHolder(t *testing.T) {
-	for _, path := range []string{t.TempDir(), filepath.Join(t.TempDir(), "new.lock")} {
+	for _, path := range []string{t.TempDir(), filepath.Join(t.TempDir(), "new folder", "new.lock")} {
 		unlock, err := Lock(path, 0)
 		if err != nil {
 			t.Fatal(err)
