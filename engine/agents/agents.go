@@ -38,6 +38,8 @@ type Agent struct {
 
 	// CommandsLeadSessions says that it starts each command in a session of its own, so that its other children are servers.
 	CommandsLeadSessions bool
+	// RunsPlugins says that plugins run in its own process, so that a job of theirs looks like one of its servers.
+	RunsPlugins bool
 	// ToolCommand recognises the script that it gives a shell for each command, and returns the command.
 	ToolCommand func(script, lastArgument string) (command string, ok bool)
 	// RunOfOutput returns the session that a file holds the output of a command for, or "".

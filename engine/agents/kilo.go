@@ -18,5 +18,6 @@ kilo serve
 	},
 	Imitates:             "opencode",
 	OneTurn:              []string{"run"},
+	RunsPlugins:          true,
 	CommandsLeadSessions: true,
 })

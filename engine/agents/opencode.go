@@ -28,6 +28,7 @@ opencode web
 	OneTurn:              []string{"run"},
 	Screens:              []string{"attach"},
 	OpensWithPrompt:      true,
+	RunsPlugins:          true,
 	CommandsLeadSessions: true,
 	Animates:             true,
 	Resume:               "opencode --continue",

@@ -137,7 +137,7 @@ type match struct {
 	agent      string
 	conditions int
 
-	channel, incidental, wrapper, headless, launcher, relay, job, display, bundled bool
+	channel, incidental, wrapper, headless, launcher, relay, job, display, bundled, guessed bool
 }
 
 // lookup returns the entry with the most conditions that args meet; of equals, the first in the table.
@@ -220,6 +220,16 @@ func (c *Catalog) isNotable(kernelName string) bool {
 	}
 	return isVersion(first) || isGeneric(first) || isRuntime(first) || withoutExtension(first) != first || conventionalKind(first) != Unlisted ||
 		c.hasNotableEntry(whole) || c.hasNotableEntry(first)
+}
+
+// MayRelay reports whether a process with this kernel name may be a tunnel.
+func (c *Catalog) MayRelay(kernelName string) bool {
+	for at := c.latest[c.canonical(normal(kernelName))]; at != 0; at = c.entries[at].next {
+		if strings.Contains(c.entries[at].terms, "+relay") {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *Catalog) hasNotableEntry(name string) bool {

@@ -22,7 +22,7 @@ func byConvention(run target) match {
 		agent := strings.TrimSuffix(base(name), "-acp")
 		return match{kind: Agent, channel: true, agent: strings.TrimSuffix(strings.TrimSuffix(agent, "-code"), "-agent")}
 	}
-	return match{kind: kind}
+	return match{kind: kind, guessed: kind != Unlisted && isOwnScript(run)}
 }
 
 // conventionalKind reads the kind from a name such as mcp-server-git, foo-language-server or codex-acp.
@@ -63,14 +63,19 @@ func isMCPName(name string) bool {
 	return found
 }
 
-// isChoreAboutMCP tells a project's own mcp_report.py or deploy-mcp.sh from its mcp_server.py or weather-mcp.js.
-func isChoreAboutMCP(run target) bool {
+// isOwnScript tells a project's own script from a program that was installed or built.
+func isOwnScript(run target) bool {
 	file := normal(run.name())
 	stem := withoutExtension(file)
-	if stem == file || run.form == module || npmPackage(run.path) != "" || among(file[len(stem):], ".jar", ".dll", ".pyz", ".phar") {
+	return stem != file && run.form != module && npmPackage(run.path) == "" && !among(file[len(stem):], ".jar", ".dll", ".pyz", ".phar")
+}
+
+// isChoreAboutMCP tells a project's own mcp_report.py or deploy-mcp.sh from its mcp_server.py or weather-mcp.js.
+func isChoreAboutMCP(run target) bool {
+	if !isOwnScript(run) {
 		return false
 	}
-	parts := strings.Split(strings.ReplaceAll(stem, "_", "-"), "-")
+	parts := strings.Split(strings.ReplaceAll(withoutExtension(normal(run.name())), "_", "-"), "-")
 	if among(parts[0], "deploy", "build", "sync", "migrate", "check", "update", "generate", "backup", "export", "import", "publish", "release", "verify", "scrape") {
 		return true
 	}

@@ -107,12 +107,12 @@ func (c *Catalog) describe(exe string, started target, depth int) (Program, targ
 		p.Key += " " + digest(run.args...)
 	}
 	if run.watched && !m.kind.protects() && m.kind != MCPServer && m.kind != Agent {
-		m.kind = Watcher
+		m.kind, m.job = Watcher, m.kind != DevServer
 	}
 	p.Channel = run.form != inline && isChannel(m, run.args)
 	p.Wrapper, p.Relay, p.MayBeJob, p.Display, p.Bundled = p.Wrapper || m.wrapper, m.relay, m.job, m.display, m.bundled
 	if m.kind != tool && m.kind != plain {
-		p.Kind = m.kind
+		p.Kind, p.Guessed = m.kind, m.guessed
 	}
 	if p.Kind == Agent || p.Kind == Supervisor {
 		p.Agent = m.agent

@@ -6,11 +6,14 @@ import (
 	"agentreaper/engine/agents"
 )
 
-// TerminalVariables are set by multiplexers, editors and terminals for the shells that they host.
-var TerminalVariables = []string{
-	"TMUX", "STY", "ZELLIJ_SESSION_NAME", "ABDUCO_SESSION", "SHPOOL_SESSION_NAME", "NVIM", "VIM_TERMINAL", "INSIDE_EMACS",
-	"TERM_PROGRAM", "KITTY_PID", "WEZTERM_PANE", "ALACRITTY_WINDOW_ID", "WINDOWID", "VSCODE_GIT_IPC_HANDLE", "TERMINAL_EMULATOR",
-}
+// HostVariables are set by multiplexers and editors for the shells that they host, and TerminalVariables by those and
+// by terminals.
+var (
+	HostVariables     = []string{"TMUX", "STY", "ZELLIJ_SESSION_NAME", "ABDUCO_SESSION", "SHPOOL_SESSION_NAME", "NVIM", "VIM_TERMINAL", "INSIDE_EMACS"}
+	TerminalVariables = slices.Concat(HostVariables, []string{
+		"TERM_PROGRAM", "KITTY_PID", "WEZTERM_PANE", "ALACRITTY_WINDOW_ID", "WINDOWID", "VSCODE_GIT_IPC_HANDLE", "TERMINAL_EMULATOR",
+	})
+)
 
 // IsMarker reports whether a variable is one of the few whose values are read. None of them holds a secret.
 func (c *Catalog) IsMarker(name []byte) bool {

@@ -59,7 +59,10 @@ type Program struct {
 	IncidentalPorts bool
 	// Relay marks a tunnel, or the client that a container runs under. It looks idle however much that is used.
 	Relay bool
-	// MayBeJob marks a worker that looks the same when it is a job of its own, as Python's multiprocessing.Process does.
+	// Guessed marks a project's own script whose kind rests only on how it is named, such as fit_mcp.py.
+	Guessed bool
+	// MayBeJob marks a worker or watcher that looks the same when it is a job of its own, as Python's
+	// multiprocessing.Process and `bun --watch queue.js` do.
 	MayBeJob bool
 	// Display marks a display that nobody looks at, such as Xvfb.
 	Display bool

@@ -42,6 +42,10 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 			case !m.askedAt.IsZero():
 			case e.waitsForParent(m, now):
 				e.resumeForParent(m, now)
+			case e.feedsNeighbour(m):
+			// timeout would pass TERM on to its whole group at once, children and all.
+			case !e.runTraps && (m.Name == "timeout" || m.Name == "gtimeout"):
+				send(m, syscall.SIGKILL)
 			case m.shell || !shellsLeft:
 				send(m, syscall.SIGTERM)
 			}
@@ -94,6 +98,17 @@ func (e *ending) waitsForParent(m *member, now time.Time) bool {
 		// What the catalogue does not know may be a script that handles TERM and carries on, as a shell with a trap does.
 		return !e.runTraps && parent.Program.Kind == catalog.Unlisted && !parent.Program.Wrapper
 	}
+}
+
+// feedsNeighbour reports whether the next program of m's pipeline still runs. That one goes first, or it would take the
+// end of its input for success, as `sleep 1800 | xargs release` does.
+func (e *ending) feedsNeighbour(m *member) bool {
+	output := m.File(1)
+	if e.runTraps || m.shell || output.Kind != proc.Pipe || output.Link != proc.Connected {
+		return false
+	}
+	reader := e.byInput[output.Peer]
+	return reader != nil && reader != m && reader.Parent == m.Parent && !reader.ended && reader.sent != syscall.SIGKILL
 }
 
 // resumeForParent continues a suspended child whose parent is shutting down, and may be waiting for it to do the same.

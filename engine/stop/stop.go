@@ -53,7 +53,7 @@ func run(trees []Tree, grace time.Duration, runTraps bool, newcomers func() [][]
 	endings := make([]ending, len(trees))
 	for i, tree := range trees {
 		e := &endings[i]
-		*e = ending{grace: grace, runTraps: runTraps, byPID: byPID}
+		*e = ending{grace: grace, runTraps: runTraps, byPID: byPID, byInput: map[uint64]*member{}}
 		if tree.HoldsData {
 			e.grace = max(grace, DataGrace)
 		}
@@ -107,6 +107,7 @@ type ending struct {
 	limit time.Time
 	// byPID holds the members of all trees, since a parent may be in another.
 	byPID       map[int]*member
+	byInput     map[uint64]*member // by the pipe on their stdin
 	all, living []*member
 	started     bool
 }
@@ -116,6 +117,9 @@ func (e *ending) admit(processes []*proc.Process) {
 		if known := e.byPID[p.PID]; known == nil || known.ID != p.ID {
 			m := &member{Process: p, shell: !e.runTraps && IsShell(p)}
 			e.byPID[p.PID], e.all, e.living = m, append(e.all, m), append(e.living, m)
+			if input := p.File(0); input.Kind == proc.Pipe && input.Handle != 0 {
+				e.byInput[input.Handle] = m
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"agentreaper/engine/agents"
@@ -73,11 +74,16 @@ func (j *judge) cutOffServer(t *tree) *proof {
 	}
 	found := &proof{reason: "A server whose only client is gone.", isServer: true}
 	switch {
+	// Such a script may be a job that a server has started, for a living agent or with a connection to wait on.
+	case main.Program.Guessed && !seen.Server && (t.origin.owner != nil && t.watch.Spinning || !t.origin.server && t.outbound() != nil):
+		return nil
 	case main.Program.Channel && t.origin.server:
 		found.excuses = ownCPU | ownLogs | ownTraffic
 	case main.Program.Channel:
 	case t.origin.server && seen.Server && t.root().File(0).Kind == t.root().File(1).Kind:
-		found.excuses = ownCPU
+		if !agents.Of(t.origin.agent).RunsPlugins {
+			found.excuses = ownCPU
+		}
 	default:
 		return nil
 	}
@@ -188,7 +194,10 @@ func (j *judge) unusedDevServer(t *tree) *proof {
 	listens := t.listener(isServicePort) != nil
 	wouldSeeClient := t.listener(beyondLoopback) == nil && (!listens || j.Blind&proc.DepartedClients == 0)
 	suspended := t.find(func(p *proc.Process) bool { return p.Stopped }) != nil
-	if !wouldSeeClient || suspended || t.outbound() != nil || j.siblingInUse(t) != nil {
+	if !wouldSeeClient || suspended || t.outbound() != nil || t.main().Program.MayBeJob && !listens {
+		return nil
+	}
+	if j.siblingInUse(t) != nil || j.mayHaveTunnel(t) {
 		return nil
 	}
 	return &proof{reason: "An unused task of " + j.starter(&t.origin) + ".", excuses: cpuShortOfSpinning, needsNoGap: listens}
@@ -213,6 +222,41 @@ func (j *judge) siblingInUse(t *tree) *tree {
 		}
 	}
 	return nil
+}
+
+// mayHaveTunnel reports whether one of the tree's ports is named by any tunnel of the user's, or by another job of its
+// agent, which may be a tunnel that the catalogue does not know.
+func (j *judge) mayHaveTunnel(t *tree) bool {
+	ports := t.ports()
+	if len(ports) == 0 {
+		return false
+	}
+	if j.portUsers == nil {
+		j.portUsers = j.findPortUsers()
+	}
+	return slices.ContainsFunc(ports, func(port int) bool {
+		return slices.ContainsFunc(j.portUsers[strconv.Itoa(port)], func(p *proc.Process) bool { return !t.has(p) })
+	})
+}
+
+// findPortUsers lists tunnels and the uncatalogued jobs of ended agents by each number in their arguments.
+func (j *judge) findPortUsers() map[string][]*proc.Process {
+	own := j.Snapshot.Own()
+	j.need(proc.Command, slices.DeleteFunc(slices.Clone(own), func(p *proc.Process) bool { return !j.Catalog.MayRelay(p.Name) })...)
+	j.fetch()
+	users := slices.DeleteFunc(own, func(p *proc.Process) bool { return !p.Program.Relay })
+	for _, t := range j.forest {
+		if t.suspect && t.origin.hasEnded() && t.main().Program.Kind == catalog.Unlisted {
+			users = append(users, t.main())
+		}
+	}
+	byNumber := map[string][]*proc.Process{}
+	for _, p := range users {
+		for number := range strings.FieldsFuncSeq(p.UnmaskedLine(), func(r rune) bool { return r < '0' || r > '9' }) {
+			byNumber[number] = append(byNumber[number], p)
+		}
+	}
+	return byNumber
 }
 
 func (j *judge) findTasksInUse() []*tree {

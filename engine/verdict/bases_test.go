@@ -124,6 +124,39 @@ var lookAlikes = []struct {
 		return w.orphan("codex app-server --listen ws://127.0.0.1:4500", installed, hungUp, holding(listener))
 	}},
 
+	{"a queue worker that is its own watcher", "offered suspected", func(w *world) *proc.Process { return w.start(deadTask(w), "bun --watch queue.js") }},
+	{"a server that is", "reaped abandoned", func(w *world) *proc.Process { return w.start(deadTask(w), "bun --hot api.js", holding(listener)) }},
+	{"a dev server that the user's own tunnel leads to", "offered suspected", func(w *world) *proc.Process {
+		w.start(w.orphan("kitty"), "ssh -R 80:localhost:3000 host")
+		return deadDevServer(w)
+	}},
+	{"a dev server whose port another job of its agent names", "offered suspected", func(w *world) *proc.Process {
+		w.orphan("wormhole share 3000", commandOf(deadAgent))
+		return deadDevServer(w)
+	}},
+	{"a busy job of an agent's plugin", "offered suspected", func(w *world) *proc.Process {
+		w.burning = seenAsServer(w, "opencode", "reindex")
+		return w.burning
+	}},
+	{"a busy script named like a server, of a living agent's server", "offered suspected", func(w *world) *proc.Process {
+		w.burning = w.orphan("python render_mcp.py", severed, serverOf(w.agent().PID))
+		w.sweep(time.Minute)
+		return w.burning
+	}},
+	{"the user's script named like a server, waiting on a connection", "offered suspected", func(w *world) *proc.Process {
+		return w.orphan("python fit_mcp.py", severed, holding(outgoing))
+	}},
+	{"the user's job from a guard's screen, which the guard adopted", "no finding", func(w *world) *proc.Process {
+		guard := w.start(w.orphan("kitty"), "reap guard -- screen")
+		witness := "/tmp/" + proc.WitnessName(guard.ID)
+		w.witnesses[witness] = true
+		w.lastPID += 2
+		job := w.start(guard, "backup", withStdio(null, null), withEnv(proc.GuardVariable, witness, "STY", strconv.Itoa(guard.PID+1)+".work"))
+		w.sweep(0)
+		w.end(guard)
+		return job
+	}},
+
 	// Browsers.
 	{"a browser on port 0 of a living agent", "agent-lives", func(w *world) *proc.Process { return browserOnAnyPort(w, commandOf(w.agent().PID)) }},
 	{"a browser on port 0 of an ended agent", "reaped abandoned", func(w *world) *proc.Process { return browserOnAnyPort(w, commandOf(deadAgent)) }},

@@ -83,6 +83,18 @@ func hostNamedIn(env map[string]string) (pid int) {
 	return pid
 }
 
+// wasAdoptedFromHost reports whether p, one of all, is an orphan that a guard has taken in, and comes from a multiplexer
+// or editor other than the guard's own.
+func (j *judge) wasAdoptedFromHost(p *proc.Process, all *tree) bool {
+	guard := j.Snapshot.ByPID(j.Snapshot.Self)
+	if guard == nil || all.has(j.Snapshot.ParentOf(p)) {
+		return false
+	}
+	j.need(proc.Command|proc.Environment, p, guard)
+	j.fetch()
+	return IsGuard(guard) && slices.ContainsFunc(catalog.HostVariables, func(name string) bool { return p.Env[name] != "" && p.Env[name] != guard.Env[name] })
+}
+
 func sameTerminal(a, b map[string]string) bool {
 	return !slices.ContainsFunc(catalog.TerminalVariables, func(name string) bool { return a[name] != b[name] })
 }

@@ -101,16 +101,18 @@ func TestAClearedConversationsJobsAreOfferedAndNotStopped(t *testing.T) {
 
 func TestATeardownSparesOnlyWhatIsNotOursAnAppOrADaemon(t *testing.T) {
 	onEachSystem(t, func(t *testing.T, w *world, s shape) {
-		command := w.start(w.orphan("reap guard -- vim"), "vim")
+		w.lastPID = selfPID - 1
+		guard := w.orphan("reap guard -- vim", withEnv("TMUX", "/tmp/own,7,0"))
+		command := w.start(guard, "vim")
 		launcher := w.start(command, "sh|-c|tmux new", s.system)
 		doomed := []*proc.Process{
-			command, launcher, w.start(command, "postgres", holding(listener), holding(accepted)), w.start(command, "bash", s.system),
+			command, launcher, w.start(guard, "adopted"), w.start(command, "postgres", holding(listener), holding(accepted)), w.start(command, "bash", s.system),
 			w.start(command, "ssh -N host", s.system), w.start(command, "job", func(p *proc.Process) { p.Launch = proc.Service }),
 		}
 		w.kept = []proc.ID{doomed[2].ID}
 		editor := w.start(command, "python editor.py", s.window)
 		spared := []*proc.Process{
-			w.start(launcher, "tmux new"), editor, w.start(editor, "spell"), w.start(command, s.app),
+			w.start(guard, "typed", withEnv("TMUX", "/tmp/other,9,0")), w.start(launcher, "tmux new"), editor, w.start(editor, "spell"), w.start(command, s.app),
 			w.start(command, "sudo make", func(p *proc.Process) { p.UID = 0 }),
 		}
 		ruling := w.judge(Intent{Purpose: TearDown, Owner: command.ID, Targets: proc.IDs(slices.Concat(doomed, spared))})

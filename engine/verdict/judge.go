@@ -78,6 +78,7 @@ type judge struct {
 	terminals  map[proc.Device]bool
 	hosts      []*tree
 	tasksInUse []*tree
+	portUsers  map[string][]*proc.Process
 	copies     map[string]int
 	keptCopies map[int][]proc.ID // by the position of a dedupe rule
 }

@@ -67,8 +67,8 @@ func (j *judge) claims(t *tree) origin {
 	o.marks = slices.DeleteFunc(j.Catalog.Marks(env), func(m agents.Mark) bool {
 		return !believe(m.PID, func(other map[string]string) bool { return slices.Contains(j.Catalog.Marks(other), m) })
 	})
-	o.witness = o.lineage.Witness
-	if witness := env[proc.GuardVariable]; witness != "" {
+	// On Linux a guard adopts every orphan below it, so having been its child says no more than its marker does.
+	if witness := cmp.Or(env[proc.GuardVariable], o.lineage.Witness); witness != "" {
 		guard, _ := proc.GuardOf(witness)
 		if believe(guard.PID, func(other map[string]string) bool { return other[proc.GuardVariable] == witness }) {
 			o.witness = witness

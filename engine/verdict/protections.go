@@ -160,6 +160,9 @@ func (*judge) isService(t *tree) string {
 }
 
 func (j *judge) isSharedDaemon(t *tree) string {
+	if t.pickedFrom != nil && j.wasAdoptedFromHost(t.root(), t.pickedFrom) {
+		return "It was started in a multiplexer or an editor, where a person may have typed it."
+	}
 	for _, p := range t.programs() {
 		switch {
 		case p.Program.Kind == catalog.Supervisor:

@@ -124,7 +124,9 @@ func (j *judge) tieContainers() {
 	}
 	for _, c := range j.clients {
 		if tie, tied := j.next.Ties[c.tied]; tied {
-			hidden := func(e Exemption) bool { return e.Pattern != nil && !e.Covers([]*proc.Process{standIn(tie)}, j.Repositories) }
+			hidden := func(e Exemption) bool {
+				return e.Pattern != nil && !e.Covers([]*proc.Process{standIn(tie)}, j.Repositories)
+			}
 			j.need(proc.Folder, c.Process)
 			j.fetch()
 			tie.Whitelisted = slices.ContainsFunc(j.Policy.Whitelist, func(e Exemption) bool { return hidden(e) && e.Covers([]*proc.Process{c.Process}, j.Repositories) })
