@@ -28,12 +28,12 @@ func demo(t stage.T) {
 	s.say("Stand-ins with real terminals, pipes and sockets play the agents, in %s.", w.Dir)
 	s.say("Nothing outside that folder is judged or signalled. Quarantines are cut to seconds.")
 
-	s.heading("1. Two Claude Code sessions are at work, in shop and in blog")
+	s.heading("1. Three Claude Code sessions are at work, two in shop and one in blog")
 	story := begin(w)
 	s.list(story.parts)
 	w.Reap("run")
 
-	s.heading("2. The one in shop crashes. Everything that it started runs on")
+	s.heading("2. The two in shop crash. Everything that they started runs on")
 	w.Kill(story.doomed...)
 	w.Reap("run")
 	s.reap(t, w, "preview")

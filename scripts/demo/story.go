@@ -49,17 +49,19 @@ func begin(w *stage.World) story {
 	tests := stage.ToolShell("node e2e.js", stage.Node("e2e.js", browser))
 	docs := stage.Program("mkdocs serve").With(func(a *stage.Actor) { a.Listen = stage.AnyPort })
 	visited := stage.ToolShell("mkdocs serve", docs)
+	// It has a session of its own, because a dev server is only offered while another task of its agent is in use.
+	writer := stage.Claude(visited)
 	job := stage.Program("python3 backfill.py")
 	build := stage.Program("cargo build --release").With(func(a *stage.Actor) { a.Role, a.Log = stage.Write, "{project}/build.log" })
 	tmux := stage.Daemon("tmux new -d")
-	shop := stage.Claude(server, tests, idle, visited, stage.Detached(job), stage.Detached(build), stage.Detached(tmux))
+	shop := stage.Claude(server, tests, idle, stage.Detached(job), stage.Detached(build), stage.Detached(tmux))
 
 	twin, waitedFor := stage.MCPServer(), stage.Program("python3 backfill.py")
 	blog := stage.Claude(twin, stage.Detached(waitedFor)).With(func(a *stage.Actor) { a.Dir = "{home}/code/blog" })
 
-	w.Start(stage.Terminal(shop), stage.Terminal(blog), &stage.Actor{Args: []string{"firefox"}, ClientOf: docs})
+	w.Start(stage.Terminal(shop), stage.Terminal(writer), stage.Terminal(blog), &stage.Actor{Args: []string{"firefox"}, ClientOf: docs})
 	return story{
-		doomed: []*stage.Actor{shop, tests, tests.Children[0]},
+		doomed: []*stage.Actor{shop, writer, tests, tests.Children[0]},
 		parts: []part{
 			{project: "shop", what: "an MCP server", tree: server, fate: reaped},
 			{project: "shop", what: "a test's headless browser", tree: browser, fate: reaped},
