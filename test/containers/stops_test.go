@@ -3,9 +3,11 @@
 package containers
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"os"
+	"strconv"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -19,7 +21,7 @@ func TestGuardStopsItsCommandsContainer(t *testing.T) {
 	d.Start(stage.Terminal(other.Actor))
 	d.awaitRunning(other)
 	d.outlastQuarantine()
-	cmd := d.Command("reap", append([]string{"guard", "--grace", "1s", "--"}, own.Args...)...)
+	cmd := d.Command("reap", append([]string{"guard", "--"}, own.Args...)...)
 	guard := d.Background(cmd)
 	d.awaitRunning(own)
 	d.Signal(guard, syscall.SIGTERM)
@@ -46,9 +48,15 @@ func TestStopAllStopsTheAgentsContainers(t *testing.T) {
 	d.want(true, users)
 }
 
-// relay puts a socket between the world and the engine. While hung is set, new connections get no answer.
-func (d *dock) relay() (hung *atomic.Bool) {
-	path, hung := d.Dir+"/relay.sock", new(atomic.Bool)
+// relay stands between a world and the engine.
+type relay struct {
+	// While hung is set, new connections get no answer. While answer is, they get that.
+	hung   atomic.Bool
+	answer atomic.Pointer[string]
+}
+
+func (d *dock) relay() *relay {
+	path, r := d.Dir+"/relay.sock", new(relay)
 	listener, err := net.Listen("unix", path)
 	if err != nil || os.Chown(path, d.UID, d.UID) != nil {
 		d.t.Fatalf("listen on %s: %v", path, err)
@@ -56,8 +64,11 @@ func (d *dock) relay() (hung *atomic.Bool) {
 	d.t.Cleanup(func() { listener.Close() })
 	pass := func(client net.Conn) {
 		defer client.Close()
-		if hung.Load() {
+		if r.hung.Load() {
 			_, _ = io.Copy(io.Discard, client)
+		} else if answer := r.answer.Load(); answer != nil {
+			_, _ = client.Read(make([]byte, 4096))
+			_, _ = io.WriteString(client, "HTTP/1.0 200 OK\r\n\r\n"+*answer)
 		} else if engine, err := net.Dial("unix", d.socket); err == nil {
 			defer engine.Close()
 			go func() { _, _ = io.Copy(engine, client) }()
@@ -70,12 +81,12 @@ func (d *dock) relay() (hung *atomic.Bool) {
 		}
 	}()
 	d.Env[len(d.Env)-1] = "DOCKER_HOST=unix://" + path
-	return hung
+	return r
 }
 
 func TestWhileAnEngineHangsItsContainerIsNotHidden(t *testing.T) {
 	d := newDock(t, "")
-	hung := d.relay()
+	hung := &d.relay().hung
 	server, plain := d.server(), stage.MCPServer()
 	claude := d.agent(server)
 	hung.Store(true)
@@ -94,4 +105,42 @@ func TestWhileAnEngineHangsItsContainerIsNotHidden(t *testing.T) {
 	d.wantText(d.finding(server).Reason, "outlived an attempt")
 	d.Reap("kill", "--yes", server.pid())
 	d.want(false, server)
+}
+
+func TestKillStopsALivingAgentsContainer(t *testing.T) {
+	d := newDock(t, "")
+	server, clientless := d.server(), d.client("-i")
+	claude := d.agent(server)
+	d.agent(clientless)
+	d.Kill(clientless.Actor)
+	for _, b := range []box{server, clientless} {
+		d.wantText(d.Run("reap", "kill", "--yes", b.pid()).Stderr, "is protected")
+		d.wantText(d.Reap("kill", "--force", b.pid()), "Stopped container")
+		d.want(false, b)
+	}
+	if !claude.Alive() {
+		t.Error("the agent was stopped")
+	}
+}
+
+// The test engine has no network to publish a port on, so here the relay says that it has.
+func TestAPublishedPortIsItsContainers(t *testing.T) {
+	d := newDock(t, "")
+	relay, server := d.relay(), d.server()
+	listens := func(a *stage.Actor) { a.Listen = stage.AnyPort }
+	forServer, forOther := stage.Daemon("docker-proxy").With(listens), stage.Daemon("docker-proxy").With(listens)
+	d.Start(forServer, forOther)
+	d.agent(server)
+	const row = `{"Id":%q,"Names":["/%s"],"Image":"tiny","State":"running","Ports":[{"PublicPort":%d,"Type":"tcp"}],
+		"Labels":{"com.docker.compose.project.working_dir":%q}}`
+	relay.answer.Store(new(fmt.Sprintf("["+row+","+row+"]", server.id(), "tickets", forServer.Port, d.Project, "ab12", "shop-db", forOther.Port, d.Project)))
+
+	ports, other := d.Reap("ports"), ":"+strconv.Itoa(forOther.Port)
+	d.wantText(ports, fmt.Sprintf(":%d %d tickets", forServer.Port, server.PID))
+	d.wantText(ports, other+" 0 shop-db")
+	d.wantText(d.Reap("why", other), "container shop-db")
+	d.wantText(d.Reap("why", ":"+strconv.Itoa(forServer.Port)), server.id()[:12])
+	if d.wantText(d.Run("reap", "kill", "--force", other).Stderr, "docker stop shop-db"); !forOther.Alive() {
+		t.Error("the daemon that forwards the port was stopped")
+	}
 }
