@@ -90,7 +90,7 @@ func forEachFinding(choose func(*Engine, *report.Report, *verdict.Finding) (*[]v
 func (e *Engine) findingsNamed(r *report.Report, targets []proc.ID) (findings []verdict.Finding) {
 	named := map[*proc.Process]bool{}
 	for _, id := range targets {
-		p := processOf(r, id)
+		p := r.Find(id)
 		if p == nil || named[p] {
 			continue
 		}

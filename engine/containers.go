@@ -8,7 +8,6 @@ import (
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/stop"
-	"agentreaper/engine/verdict"
 )
 
 // stopTrees stops the processes that a judgement covers, and then their containers.
@@ -23,6 +22,7 @@ func (e *Engine) stopTrees(j judgement) ([]stop.Outcome, [][]report.Container) {
 	containers := j.engines.Stop(j.ToStop, outcomes, j.Settings.TermGrace)
 	for _, c := range slices.Concat(containers...) {
 		j.memory.NoteContainerStop(c.ID, c.RunsOn)
+		e.jobs.published = published{}
 	}
 	return outcomes, containers
 }
@@ -66,12 +66,4 @@ func (e *Engine) publishedContainers(listeners []proc.Listener) []proc.Container
 	}
 	e.jobs.published = now
 	return now.containers
-}
-
-// processOf returns the process with this identity, or else the stand-in for a container whose dead client it was, or nil.
-func processOf(r *report.Report, id proc.ID) *proc.Process {
-	if i := slices.IndexFunc(r.Findings, func(f verdict.Finding) bool { return f.Clientless && f.Root().ID == id }); i >= 0 {
-		return r.Findings[i].Root()
-	}
-	return r.Snapshot.Find(id)
 }

@@ -77,14 +77,14 @@ func (e *Engine) stopJobs(targets []proc.ID, by string) (*report.Report, error) 
 		return nil, err
 	}
 	inventory := e.Inventory(whole.Report)
-	covered := slices.DeleteFunc(slices.Clone(targets), func(id proc.ID) bool { return processOf(whole.Report, id) == nil })
+	covered := slices.DeleteFunc(slices.Clone(targets), func(id proc.ID) bool { return whole.Find(id) == nil })
 	if len(covered) == 0 {
 		return whole.Report, report.ErrEnded
 	}
 	// An agent's servers and commands go with it, wherever they work.
 	inScope := map[proc.ID]bool{}
 	for _, id := range covered {
-		if j := inventory.Of(processOf(whole.Report, id)); !inScope[id] && inventory.Covers(j) {
+		if j := inventory.Of(whole.Find(id)); !inScope[id] && inventory.Covers(j) {
 			for _, member := range j.Targets() {
 				inScope[member] = true
 			}
@@ -98,7 +98,7 @@ func (e *Engine) stopJobs(targets []proc.ID, by string) (*report.Report, error) 
 	picked := e.judge(whole.Snapshot, question{intent: verdict.Intent{Purpose: verdict.Overrule, Targets: covered}}, stored)
 	whole.ToStop, whole.Left = picked.ToStop, slices.Concat(picked.Left, picked.Spared)
 	for i := range whole.ToStop {
-		noteOverruled(&whole.ToStop[i], inventory.Of(processOf(whole.Report, whole.ToStop[i].Root().ID)))
+		noteOverruled(&whole.ToStop[i], inventory.Of(whole.Find(whole.ToStop[i].Root().ID)))
 	}
 	err = e.stopCovered(whole, by, evenUnrecorded)
 	if err == nil && len(whole.Stopped) == 0 && len(whole.Left) > 0 {

@@ -204,7 +204,7 @@ func (p *page) kill(e *engine.Engine, k *killRequest) error {
 		}
 		switch err := p.do(e, kind, targets[kind]); {
 		case errors.Is(err, exitStatus(1)):
-			failures = append(failures, errors.New("some processes could not be stopped"))
+			failures = append(failures, errors.New("not all of it could be stopped"))
 		// A job may well end by itself once another has been stopped.
 		case !errors.Is(err, report.ErrEnded) || len(p.result.Reaped) == 0:
 			failures = append(failures, err)

@@ -207,8 +207,8 @@ func keptFindings(found *report.Report) []verdict.Finding {
 // keptJobs returns the findings of the jobs that are kept. What is kept with its agent is not listed apart.
 func keptJobs(e *engine.Engine, found *report.Report) (findings []*verdict.Finding) {
 	var kept []*proc.Process
-	for _, p := range found.Snapshot.Own() {
-		if slices.Contains(found.Kept, p.ID) {
+	for _, id := range slices.SortedFunc(slices.Values(found.Kept), proc.ID.Compare) {
+		if p := found.Find(id); p != nil {
 			kept = append(kept, p)
 		}
 	}

@@ -110,7 +110,7 @@ func (a *Announcer) ask(found *report.Report) {
 	for i := range covered {
 		a.questions[notice.ID] = append(a.questions[notice.ID], covered[i].Root().ID)
 	}
-	living := slices.DeleteFunc(a.told.Asked, func(id proc.ID) bool { return found.Snapshot.Find(id) == nil })
+	living := slices.DeleteFunc(a.told.Asked, func(id proc.ID) bool { return found.Find(id) == nil })
 	a.told.Asked, a.told.AskedAt = append(living, a.questions[notice.ID]...), found.Snapshot.Awake
 	a.save()
 }

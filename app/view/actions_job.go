@@ -55,7 +55,7 @@ func unlessStoppable(_ *report.Report, j *job.Job) string {
 
 func ifSpared(_ *report.Report, j *job.Job) string {
 	switch {
-	case j.Kind == job.Foreign:
+	case j.Kind == job.Foreign, j.Kind == job.Container && !j.Finding.Clientless:
 		return "is never reaped. " + j.Untouchable
 	case j.Spared != "":
 		return "is spared already. " + j.Spared

@@ -1,7 +1,10 @@
 package report
 
 import (
+	"slices"
+
 	"agentreaper/engine/mask"
+	"agentreaper/engine/proc"
 	"agentreaper/engine/verdict"
 )
 
@@ -35,4 +38,12 @@ func ContainersIn(records ...Record) (ended, runningOn []Container) {
 		}
 	}
 	return ended, runningOn
+}
+
+// Find returns the process with this identity, or else the stand-in for a container whose dead client it was, or nil.
+func (r *Report) Find(id proc.ID) *proc.Process {
+	if i := slices.IndexFunc(r.Findings, func(f verdict.Finding) bool { return f.Clientless && f.Root().ID == id }); i >= 0 {
+		return r.Findings[i].Root()
+	}
+	return r.Snapshot.Find(id)
 }

@@ -232,3 +232,17 @@ func TestPodmanIsAskedOnlyWhileItIsServed(t *testing.T) {
 		t.Error("no tie was made")
 	}
 }
+
+func TestADrainTakesTheContainerOfADeadClient(t *testing.T) {
+	w, _, agent := newDockerWorld()
+	client, container := w.boxed(agent)
+	w.sweep(time.Second)
+	w.end(agent)
+	w.end(client)
+	drain := Intent{Purpose: Drain, Owner: agent.ID}
+	first := w.judge(drain)
+	w.memory, w.awake = first.Memory, w.awake+2*time.Second
+	if got := stoppedContainers(w.judge(drain)); len(first.Stop) > 0 || !slices.Equal(got, []string{container.ID}) {
+		t.Errorf("%d at first, then %q", len(first.Stop), got)
+	}
+}

@@ -164,6 +164,9 @@ func TestTheUsersChoicesHoldForContainers(t *testing.T) {
 			reap(test.spare)
 			d.outlastQuarantine()
 			d.want(true, server)
+			if name == "keep" {
+				d.wantText(d.Reap("whitelist", "list"), "container")
+			}
 			d.Settings(stage.ShortWaits)
 			reap(test.release)
 			d.SweepUntil("the container to stop", func() bool { return !d.runs(server) })
