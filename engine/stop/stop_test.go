@@ -32,7 +32,14 @@ func shell(t *testing.T, script string) (*proc.Snapshot, []proc.ID) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return snapshot, proc.IDs(snapshot.Tree(snapshot.ByPID(cmd.Process.Pid), nil))
+	scanner, err := scan.New("", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A stop is given the descriptors, which show who reads whose output.
+	tree := snapshot.Tree(snapshot.ByPID(cmd.Process.Pid), nil)
+	scanner.ReadAll(snapshot, proc.Descriptors, tree)
+	return snapshot, proc.IDs(tree)
 }
 
 func treeOf(snapshot *proc.Snapshot, ids []proc.ID) (tree Tree) {
