@@ -75,7 +75,7 @@ func (j *judge) cutOffServer(t *tree) *proof {
 	found := &proof{reason: "A server whose only client is gone.", isServer: true}
 	switch {
 	// Such a script may be a job that a server has started, for a living agent or with a connection to wait on.
-	case main.Program.Guessed && !seen.Server && (t.origin.owner != nil && t.watch.Spinning || !t.origin.server && t.outbound() != nil):
+	case main.Program.Guessed && !seen.Server && (t.origin.owner != nil && t.now.Spinning || !t.origin.server && t.outbound() != nil):
 		return nil
 	case main.Program.Channel && t.origin.server:
 		found.excuses = ownCPU | ownLogs | ownTraffic

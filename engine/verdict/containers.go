@@ -143,7 +143,7 @@ func (j *judge) clientless() []*tree {
 		}
 		t := newTree([]*proc.Process{standIn(tie)})
 		t.container, t.detached, t.published = id, true, found.Ports
-		t.was.Clocks, t.watch.Survived = tie.Clocks, tie.Survived
+		t.was.Clocks, t.now.Survived = tie.Clocks, tie.Survived
 		t.origin = origin{agent: tie.Agent, pids: []int{tie.Owner.PID}, owner: j.Snapshot.Find(tie.Owner)}
 		j.weighContainer(t, tie, found, err == nil)
 		j.containers = append(j.containers, t)
@@ -163,23 +163,23 @@ func (j *judge) weighContainer(t *tree, tie Tie, found proc.Container, answered 
 	case caution == "":
 		t.proof = &proof{basis: Severed, isServer: true}
 		t.basis, t.reason = Severed, "A server's container whose only client is gone."
-		t.watch.Proven, t.was.Looked = j.since(t.was.Proven), t.was.Proven
+		t.now.Proven, t.was.Looked = j.since(t.was.Proven), t.was.Proven
 	case t.origin.owner != nil:
 		t.protection, t.reason = AgentLives, j.agentLives(t)
 		return
 	default:
 		t.basis, t.caution, t.reason = Suspected, caution, "A container left running by "+j.starter(&t.origin)+"; "+caution+"."
 	}
-	t.watch.Candidate, t.watch.Offered = j.since(t.was.Candidate), t.was.Offered
+	t.now.Candidate, t.now.Offered = j.since(t.was.Candidate), t.was.Offered
 }
 
 // keepWatch passes a finding's clocks on. A container's go with its tie, since its client's PID may have been reused.
 func (j *judge) keepWatch(t *tree) {
 	if tie, tied := j.next.Ties[t.container]; tied {
-		tie.Clocks = t.watch.Clocks
+		tie.Clocks = t.now.Clocks
 		j.next.Ties[t.container] = tie
 	} else {
-		j.next.Watches[t.root().PID] = t.watch
+		j.next.States[t.root().PID] = t.now
 	}
 }
 

@@ -19,9 +19,9 @@ const (
 
 // measure takes a tree's sample of CPU. At first sight it goes by the average since the tree started.
 func (j *judge) measure(t *tree) {
-	t.was = j.Memory.watch(t.root())
-	t.watch = Watch{Start: t.root().Start, Sample: t.was.Sample}
-	t.watch.Survived = t.was.Survived
+	t.was = j.Memory.stateOf(t.root())
+	t.now = State{Start: t.root().Start, Sample: t.was.Sample}
+	t.now.Survived = t.was.Survived
 	var total time.Duration
 	for _, p := range t.members {
 		total += p.CPU
@@ -33,8 +33,8 @@ func (j *judge) measure(t *tree) {
 	if span < shortestSample {
 		return
 	}
-	t.watch.At, t.watch.CPU, t.watch.Percent = j.Snapshot.Awake, total, proc.CPUPercent(used, span)
-	t.watch.Spinning = (t.was.At != 0 || span > startUp) && used > 2*proc.CPUGrain && proc.CPUPercent(used+proc.CPUGrain, span) >= spinPercent
+	t.now.At, t.now.CPU, t.now.Percent = j.Snapshot.Awake, total, proc.CPUPercent(used, span)
+	t.now.Spinning = (t.was.At != 0 || span > startUp) && used > 2*proc.CPUGrain && proc.CPUPercent(used+proc.CPUGrain, span) >= spinPercent
 }
 
 // exceedsRest reports whether more CPU was used over a span than a tree at rest uses.

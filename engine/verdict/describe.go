@@ -38,7 +38,7 @@ func (j *judge) describe(t *tree) Finding {
 		Members: t.members, Main: main, Containers: j.containersOf(t), Clientless: t.container != "",
 		Name: t.name(), Kind: main.Program.Kind, Subject: main.Program.Subject, Project: t.folder(), Ports: t.ports(),
 		Agent: cmp.Or(main.Program.Agent, t.origin.agent),
-		Age:   j.Snapshot.Now.Sub(t.root().Started), Memory: t.memory(), CPUPercent: t.watch.Percent,
+		Age:   j.Snapshot.Now.Sub(t.root().Started), Memory: t.memory(), CPUPercent: t.now.Percent,
 		Caution: t.caution, HoldsData: holdsData(t), comeback: t.comeback,
 	}
 	if f.Agent != "" {
@@ -55,7 +55,7 @@ func (j *judge) describe(t *tree) Finding {
 	if !j.hasLasted(clock, wait) {
 		f.Verdict, f.ReadyIn = Quarantined, max(clock+wait-j.Snapshot.Awake, time.Millisecond)
 	}
-	if t.watch.Survived {
+	if t.now.Survived {
 		t.held = "it outlived an attempt to stop it"
 	}
 	if t.held != "" {
@@ -106,12 +106,12 @@ func (j *judge) evidence(t *tree) []string {
 		facts = append(facts, "Its input is "+describeFile(root.File(0))+", and its output "+describeFile(root.File(1))+".")
 		facts = append(facts, t.listenerEvidence()...)
 	}
-	facts = append(facts, fmt.Sprintf("It uses %.1f%% of a core and %s.", t.watch.Percent, words.Bytes(t.memory())))
+	facts = append(facts, fmt.Sprintf("It uses %.1f%% of a core and %s.", t.now.Percent, words.Bytes(t.memory())))
 	if t.ruledBy != nil {
 		facts = append(facts, fmt.Sprintf("The rule's pattern is `%s`.", mask.Pattern(t.ruledBy.Pattern.String())))
 	}
-	if t.watch.Quiet != 0 && t.watch.Quiet < j.Snapshot.Awake {
-		facts = append(facts, "It has been at rest for "+words.Span(j.Snapshot.Awake-t.watch.Quiet)+".")
+	if t.now.Quiet != 0 && t.now.Quiet < j.Snapshot.Awake {
+		facts = append(facts, "It has been at rest for "+words.Span(j.Snapshot.Awake-t.now.Quiet)+".")
 	}
 	if t.basis != "" {
 		clock, wait := j.quarantine(t)

@@ -36,4 +36,4 @@ func (j *judge) isJobOfClearedRun(t *tree) bool {
 	return t.detached && !t.origin.takenOver && slices.ContainsFunc(t.origin.marks, isJob) && (leader == nil || t.holds(leader.ID))
 }
 
-func wasDisowned(_ Intent, t *tree) bool { return t.watch.Disowned }
+func wasDisowned(_ Intent, t *tree) bool { return t.now.Disowned }

@@ -118,7 +118,7 @@ func (j *judge) weigh(trees []*tree) {
 	var open []*tree
 	for _, t := range trees {
 		j.measure(t)
-		t.watch.Disowned = t.was.Disowned || j.terms.disowns != nil && j.terms.disowns(j, t)
+		t.now.Disowned = t.was.Disowned || j.terms.disowns != nil && j.terms.disowns(j, t)
 		t.firstPass = true
 		if protection, _ := j.protectionOf(t); protection == "" && j.couldBeCandidate(t) || t.holds(j.Explain) {
 			open = append(open, t)
@@ -143,7 +143,7 @@ func (j *judge) weigh(trees []*tree) {
 		}
 		// Time at rest counts only while the tree is a candidate, or would be one but for its work.
 		if t.protection != "" && t.protection != Working {
-			t.watch.Worked, t.watch.Quiet = 0, 0
+			t.now.Worked, t.now.Quiet = 0, 0
 		}
 	}
 }
@@ -186,7 +186,7 @@ func (j *judge) rule(trees []*tree) Ruling {
 				finding.Evidence = j.evidence(t)
 				ruling.Stop = append(ruling.Stop, j.asShown(finding))
 			} else if t.basis != "" && j.terms.offers != nil && j.terms.offers(j.Intent, t) {
-				t.watch.Offered = true
+				t.now.Offered = true
 			}
 		}
 		j.keepWatch(t)

@@ -12,7 +12,7 @@ import (
 type Memory struct {
 	Boot      string              `json:"boot"`
 	Lineage   map[int]Descent     `json:"lineage"` // by PID
-	Watches   map[int]Watch       `json:"watches"` // by the PID of a finding's root
+	States    map[int]State       `json:"watches"` // by the PID of a finding's root
 	Comebacks map[string]Comeback `json:"comebacks"`
 	Ties      map[string]Tie      `json:"ties,omitempty"` // by the container's ID
 	// Engines are the sockets that clients were seen to use, each with the processes that may be behind it.
@@ -36,8 +36,8 @@ type Descent struct {
 	OwnerEnded int64 `json:"owner_ended,omitzero"`
 }
 
-// Watch is what is remembered of one finding.
-type Watch struct {
+// State is what is remembered of one finding.
+type State struct {
 	Start uint64 `json:"start"`
 	Clocks
 	Sample
@@ -94,7 +94,7 @@ func (m Memory) successor(boot string) Memory {
 	return Memory{
 		Boot:      boot,
 		Lineage:   make(map[int]Descent, len(m.Lineage)),
-		Watches:   make(map[int]Watch, len(m.Watches)),
+		States:    make(map[int]State, len(m.States)),
 		Comebacks: map[string]Comeback{},
 		Ties:      map[string]Tie{},
 		Engines:   map[string][]proc.ID{},
@@ -108,19 +108,19 @@ func (m Memory) descent(p *proc.Process) (Descent, bool) {
 	return Descent{}, false
 }
 
-func (m Memory) watch(p *proc.Process) Watch {
-	if w := m.Watches[p.PID]; w.Start == p.Start {
+func (m Memory) stateOf(p *proc.Process) State {
+	if w := m.States[p.PID]; w.Start == p.Start {
 		return w
 	}
-	return Watch{}
+	return State{}
 }
 
 // SameAs reports whether two memories differ only in their samples and looks. Those change at every sweep, and an old
 // one only makes the next comparison span more time, so they are not worth a write to disk.
 func (m Memory) SameAs(other Memory) bool {
-	sameWatch := func(a, b Watch) bool { return a.Start == b.Start && a.Clocks == b.Clocks }
+	sameState := func(a, b State) bool { return a.Start == b.Start && a.Clocks == b.Clocks }
 	return m.Boot == other.Boot && maps.Equal(m.Lineage, other.Lineage) && maps.Equal(m.Comebacks, other.Comebacks) &&
-		maps.EqualFunc(m.Watches, other.Watches, sameWatch) && maps.Equal(m.Ties, other.Ties) && maps.EqualFunc(m.Engines, other.Engines, slices.Equal)
+		maps.EqualFunc(m.States, other.States, sameState) && maps.Equal(m.Ties, other.Ties) && maps.EqualFunc(m.Engines, other.Engines, slices.Equal)
 }
 
 // NoteStop records in a ruling's memory that f was stopped at now, and whether its root outlived that.
@@ -128,8 +128,8 @@ func (m Memory) NoteStop(f *Finding, now time.Time, survived bool) {
 	if f.comeback.key != "" {
 		m.Comebacks[f.comeback.key] = Comeback{Count: f.comeback.count, Stopped: now.Unix()}
 	}
-	if w, ok := m.Watches[f.Root().PID]; ok && survived && !f.Clientless {
+	if w, ok := m.States[f.Root().PID]; ok && survived && !f.Clientless {
 		w.Survived = true
-		m.Watches[f.Root().PID] = w
+		m.States[f.Root().PID] = w
 	}
 }

@@ -20,7 +20,7 @@ func (j *judge) suspicion(t *tree) string {
 		return fmt.Sprintf("An idle copy beyond the newest %d under %s.", j.Policy.SurplusKeep, j.title(o.owner))
 	case t.proof != nil:
 		return t.proof.reason
-	case o.owner != nil && t.watch.Disowned:
+	case o.owner != nil && t.now.Disowned:
 		return "Left running by " + j.title(o.owner) + ", in a conversation that was cleared."
 	case o.known() && main.Kind == catalog.Worker:
 		return "A pool worker whose runner is gone."
@@ -34,7 +34,7 @@ func (j *judge) suspicion(t *tree) string {
 		return "A server of " + j.title(t.main()) + " whose host is gone, with no client."
 	case t.isCutOff() && (main.Channel || t.launchesServer()):
 		return "It runs a server whose only client is gone."
-	case main.Kind == catalog.Supervisor, main.Kind == catalog.Agent && t.watch.Spinning && j.isSurelyAgent(t):
+	case main.Kind == catalog.Supervisor, main.Kind == catalog.Agent && t.now.Spinning && j.isSurelyAgent(t):
 		return "It spins, and is detached."
 	case main.Kind == catalog.Agent && !main.OneTurn && t.hasLostTerminal() && t.ports() == nil && j.isSurelyAgent(t):
 		return "Its terminal has closed."
@@ -137,7 +137,7 @@ func (j *judge) obstacle(t *tree) string {
 
 // isSingle reports whether an offer must be asked about by itself, because it may well be wanted.
 func (j *judge) isSingle(t *tree) bool {
-	restedThroughout := t.watch.Quiet <= t.watch.Candidate && !t.watch.Offered || j.hasLasted(t.watch.Quiet, j.Policy.Quarantine)
+	restedThroughout := t.now.Quiet <= t.now.Candidate && !t.now.Offered || j.hasLasted(t.now.Quiet, j.Policy.Quarantine)
 	atRest := restedThroughout && t.activity.unrest == "" && t.activity.work == ""
 	return t.caution != "" || t.origin.owner != nil || t.origin.mayLive || !atRest || t.outbound() != nil
 }
@@ -148,7 +148,7 @@ func (j *judge) withDetails(t *tree) string {
 	if connection := t.outbound(); connection != nil {
 		details = append(details, "it is connected to "+peerOf(*connection))
 	}
-	if t.activity.unrest == "" && t.watch.Quiet > t.watch.Candidate && !j.hasLasted(t.watch.Quiet, j.Policy.Quarantine) {
+	if t.activity.unrest == "" && t.now.Quiet > t.now.Candidate && !j.hasLasted(t.now.Quiet, j.Policy.Quarantine) {
 		details = append(details, "it has been active lately")
 	}
 	if port := t.listener(isServicePort); port != nil && t.caution == "" && !port.Local.Addr().IsLoopback() {

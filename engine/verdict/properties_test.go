@@ -198,9 +198,9 @@ func TestPreviewAgreesWithTheSweepAndAdvancesNothing(t *testing.T) {
 		w := anyWorld(t)
 		w.sweep(0)
 		w.awake += rapid.SampledFrom([]time.Duration{time.Second, time.Minute, time.Hour}).Draw(t, "wait")
-		watches := maps.Clone(w.memory.Watches)
+		states := maps.Clone(w.memory.States)
 		announced := slices.DeleteFunc(w.judge(Intent{}).Findings, func(f Finding) bool { return f.Verdict != KillReady || !f.Automatic })
-		if !maps.Equal(watches, w.memory.Watches) {
+		if !maps.Equal(states, w.memory.States) {
 			t.Fatal("the preview changed the memory")
 		}
 		if stopped := membersOf(w.sweep(0).Stop); !maps.Equal(stopped, membersOf(announced)) {

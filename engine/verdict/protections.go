@@ -182,7 +182,7 @@ func (j *judge) isSharedDaemon(t *tree) string {
 // isStrandedSupervisor reports whether the only daemon in a tree is an agent's own, and spins or has lost its host.
 func isStrandedSupervisor(t *tree) bool {
 	return t.main().Program.Kind == catalog.Supervisor && t.find(ofKind(catalog.SharedDaemon, catalog.Init)) == nil &&
-		(t.firstPass || t.opened && t.watch.Spinning || isDeadChannel(t.root().File(1)))
+		(t.firstPass || t.opened && t.now.Spinning || isDeadChannel(t.root().File(1)))
 }
 
 func (j *judge) isWhitelisted(t *tree) string {
@@ -270,7 +270,7 @@ func isUselessToItsAgent(t *tree) bool {
 	if t.firstPass && (main.Channel || main.DebugPipe || main.Kind == catalog.Agent || t.origin.lineage.Server) {
 		return true // it may be severed
 	}
-	offered := t.surplus || t.watch.Disowned || t.watch.Spinning || main.Kind == catalog.Worker
+	offered := t.surplus || t.now.Disowned || t.now.Spinning || main.Kind == catalog.Worker
 	return t.isSevered() || offered && (t.firstPass || t.opened)
 }
 

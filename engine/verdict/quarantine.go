@@ -11,7 +11,7 @@ import (
 // clocks are not carried over, which restarts its quarantine.
 func (j *judge) findBasis(t *tree) {
 	// The time for which a tree stayed Working after its last sign of work counts as its wait.
-	t.watch.Candidate, t.watch.Offered = j.since(cmp.Or(t.was.Candidate, t.was.Worked)), t.was.Offered
+	t.now.Candidate, t.now.Offered = j.since(cmp.Or(t.was.Candidate, t.was.Worked)), t.was.Offered
 	t.caution = j.caution(t)
 	if t.proof != nil {
 		t.obstacle = j.obstacle(t)
@@ -21,10 +21,10 @@ func (j *judge) findBasis(t *tree) {
 		j.keepProofClock(t)
 	}
 	switch {
-	case proven && t.activity.unrest == "" && !j.keepsStirring(t):
+	case proven && t.activity.unrest == "" && !j.isOverdue(t):
 		t.basis, t.reason = t.proof.basis, t.proof.reason
 	case t.origin.owner == nil && t.activity.work == "" && j.applyRules(t):
-		t.watch.Ruled, t.held = j.since(t.was.Ruled), t.caution
+		t.now.Ruled, t.held = j.since(t.was.Ruled), t.caution
 		if j.Blind&proc.Services != 0 && !t.origin.known() {
 			t.held = "this system does not show whether it is a service"
 		}
@@ -32,36 +32,36 @@ func (j *judge) findBasis(t *tree) {
 		t.basis, t.reason = Suspected, j.suspicion(t)
 		t.reason = j.withDetails(t)
 	default:
-		t.watch.Candidate, t.watch.Offered = 0, false
+		t.now.Candidate, t.now.Offered = 0, false
 		return
 	}
-	t.watch.Rested = j.hasLasted(t.watch.Quiet, j.Policy.Quarantine)
+	t.now.Rested = j.hasLasted(t.now.Quiet, j.Policy.Quarantine)
 }
 
 func (j *judge) keepProofClock(t *tree) {
-	t.watch.Proven = j.since(t.was.Proven)
+	t.now.Proven = j.since(t.was.Proven)
 	if !t.proof.needsNoGap {
 		return
 	}
 	if j.Snapshot.Awake-t.was.Looked > j.Snapshot.DepartedFor {
-		t.watch.Proven = j.Snapshot.Awake
+		t.now.Proven = j.Snapshot.Awake
 	}
 	// The app stores its memory only when a clock changes, and other programs must not take that silence for a gap.
-	if !j.hasLasted(t.watch.Proven, j.Policy.Quarantine) {
-		t.watch.Checked = j.Snapshot.Awake.Truncate(j.Snapshot.DepartedFor / 4)
+	if !j.hasLasted(t.now.Proven, j.Policy.Quarantine) {
+		t.now.Checked = j.Snapshot.Awake.Truncate(j.Snapshot.DepartedFor / 4)
 	}
 }
 
-// keepsStirring reports whether a proven tree is due to be offered, although it has not been at rest for its whole wait.
-// Without this, one that stirs every few minutes would never be reaped, and never be offered.
-func (j *judge) keepsStirring(t *tree) bool {
+// isOverdue reports whether a proven tree is due to be offered, although it has not been at rest for its whole wait.
+// Without this, one that is active every few minutes would never be reaped, and never be offered.
+func (j *judge) isOverdue(t *tree) bool {
 	clock, wait := j.proofClock(t)
-	overdue := t.watch.Offered || j.hasLasted(t.watch.Candidate, j.Policy.Quarantine) && clock-t.watch.Candidate > wait/10
+	overdue := t.now.Offered || j.hasLasted(t.now.Candidate, j.Policy.Quarantine) && clock-t.now.Candidate > wait/10
 	return overdue && !j.hasLasted(clock, wait) && !j.terms.waivesWait
 }
 
 func (j *judge) proofClock(t *tree) (clock, wait time.Duration) {
-	clock = max(t.watch.Proven, t.watch.Quiet)
+	clock = max(t.now.Proven, t.now.Quiet)
 	if t.proof.basis == Severed {
 		return clock, j.Policy.QuarantineSevered
 	}
@@ -75,11 +75,11 @@ func (j *judge) quarantine(t *tree) (clock, wait time.Duration) {
 	case t.basis == Severed, t.basis == Abandoned:
 		return j.proofClock(t)
 	case t.basis == ByRule && t.ruledBy.Tier != AlwaysKill && t.ruledBy.Tier != OrphanOnly:
-		return t.watch.Ruled, j.Policy.Quarantine
-	case t.watch.Offered:
-		return t.watch.Candidate, 0
+		return t.now.Ruled, j.Policy.Quarantine
+	case t.now.Offered:
+		return t.now.Candidate, 0
 	default:
-		return t.watch.Candidate, j.Policy.Quarantine
+		return t.now.Candidate, j.Policy.Quarantine
 	}
 }
 

@@ -52,9 +52,9 @@ func (j *judge) observe(t *tree) {
 		excused = t.proof.excuses
 	}
 	own, others := t.shares()
-	t.watch.Looked, t.watch.Own, t.watch.Others = j.Snapshot.Awake, own.Totals, others.Totals
+	t.now.Looked, t.now.Own, t.now.Others = j.Snapshot.Awake, own.Totals, others.Totals
 	if excused&anything != 0 {
-		t.watch.Quiet = j.since(t.was.Quiet)
+		t.now.Quiet = j.since(t.was.Quiet)
 		return
 	}
 	ownWork, ownUnrest := j.compare(t, own, t.was.Own, excused)
@@ -69,9 +69,9 @@ func (j *judge) observe(t *tree) {
 	}
 	t.activity.unrest = cmp.Or(t.activity.unrest, j.blindness(t))
 
-	t.watch.Quiet, t.watch.QuietCPU = t.was.Quiet, t.was.QuietCPU
+	t.now.Quiet, t.now.QuietCPU = t.was.Quiet, t.was.QuietCPU
 	if t.activity.unrest != "" || t.was.Quiet == 0 {
-		t.watch.Quiet, t.watch.QuietCPU = j.Snapshot.Awake, cpu
+		t.now.Quiet, t.now.QuietCPU = j.Snapshot.Awake, cpu
 	}
 	j.keepWorkClock(t)
 	j.observeAgents(t)
@@ -143,7 +143,7 @@ func (*judge) hasRunaway(t *tree, own, others share) bool {
 
 // busyness looks at the time since the last look, and at the whole rest so far: a short span hides a light, steady load.
 func (j *judge) busyness(t *tree, cpu, cpuBefore time.Duration, excused noise) string {
-	now, spins := j.Snapshot.Awake, t.watch.Spinning
+	now, spins := j.Snapshot.Awake, t.now.Spinning
 	switch {
 	case t.was.Looked == 0 && spins && excused&ownCPU == 0,
 		excused&cpuShortOfSpinning != 0 && spins && (t.was.Spinning || j.terms.waivesWait),
@@ -173,9 +173,9 @@ func (j *judge) blindness(t *tree) string {
 func (j *judge) keepWorkClock(t *tree) {
 	switch {
 	case t.activity.work != "" && t.was.Looked != 0:
-		t.watch.Worked = j.Snapshot.Awake
+		t.now.Worked = j.Snapshot.Awake
 	case t.was.Worked != 0 && !j.hasLasted(t.was.Worked, j.Policy.Quarantine):
-		t.watch.Worked = t.was.Worked
+		t.now.Worked = t.was.Worked
 		t.activity.work = "It has written or sent data within the last " + words.Span(j.Policy.Quarantine) + "."
 	}
 }
@@ -186,14 +186,14 @@ func (j *judge) observeAgents(t *tree) {
 			continue
 		}
 		if p.Record == nil || p.Record.Status != agents.Busy {
-			forked := t.was.Looked != 0 && t.watch.Others.Newest.Compare(t.was.Others.Newest) > 0
+			forked := t.was.Looked != 0 && t.now.Others.Newest.Compare(t.was.Others.Newest) > 0
 			if forked && t.activity.work == "" {
-				t.activity.work, t.watch.Worked = j.title(p)+" is still running commands.", j.Snapshot.Awake
+				t.activity.work, t.now.Worked = j.title(p)+" is still running commands.", j.Snapshot.Awake
 			}
 			continue
 		}
 		if j.isStuck(t, p.Record) {
-			t.activity.unrest, t.watch.Quiet = "it has spun for a long time in one turn", j.Snapshot.Awake
+			t.activity.unrest, t.now.Quiet = "it has spun for a long time in one turn", j.Snapshot.Awake
 			continue
 		}
 		t.activity.work, t.activity.midTurn = j.title(p)+" says that it is in the middle of a turn.", true
@@ -201,10 +201,10 @@ func (j *judge) observeAgents(t *tree) {
 }
 
 func (j *judge) isStuck(t *tree, record *agents.Record) bool {
-	if t.watch.Percent < stuckPercent || t.watch.Others.Newest != t.was.Others.Newest {
+	if t.now.Percent < stuckPercent || t.now.Others.Newest != t.was.Others.Newest {
 		return false
 	}
 	// The record's date alone would make a turn look stuck after a night's sleep, or when the clock is set forward.
-	t.watch.Racing = j.since(t.was.Racing)
-	return j.hasLasted(t.watch.Racing, j.Policy.Quarantine) && j.Snapshot.Now.Sub(record.Changed) > j.Policy.Quarantine
+	t.now.Racing = j.since(t.was.Racing)
+	return j.hasLasted(t.now.Racing, j.Policy.Quarantine) && j.Snapshot.Now.Sub(record.Changed) > j.Policy.Quarantine
 }

@@ -137,7 +137,7 @@ func TestAFilesDateDoesNotStartThatTime(t *testing.T) {
 	expect(t, w.sweep(time.Second), job, "quarantined")
 }
 
-func TestADevServerThatKeepsStirringIsOfferedAndReapedOnceItRests(t *testing.T) {
+func TestADevServerThatIsOftenActiveIsOfferedAndReapedOnceItRests(t *testing.T) {
 	w := newWorld()
 	server := deadDevServer(w)
 	var ruling Ruling

@@ -86,12 +86,12 @@ func (j *judge) meets(t *tree, position int, match *proc.Process) (why string, m
 	case HeavyMemory:
 		return ", and it uses over " + words.Bytes(rule.HeavyMemory), t.memory() > rule.HeavyMemory
 	case HighCPU:
-		if t.was.At != 0 && t.watch.Percent >= rule.CPUPercent {
+		if t.was.At != 0 && t.now.Percent >= rule.CPUPercent {
 			// The measurement covers the time since the last sample, so that is when it was first this busy.
-			t.watch.Hot = cmp.Or(t.was.Hot, t.was.At)
+			t.now.Hot = cmp.Or(t.was.Hot, t.was.At)
 		}
 		why = fmt.Sprintf(", and it has used over %.0f%% CPU for %s", rule.CPUPercent, words.Span(rule.CPUSample))
-		return why, t.watch.Percent >= rule.CPUPercent && j.hasLasted(t.watch.Hot, rule.CPUSample)
+		return why, t.now.Percent >= rule.CPUPercent && j.hasLasted(t.now.Hot, rule.CPUSample)
 	case Dedupe:
 		kept := j.newestCopies(position)
 		return fmt.Sprintf(", and it is not among the newest %d", rule.Keep), !slices.ContainsFunc(kept, t.holds)

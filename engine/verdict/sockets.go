@@ -124,14 +124,14 @@ func (j *judge) isInUse(t *tree) string {
 		return "A client has just used " + addressOf(*file) + "."
 	}
 	// Finding the client costs a look at every process, so it is done once for each connection.
-	t.watch.Client, t.watch.Connection = t.was.Client, uint64(file.Remote.Port())+file.Handle
-	if t.watch.Connection != t.was.Connection && j.Holder != nil {
-		t.watch.Client = proc.ID{}
+	t.now.Client, t.now.Connection = t.was.Client, uint64(file.Remote.Port())+file.Handle
+	if t.now.Connection != t.was.Connection && j.Holder != nil {
+		t.now.Client = proc.ID{}
 		if p := j.Holder(j.Snapshot, *file); p != nil {
-			t.watch.Client = p.ID
+			t.now.Client = p.ID
 		}
 	}
-	client := j.Snapshot.Find(t.watch.Client)
+	client := j.Snapshot.Find(t.now.Client)
 	if client == nil {
 		return "A client is using " + addressOf(*file) + "."
 	}

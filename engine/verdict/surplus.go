@@ -38,7 +38,7 @@ func (j *judge) weighSurplus() map[*proc.Process]*tree {
 		if t.basis != "" {
 			surplus[t.root()] = t
 		} else {
-			j.next.Watches[t.root().PID] = t.watch
+			j.next.States[t.root().PID] = t.now
 		}
 	}
 	// The servers of an agent that is itself surplus go with it.

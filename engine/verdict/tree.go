@@ -34,9 +34,10 @@ type tree struct {
 	opened bool
 	ends   ends
 
-	origin   origin
-	was      Watch
-	watch    Watch
+	origin origin
+	// was is what the last sweep remembered of it, and now what this one will.
+	was      State
+	now      State
 	activity activity
 	proof    *proof
 	// caution and obstacle are clauses that say why it is only offered.
