@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"agentreaper/engine/agents"
+	"agentreaper/engine/hook"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
@@ -54,6 +55,7 @@ func (e *Engine) listAgents(snapshot *proc.Snapshot, problem error) *report.Agen
 	c := monitor.Case{
 		Snapshot: snapshot, System: e.scanner, Catalog: e.settings.catalog, Thresholds: e.thresholds(), Projects: e.projects, Roster: &e.roster,
 		Home: e.Paths.Home, Exists: fileExists, WereWorking: e.monitor.Working(),
+		Sessions: e.scanner.Sessions(snapshot),
 	}
 	seen, sure := e.monitor.Look(c)
 	if e.roster.Merge(c, seen) && problem == nil {
@@ -62,13 +64,14 @@ func (e *Engine) listAgents(snapshot *proc.Snapshot, problem error) *report.Agen
 	}
 	return &report.AgentList{
 		Agents: e.asLastDescribed(e.roster.List(c, seen)), Snapshot: snapshot, Catalog: c.Catalog, Home: e.Paths.Home,
-		Sure: sure, NextCheck: e.monitor.NextCheck(), Problem: problem, SettingsProblem: e.settings.problem, LeftRecord: e.leftRecord,
+		SessionFolder: string(hook.Sessions(e.Paths.Data)),
+		Sure:          sure, NextCheck: e.monitor.NextCheck(), Problem: problem, SettingsProblem: e.settings.problem, LeftRecord: e.leftRecord,
 	}
 }
 
 // RecordFolders are the folders whose changes tell that an agent has started, or changed its state. They may not exist.
 func RecordFolders(r *report.AgentList) []string {
-	var folders []string
+	folders := []string{r.SessionFolder}
 	add := func(agent *agents.Agent, env map[string]string) {
 		if agent.StateFolder != "" {
 			folders = append(folders, filepath.Join(agent.FolderFor(r.Home, env), agent.StateFolder))

@@ -6,9 +6,11 @@ import (
 	"os"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/config"
 	"agentreaper/engine/history"
+	"agentreaper/engine/hook"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/selfcheck"
@@ -55,6 +57,8 @@ type scanner interface {
 	Holder(*proc.Snapshot, proc.Descriptor) *proc.Process
 	Listeners(*proc.Snapshot) ([]proc.Listener, error)
 	MemoryShare(*proc.Process) uint64
+	// Sessions returns what hooks have told, by the process that ran them.
+	Sessions(*proc.Snapshot) map[proc.ID][]agents.Session
 	SelfCheck() []selfcheck.Probe
 }
 
@@ -96,7 +100,7 @@ func Open(project string) (*Engine, error) {
 	}
 	db := store.At(paths.Data)
 	e := &Engine{
-		Paths: paths, Store: db, loadSettings: settingsFiles(paths), scanner: &systemScanner{home: paths.Home}, store: storageIn(db, paths.Data),
+		Paths: paths, Store: db, loadSettings: settingsFiles(paths), scanner: &systemScanner{home: paths.Home, sessions: hook.Sessions(paths.Data)}, store: storageIn(db, paths.Data),
 		clock: systemClock{}, stopper: systemStopper{},
 	}
 	for _, folder := range []string{project, os.Getenv(ProjectVariable)} {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/config"
 	"agentreaper/engine/monitor"
@@ -71,6 +72,7 @@ func (m *machine) engine() *Engine {
 			places:   fakeDocument[seenPlaces]{m, "places"},
 			upgrade:  func() error { return nil },
 			hasRoom:  func() error { return nil },
+			refusals: fakeDocument[[]report.Refusal]{m, "refusals"},
 			roster:   fakeDocument[monitor.Roster]{m, "agents"},
 		},
 	}
@@ -142,6 +144,8 @@ func (*machine) Listeners(*proc.Snapshot) ([]proc.Listener, error) { return nil,
 func (*machine) MemoryShare(p *proc.Process) uint64                { return p.Memory }
 
 func (m *machine) SelfCheck() []selfcheck.Probe { m.selfChecks++; return []selfcheck.Probe{m.probe} }
+
+func (*machine) Sessions(*proc.Snapshot) map[proc.ID][]agents.Session { return nil }
 
 func (*machine) Read(*proc.Snapshot, []proc.Need)                   {}
 func (*machine) ReadAll(*proc.Snapshot, proc.Fact, []*proc.Process) {}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/hook"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
@@ -20,8 +22,9 @@ func (systemClock) Sleep(span time.Duration) { time.Sleep(span) }
 
 type systemScanner struct {
 	*scan.Scanner
-	home    string
-	catalog *catalog.Catalog
+	home     string
+	catalog  *catalog.Catalog
+	sessions hook.SessionFolder
 }
 
 // Use begins afresh if the catalogue is new, because a scanner remembers what it has identified.
@@ -39,6 +42,10 @@ func (s *systemScanner) Use(c *catalog.Catalog) error {
 func (s *systemScanner) SelfCheck() []selfcheck.Probe           { return selfcheck.Run(s.Scanner) }
 func (*systemScanner) Alive(id proc.ID) bool                    { return stop.Alive(id) }
 func (*systemScanner) TerminalPath(terminal proc.Device) string { return scan.TerminalPath(terminal) }
+
+func (s *systemScanner) Sessions(snapshot *proc.Snapshot) map[proc.ID][]agents.Session {
+	return s.sessions.In(snapshot)
+}
 
 func (*systemScanner) Title(pane monitor.Pane) string {
 	title, _ := Tmux(pane, "display-message", "-p", "-t", pane.ID, "#{pane_title}") // no title is no sign

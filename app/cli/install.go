@@ -15,6 +15,7 @@ import (
 
 	"agentreaper/app/term"
 	"agentreaper/bundle/install"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/version"
 	"agentreaper/engine/words"
 )
@@ -33,7 +34,7 @@ Installing again upgrades the running app. A file that is in the way is never re
 		wishes = append(wishes, string(install.LoginAutostart), string(install.LoginSystemd))
 	}
 	wish := cmd.Flags().String("login", wishes[0], "how to start at login: "+strings.Join(wishes, ", "))
-	plugin := cmd.Flags().Bool("claude-plugin", false, "also install the Claude Code plugin, which stops what each run leaves behind")
+	plugin := cmd.Flags().Bool("claude-plugin", false, "also connect Claude Code, as reap connect does")
 	yes := cmd.Flags().BoolP("yes", "y", false, "set aside files that are in the way, and unload the old shell tool, without asking")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -52,7 +53,9 @@ Installing again upgrades the running app. A file that is in the way is never re
 			return fmt.Errorf("find this program: %w", err)
 		}
 		request := install.Request{Reap: reap, Version: version.Number, Login: install.Login(*wish), Extras: shellFiles(machine)}
-		request.ClaudePlugin = *plugin
+		if *plugin {
+			request.Connect = []string{agents.Claude.Type}
+		}
 		return install.Install(machine, request, installDialogue{newPage(cmd), *yes})
 	}
 	return cmd
@@ -63,7 +66,7 @@ func uninstallCommand() *cobra.Command {
 		Use:     "uninstall",
 		Aliases: []string{"remove"},
 		Short:   "Quit the app, and remove what was installed",
-		Long:    "Quit the app, and remove what `reap install` put in place. Settings and history stay, unless --purge is given.",
+		Long:    "Quit the app, and remove what `reap install` and `reap connect` put in place. Settings and history stay, unless --purge is given.",
 		GroupID: groupSetUp,
 		Args:    cobra.NoArgs,
 	}

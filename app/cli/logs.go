@@ -30,6 +30,8 @@ const (
 type logsReport struct {
 	Format  int             `json:"format"`
 	Records []report.Record `json:"records"` // oldest first
+	// Refusals are the commands that the shield refused, oldest first.
+	Refusals []report.Refusal `json:"refusals"`
 }
 
 func logsCommand() *cobra.Command {
@@ -54,10 +56,11 @@ func logsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		show := (&logPrinter{page: out, verbose: *verbose}).print
+		show := (&logPrinter{page: out, verbose: *verbose}).printWithRefusals
 		if *asJSON {
-			show = func(records []report.Record) error {
-				return cmp.Or(printJSON(out, logsReport{jsonFormat, append([]report.Record{}, records...)}), out.flush())
+			show = func(records []report.Record, refusals []report.Refusal) error {
+				document := logsReport{jsonFormat, append([]report.Record{}, records...), append([]report.Refusal{}, refusals...)}
+				return cmp.Or(printJSON(out, document), out.flush())
 			}
 		}
 		// Even with -n 0, following needs to know where history ends.
@@ -66,21 +69,28 @@ func logsCommand() *cobra.Command {
 			return err
 		}
 		slices.Reverse(records)
-		if len(records) == 0 && !*asJSON {
+		refused := refusalTail{history: history, filter: wanted}
+		refusals, err := refused.next()
+		if err != nil {
+			return err
+		}
+		if len(records)+len(refusals) == 0 && !*asJSON {
 			out.Line(term.Plain, wanted.nothing())
 		}
 		tail := logTail{history: history}
 		if *follow {
 			records = tail.start(records)
 		}
-		if err := show(records[:min(*limit, len(records))]); err != nil || !*follow {
+		if err := show(records[:min(*limit, len(records))], refusals[max(len(refusals)-*limit, 0):]); err != nil || !*follow {
 			return err
 		}
 		return tail.follow(cmd.Context(), func(records []report.Record) error {
-			if records = slices.DeleteFunc(records, func(r report.Record) bool { return !wanted.passes(&r) }); len(records) == 0 {
-				return nil
+			records = slices.DeleteFunc(records, func(r report.Record) bool { return !wanted.passes(&r) })
+			refusals, err := refused.next()
+			if err != nil || len(records)+len(refusals) == 0 {
+				return err
 			}
-			return show(records)
+			return show(records, refusals)
 		})
 	})
 	return cmd
@@ -105,6 +115,7 @@ type logTail struct {
 	id      int64
 	time    time.Time
 	waiting bool // for a stop to finish
+	changed bool // the store was, at the last call of next
 }
 
 // start begins with records, oldest first, and returns those that are ready.
@@ -128,7 +139,8 @@ func (t *logTail) advance(records []report.Record) []report.Record {
 
 // next returns the records that have become ready.
 func (t *logTail) next() ([]report.Record, error) {
-	if !t.history.Changed() && !t.waiting {
+	t.changed = t.history.Changed()
+	if !t.changed && !t.waiting {
 		return nil, nil
 	}
 	records, err := t.history.After(t.id - 1)
@@ -157,7 +169,7 @@ func (t *logTail) follow(ctx context.Context, show func([]report.Record) error) 
 		case <-tick:
 		}
 		records, err := t.next()
-		if len(records) > 0 {
+		if err == nil && (len(records) > 0 || t.changed) {
 			err = show(records)
 		}
 		if err != nil {
@@ -183,14 +195,19 @@ func (l *logPrinter) print(records []report.Record) error {
 		return l.flush()
 	}
 	for _, alike := range view.Group(records, loggedAlike) {
-		if heading := alike[0].Time.Local().Format("Monday 2 January 2006"); heading != l.heading {
-			l.separate()
-			l.Line(term.Dim, heading)
-			l.heading = heading
-		}
+		l.day(alike[0].Time)
 		l.entry(alike)
 	}
 	return l.flush()
+}
+
+// day begins a new day's entries.
+func (l *logPrinter) day(at time.Time) {
+	if heading := at.Local().Format("Monday 2 January 2006"); heading != l.heading {
+		l.separate()
+		l.Line(term.Dim, heading)
+		l.heading = heading
+	}
 }
 
 // separate leaves a blank line, except at the top.

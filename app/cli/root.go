@@ -38,6 +38,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		installCommand(),
 		uninstallCommand(),
+		connectCommand(),
 		statusCommand(),
 		previewCommand(),
 		topCommand(),
@@ -58,7 +59,8 @@ func rootCommand() *cobra.Command {
 		barCommand(groupAgents),
 		guardCommand(),
 		stopAllCommand(),
-		claudeHookCommand(),
+		hookCommand(),
+		firstHookCommand(),
 		manCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", GroupID: groupSetUp, Args: cobra.NoArgs,

@@ -53,6 +53,7 @@ func Examine(e *engine.Engine) []Check {
 	probes := selfCheck(e)
 	status, appErr := control.Send(e.Paths.Socket(), control.Diagnose)
 	checks := append([]Check{app(status, appErr)}, installation()...)
+	checks = append(checks, connections(e)...)
 	if at, cause := crash.Last(e.Paths.Data); !at.IsZero() {
 		remedy := "Please send " + crash.File(e.Paths.Data) + " with a bug report. Delete it to clear this note."
 		checks = append(checks, Check{"Last crash", Note, view.Join(words.Span(time.Since(at))+" ago", cause), remedy})

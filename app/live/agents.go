@@ -68,6 +68,7 @@ func (a *App) checkAgents(ctx context.Context, wait time.Duration) {
 
 // watchRecords looks whenever an agent writes its record. Where that cannot be watched, each sweep still reads it.
 func (a *App) watchRecords(agents *report.AgentList) {
+	_ = os.Mkdir(agents.SessionFolder, 0o700) // so that the first state of an agent that is connected later is seen too
 	folders := slices.DeleteFunc(engine.RecordFolders(agents), func(folder string) bool {
 		_, err := scan.WithTimeout(folder, os.Stat)
 		return err != nil

@@ -30,12 +30,13 @@ type survey struct {
 	// skipped says that it was to look only if something had changed, and nothing had.
 	skipped bool
 
-	report   *report.Report
-	agents   *report.AgentList
-	err      error
-	week     report.Tally
-	setAside []string
-	warnings []error
+	report      *report.Report
+	agents      *report.AgentList
+	connections *view.Connections // nil if they were not read
+	err         error
+	week        report.Tally
+	setAside    []string
+	warnings    []error
 	// listed says that the report has its jobs and ports, and that reaped has been read.
 	listed  bool
 	reaped  []report.Record
@@ -51,11 +52,12 @@ type surveyor struct {
 	// renewClaim is nil for a surveyor that never sweeps.
 	renewClaim func() (wasLost bool, err error)
 
-	stamp    config.Version
-	warnings []error // about the settings, as of stamp
-	holds    engine.Holds
-	troubled bool
-	listed   listing
+	stamp            config.Version
+	warnings         []error // about the settings, as of stamp
+	holds            engine.Holds
+	troubled         bool
+	knowsConnections bool
+	listed           listing
 }
 
 func (s *surveyor) survey(todo task) survey {
@@ -91,6 +93,10 @@ func (s *surveyor) survey(todo task) survey {
 	if s.monitors && found.report != nil {
 		found.agents = s.engine.AgentsIn(found.report)
 		s.listJobs(&found, changed)
+		// They are shown only in the menu, so they are read at the start and as it opens.
+		if todo&exact != 0 || !s.knowsConnections {
+			found.connections, s.knowsConnections = new(connections()), true
+		}
 	}
 	totals, _ := s.engine.Store.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
 	found.setAside, found.week = s.engine.Store.SetAside(), totals.Tally

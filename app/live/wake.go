@@ -70,6 +70,7 @@ func (a *App) surveyed(found survey, first bool) {
 	}
 	if !found.skipped {
 		a.state.AgentList = found.agents
+		a.state.Connections = *cmp.Or(found.connections, &a.state.Connections)
 		if found.listed {
 			a.state.Jobs, a.state.Reaped = found.report, found.reaped
 		}

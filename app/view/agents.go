@@ -174,6 +174,7 @@ var statesReported = map[monitor.State]string{
 
 var signsInWords = map[monitor.Sign]string{
 	monitor.ByRecord:    "AGENT reports that it STATE.",
+	monitor.ByHook:      "Its hooks say so.",
 	monitor.ByTitle:     "Its terminal's title shows that it STATE.",
 	monitor.ByOutput:    "It keeps writing to its terminal.",
 	monitor.ByCPU:       "It is using the CPU.",

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
@@ -37,7 +38,21 @@ func (s State) agentsItem() Item {
 		jobs := capped(JobRowsOf(s.Jobs, row.Agent), rowsInMenu, nil, func(j *JobRow) Item { return s.jobItem(j, Join(j.Name, j.Ports)) })
 		return Item{Key: fmt.Sprint("agent ", row.ID), Label: label(row.Status, row.Heading(), row.Where), Items: append(own, jobs...)}
 	})
+	item.Items = divided(item.Items, s.Connections.items())
 	return item
+}
+
+// Connections are the titles of the agents on this machine that have hooks, by whether those are installed.
+type Connections struct{ Connected, NotConnected []string }
+
+func (c Connections) items() (items []Item) {
+	if c.Connected != nil {
+		items = append(items, Item{Key: "connected", Label: "Connected: " + strings.Join(c.Connected, ", ")})
+	}
+	if c.NotConnected != nil {
+		items = append(items, Item{Key: "not connected", Label: "Not connected: " + strings.Join(c.NotConnected, ", ") + " (run reap connect)"})
+	}
+	return items
 }
 
 func showAgent(a *monitor.Agent) Request {

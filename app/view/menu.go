@@ -25,7 +25,8 @@ type State struct {
 	// Jobs is the latest report whose Jobs and Ports were listed. It can be older than Report, or nil.
 	Jobs *report.Report
 	// Reaped are the latest records, newest first.
-	Reaped []report.Record
+	Reaped      []report.Record
+	Connections Connections
 	// Problem is why nothing is reaped unasked.
 	Problem  error
 	Warnings []error // about settings that are valid, but may not do what was meant

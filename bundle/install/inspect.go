@@ -35,7 +35,8 @@ func Inspect(m Machine) (Report, error) {
 		return report, nil
 	}
 	for _, path := range slices.Sorted(maps.Keys(read.Items)) {
-		if !matches(path, read.Items[path].Fingerprint) {
+		// The check of each connection speaks for the agents' files.
+		if read.Items[path].Agent == "" && !matches(path, read.Items[path].Fingerprint) {
 			report.Changed = append(report.Changed, m.Short(path))
 		}
 	}

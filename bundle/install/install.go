@@ -15,8 +15,8 @@ type Request struct {
 	Version string
 	Login   Login
 	Extras  []Item // more files, such as completions, which Uninstall removes like the rest
-	// ClaudePlugin adds the plugin for Claude Code. One that is installed already is upgraded without it.
-	ClaudePlugin bool
+	// Connect are the types of the agents to connect. Those that are connected already are upgraded without it.
+	Connect []string
 }
 
 // Install installs or upgrades Agent Reaper, and starts the app. Until every file has been written beside its place
@@ -27,7 +27,6 @@ func Install(m Machine, request Request, user User) error {
 		if err != nil {
 			return err
 		}
-		items = append(items, s.planClaudePlugin(request.ClaudePlugin)...)
 		start, err := s.chooseStart(request.Login)
 		if err != nil {
 			return err
@@ -42,10 +41,7 @@ func Install(m Machine, request Request, user User) error {
 		}
 
 		s.manifest.Version = request.Version
-		err = errors.Join(s.retireOldTool(), s.startApp(start), s.saveManifest())
-		if request.ClaudePlugin {
-			user.Did("Claude Code loads the plugin from its next session on")
-		}
+		err = errors.Join(s.retireOldTool(), s.startApp(start), s.saveManifest(), s.keepConnected(request.Connect))
 		if problem := s.pathProblem(); problem != "" {
 			user.Warn(problem)
 		}
@@ -82,7 +78,8 @@ func (d draft) file() string {
 func (s *session) draft(items []Item) (drafts []draft, err error) {
 	for _, item := range items {
 		d := draft{path: item.Path}
-		if err = errors.Join(s.makeFolder(filepath.Dir(d.path), 0o755), os.RemoveAll(d.file())); err == nil {
+		err = errors.Join(s.makeFolder(filepath.Dir(d.path), 0o755), os.RemoveAll(d.file()))
+		if err == nil {
 			err = item.writeTo(d.file())
 		}
 		if err == nil {

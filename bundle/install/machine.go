@@ -27,8 +27,8 @@ type Machine struct {
 	Paths   config.Paths
 	Search  []string // the folders on PATH
 	Display bool     // a graphical session is running, on Linux
-	// ClaudeFolder is where Claude Code keeps its settings, if that is not ~/.claude.
-	ClaudeFolder string
+	// Getenv reads the variables that move the agents' folders. It may be nil.
+	Getenv func(string) string
 	// SharedFolders are folders outside the home that may take the link to `reap` on macOS, where no folder inside it
 	// is on PATH by default.
 	SharedFolders []string
@@ -43,7 +43,7 @@ func ThisMachine() (Machine, error) {
 		Paths:         paths,
 		Search:        filepath.SplitList(os.Getenv("PATH")),
 		Display:       os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "",
-		ClaudeFolder:  os.Getenv("CLAUDE_CONFIG_DIR"),
+		Getenv:        os.Getenv,
 		SharedFolders: []string{"/opt/homebrew/bin", "/usr/local/bin"},
 		Run:           login.Run,
 	}, err

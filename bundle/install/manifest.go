@@ -16,14 +16,16 @@ import (
 
 // manifest is the record of what is installed.
 type manifest struct {
-	Version string            `json:"version"` // empty until an installation has been completed
-	Items   map[string]record `json:"items"`   // by path
-	Folders []string          `json:"folders"` // those that installing made, parents first
+	Version string                `json:"version"`          // empty until an installation has been completed
+	Items   map[string]record     `json:"items"`            // by path
+	Folders []string              `json:"folders"`          // those that installing made, parents first
+	Shared  map[string]sharedFile `json:"shared,omitempty"` // by path
 }
 
 type record struct {
 	Fingerprint string `json:"fingerprint"`
 	Displaced   string `json:"displaced,omitempty"` // where the file that had this path is kept meanwhile
+	Agent       string `json:"agent,omitempty"`     // the type of the agent that it connects
 }
 
 func (m Machine) manifestFile() string { return filepath.Join(m.Paths.Data, "installed.json") }
@@ -40,6 +42,9 @@ func (m Machine) readManifest() (manifest, error) {
 	if read.Items == nil {
 		read.Items = map[string]record{}
 	}
+	if read.Shared == nil {
+		read.Shared = map[string]sharedFile{}
+	}
 	return read, nil
 }
 
@@ -55,7 +60,7 @@ func (m Machine) during(user User, work func(*session) error) error {
 	// The lock is on the home folder, as anything else may not exist yet, or is about to go.
 	unlock, err := files.Lock(m.Paths.Home, 0)
 	if errors.Is(err, files.ErrHeld) {
-		return errors.New("another `reap install` or `reap uninstall` is running")
+		return errors.New("another `reap install`, `reap uninstall` or `reap connect` is running")
 	}
 	if err == nil { // some network drives cannot lock a folder, which is no reason to refuse
 		defer unlock()
@@ -97,4 +102,6 @@ func (s *session) removeEmptyFolders() {
 	for _, folder := range slices.Backward(s.manifest.Folders) {
 		_ = unix.Rmdir(folder) // it refuses a folder that is in use, which is the point
 	}
+	// One that is made again later is not this program's.
+	s.manifest.Folders = slices.DeleteFunc(s.manifest.Folders, func(folder string) bool { return !exists(folder) })
 }

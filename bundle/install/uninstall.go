@@ -15,12 +15,14 @@ import (
 	"agentreaper/app/crash"
 	"agentreaper/bundle/login"
 	"agentreaper/engine/files"
+	"agentreaper/engine/hook"
 )
 
 // Uninstall quits the app and removes what Install put in place. With purge it also removes settings and history.
 func Uninstall(m Machine, purge bool, user User) error {
 	return m.during(user, func(s *session) error {
-		listed, found := len(s.manifest.Items) > 0, s.findsOwnApp()
+		listed := slices.ContainsFunc(slices.Collect(maps.Values(s.manifest.Items)), func(r record) bool { return r.Agent == "" })
+		found := s.findsOwnApp()
 		if s.Mac && (listed || found) {
 			s.unregisterLoginItem()
 		}
@@ -30,7 +32,7 @@ func Uninstall(m Machine, purge bool, user User) error {
 		case !listed && !purge:
 			user.Warn("Agent Reaper is not installed in " + s.Paths.Home + ".")
 		}
-		steps := []func() error{s.quitApp, s.removeEntries, s.removeItems, s.removeTraces}
+		steps := []func() error{s.quitApp, s.removeEntries, s.disconnectAll, s.removeItems, s.removeTraces}
 		if purge {
 			id := cmp.Or(s.bundleID(), usualBundleID) // it is read before the app is removed
 			steps = append(steps, s.purge, func() error { return s.purgePreferences(id) })
@@ -98,7 +100,7 @@ func (s *session) removeTraces() error {
 			traces = append(traces, filepath.Join(s.Paths.Data, name))
 		}
 	}
-	return files.Remove(traces...)
+	return errors.Join(files.Remove(traces...), os.RemoveAll(string(hook.Sessions(s.Paths.Data))))
 }
 
 // purge names the files in the settings folder one by one, because the old shell tool and the user keep files there.

@@ -84,7 +84,7 @@ var codexHooks = Hooks{
 	},
 	Files: func(a *Agent) []HookFile {
 		// Codex gives the line to the user's own shell, which may be one with another syntax.
-		return []HookFile{{Path: "hooks.json", Content: a.hooksJSON("/bin/sh -c '"+a.hookLine()+"'", time.Second), Shared: true}}
+		return []HookFile{{Path: "hooks.json", Content: a.hooksJSON("/bin/sh -c '"+a.HookLine()+"'", time.Second), Shared: true}}
 	},
 	NextStep: `At its next start Codex says "Hooks need review". They do nothing until you trust them there.`,
 	Events: []HookEvent{

@@ -61,7 +61,7 @@ var geminiHooks = Hooks{
 	},
 	Files: func(a *Agent) []HookFile {
 		return []HookFile{
-			{Path: "extensions/agent-reaper/hooks/hooks.json", Content: a.hooksJSON(a.hookLine(), time.Millisecond)},
+			{Path: "extensions/agent-reaper/hooks/hooks.json", Content: a.hooksJSON(a.HookLine(), time.Millisecond)},
 			{Path: "extensions/agent-reaper/gemini-extension.json", Content: `{ "name": "agent-reaper", "version": "1.0.0" }` + "\n"},
 		}
 	},

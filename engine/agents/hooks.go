@@ -78,8 +78,8 @@ func Connectable() []*Agent {
 // HookCall is the part of a hook's command line by which it is known as this product's.
 func (a *Agent) HookCall() string { return "reap " + HookCommand + " " + a.Type }
 
-// hookLine always succeeds. Agents take the status 2 for a refusal, and a Go program that crashes exits with that too.
-func (a *Agent) hookLine() string {
+// HookLine is the command line of its hooks, which always succeeds. Agents take the status 2 for a refusal, and a Go program that crashes exits with that too.
+func (a *Agent) HookLine() string {
 	return `exec 2>/dev/null; PATH="` + HookPath + `" ` + a.HookCall() + "; exit 0"
 }
 

@@ -35,6 +35,7 @@ func keys(s *settings.Settings, r *verdict.Rule) []key {
 		{name: "surplus_keep", value: count(&s.SurplusKeep, 10000, 1), help: "idle copies of one program that a live agent may keep"},
 		{name: "forensics", value: choice(&s.Forensics, settings.NoDump, settings.StackDump, settings.CoreDump),
 			help: `"stack" or "core" saves that dump before each stop`},
+		{name: "shield", value: onOff(&s.Shield), help: "refuse a connected agent's command that would kill others' processes"},
 
 		{heading: "The menu bar", name: string(settings.IconOnly), value: onOff(&s.IconOnly)},
 		{name: string(settings.NotifyApprovals), value: onOff(&s.NotifyApprovals), help: "when something waits for your approval"},

@@ -68,6 +68,7 @@ term_grace = "500ms"
 reap_automatically = "nothing"
 surplus_keep = 7
 forensics = "stack"
+shield = false
 icon_only = true
 notify_approvals = false
 notify_reaped = false

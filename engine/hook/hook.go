@@ -1,141 +1,167 @@
-// Package hook is the working half of the Claude Code plugin. The hook itself only starts a detached copy of this
-// program, which waits for the run to end, or drains a conversation that was cleared.
+// Package hook is what runs when a connected agent tells of an event. A hook has to be quick, so it leaves all that can
+// wait to detached copies of this program.
 package hook
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
+	"time"
 
+	"agentreaper/engine/agents"
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
+	"agentreaper/engine/shield"
 	"agentreaper/engine/verdict"
 )
 
-// Command is the subcommand of reap that calls Run.
-const Command = "claude-hook"
+// Engine is what hooks need of the engine. It must read nothing until it is asked something.
+type Engine interface {
+	Shield(shield.Command, shield.Caller) (*shield.Refusal, error)
+	NoteRefusal(report.Refusal) error
+	Briefing(shield.Caller) (string, error)
+	RecordLineage() error
+	Stop(intent verdict.Intent, by string) (*report.Report, error)
+}
 
-// The first arguments of the detached copies. The agent's PID and start follow, and for a clear its session.
-const watchRole, clearRole = "watch", "clear"
+// timeLimit is how long a hook may keep an agent waiting.
+const timeLimit = time.Second
 
-// Drain stops what an intent covers. by says who asked, for the history.
-type Drain func(intent verdict.Intent, by string) error
+// Hook is one run of a hook, or of a detached copy.
+type Hook struct {
+	Agent  *agents.Agent
+	Engine Engine
+	Paths  config.Paths
+}
 
-// Run handles the event on input if there are no args, and otherwise plays the detached copy that they describe.
-func Run(args []string, input io.Reader, drain Drain) error {
-	if len(args) == 0 {
-		return handle(input)
+// Handle reads an event, and returns what to print for the agent. After a second it gives up, and its work goes on
+// until the program ends.
+func (h Hook) Handle(input io.Reader) (answer string, err error) {
+	type outcome struct {
+		answer string
+		err    error
 	}
-	var agent proc.ID
-	if len(args) >= 3 {
-		if _, err := fmt.Sscan(args[1]+" "+args[2], &agent.PID, &agent.Start); err != nil {
-			return fmt.Errorf("read the agent's identity: %w", err)
-		}
+	done := make(chan outcome, 1)
+	go func() {
+		answer, err := h.handle(input)
+		done <- outcome{answer, err}
+	}()
+	select {
+	case o := <-done:
+		return o.answer, o.err
+	case <-time.After(timeLimit):
+		return "", errors.New("the hook took too long, and gave up")
 	}
+}
+
+func (h Hook) handle(input io.Reader) (answer string, err error) {
+	e, err := h.Agent.Hooks.ReadEvent(input)
+	if err != nil || e.Means == 0 {
+		return "", err
+	}
+	process, err := h.caller()
+	if err != nil {
+		return "", err
+	}
+	caller := shield.Caller{Agent: process.ID, Type: h.Agent.Type, Session: e.Session, Folder: e.Folder}
+	// Neither the shield nor the briefing needs anything to be written, so both go on when the disk is full.
+	noted := h.note(e, process)
 	switch {
-	case len(args) == 3 && args[0] == watchRole:
-		return watchAgent(agent, os.Stdin, drain)
-	case len(args) == 4 && args[0] == clearRole && isSession(args[3]):
-		return drain(verdict.Intent{Purpose: verdict.DrainCleared, Owner: agent, Runs: args[3:]}, by)
-	default:
-		return errors.New("this command is for the Claude Code plugin, which passes it an event and no arguments")
+	case e.Command != "":
+		answer, err = h.shield(e.Command, caller)
+	case e.Means == agents.SessionStarts && !e.Compacted:
+		answer, err = h.brief(caller)
 	}
+	return answer, errors.Join(noted, err)
 }
 
-// event is what is used of a hook's input.
-type event struct {
-	Name    string `json:"hook_event_name"`
-	Session string `json:"session_id"`
-	Reason  string `json:"reason"`
-}
-
-func readEvent(input io.Reader) (event, error) {
-	const limit = 1 << 20
-	var e event
-	if err := json.NewDecoder(io.LimitReader(input, limit)).Decode(&e); err != nil {
-		return event{}, fmt.Errorf("read the event: %w", err)
+// note keeps the session's state, and starts what the event calls for.
+func (h Hook) note(e agents.Event, process *proc.Process) error {
+	if e.Means == agents.SessionEnds {
+		return errors.Join(Sessions(h.Paths.Data).end(process.ID, e.Session), h.endSession(e, process))
 	}
-	if !isSession(e.Session) {
-		return event{}, errors.New("the event names no session")
+	isNew, err := Sessions(h.Paths.Data).follow(process.ID, e)
+	if isNew || e.Means == agents.SessionStarts || e.Means == agents.TurnStarts {
+		err = errors.Join(err, h.enlist(process.ID, e.Session))
 	}
-	return e, nil
-}
-
-// isSession accepts what could be a session's id. Anything else might match the path of a stranger's output.
-func isSession(text string) bool {
-	const shortest, longest = 16, 64
-	return len(text) >= shortest && len(text) <= longest && text[0] != '-' && strings.Trim(text, "0123456789abcdefABCDEF-") == ""
-}
-
-func handle(input io.Reader) error {
-	e, err := readEvent(input)
-	if err != nil {
-		return err
-	}
-	agent, err := caller()
-	switch {
-	case err != nil:
-		return err
-	case e.Name == "SessionStart":
-		return enlist(agent, e.Session)
-	case e.Name == "SessionEnd" && e.Reason == "clear":
-		return detach(nil, clearRole, agent, e.Session)
-	default:
-		return nil // the watcher sees every other end for itself
-	}
-}
-
-// caller returns the Claude Code that ran the hook. Its variable is believed only if it names an ancestor.
-func caller() (proc.ID, error) {
-	const deepest = 16
-	named, _ := strconv.Atoi(os.Getenv("CLAUDE_PID"))
-	for pid, depth := os.Getppid(), 0; pid > 1 && depth < deepest; depth++ {
-		p, err := scan.Lookup(pid)
-		if err != nil {
-			return proc.ID{}, err
-		}
-		if pid == named {
-			return p.ID, nil
-		}
-		pid = p.Parent
-	}
-	return proc.ID{}, errors.New("CLAUDE_PID names no process above this one")
-}
-
-// detach starts a copy of this program that shares no session, folder or descriptor with Claude Code.
-func detach(input *os.File, role string, agent proc.ID, more ...string) error {
-	program, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	if err := withholdDescriptors(); err != nil {
-		return err
-	}
-	cmd := exec.Command(program, append([]string{Command, role, strconv.Itoa(agent.PID), strconv.FormatUint(agent.Start, 10)}, more...)...)
-	if cmd.Dir, cmd.SysProcAttr = "/", (&syscall.SysProcAttr{Setsid: true}); input != nil {
-		cmd.Stdin = input
-	}
-	return cmd.Start()
-}
-
-// withholdDescriptors keeps from a child whatever was passed to the hook beyond its stdio.
-func withholdDescriptors() error {
-	folder, err := os.Open("/dev/fd")
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	names, err := folder.Readdirnames(0)
-	for _, name := range names {
-		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
-			syscall.CloseOnExec(fd)
-		}
+	// An agent starts its servers by its first turn, and its jobs in commands.
+	if isNew || e.Means == agents.TurnStarts || e.Means == agents.TurnEnds || e.Means == agents.AfterTool && e.Shell {
+		err = errors.Join(err, h.askForLineage(process.ID))
 	}
 	return err
+}
+
+// endSession drains a session whose process lives on. The watcher sees to the rest, since no hook fires on SIGKILL.
+func (h Hook) endSession(e agents.Event, process *proc.Process) error {
+	switch {
+	case e.Session == "":
+		return nil
+	case e.Cleared:
+		return h.detach(nil, clearRole, process.ID, e.Session)
+	case process.Program.Kind == catalog.Supervisor:
+		return h.detach(nil, endRole, process.ID, e.Session)
+	default:
+		return nil
+	}
+}
+
+func (h Hook) shield(text string, caller shield.Caller) (answer string, err error) {
+	command := shield.Command{Text: text, Mac: runtime.GOOS == "darwin", Variables: shellVariables(caller.Folder)}
+	if !command.MaySignal() {
+		return "", nil
+	}
+	refusal, err := h.Engine.Shield(command, caller)
+	if err != nil || refusal == nil {
+		return "", err
+	}
+	return h.Agent.Hooks.Refuse(refusal.Message()), h.askForRecord(caller.Agent, refusal.Record(caller, time.Now()))
+}
+
+// shellVariables are the hook's own, which came from the agent as those of its commands will.
+func shellVariables(folder string) map[string]string {
+	variables := map[string]string{"UID": strconv.Itoa(os.Getuid())}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		variables[name] = value
+	}
+	variables["PWD"] = folder
+	if folder == "" {
+		delete(variables, "PWD")
+	}
+	return variables
+}
+
+func (h Hook) brief(caller shield.Caller) (answer string, err error) {
+	briefing, err := h.Engine.Briefing(caller)
+	if err != nil || briefing == "" {
+		return "", err
+	}
+	return h.Agent.Hooks.Brief(briefing), nil
+}
+
+// caller returns the agent that ran the hook: the nearest process above that is no shell, or one further up that the
+// agent's own variable names.
+func (h Hook) caller() (*proc.Process, error) {
+	const deepest = 16
+	named, _ := strconv.Atoi(os.Getenv(h.Agent.Hooks.PIDVariable))
+	programs, onlyShells := catalog.BuiltIn(), true
+	for pid, depth := os.Getppid(), 0; pid > 0 && depth < deepest && (onlyShells || named != 0); depth++ {
+		p, err := scan.Command(pid)
+		if err != nil {
+			return nil, err
+		}
+		p.Program = programs.Identify(p.Exe, p.Args)
+		if pid == named || onlyShells && p.IsAgent() && p.Program.Agent == h.Agent.Type {
+			return p, nil
+		}
+		pid, onlyShells = p.Parent, onlyShells && p.Program.Shell
+	}
+	return nil, fmt.Errorf("this command is for the hooks of %s, and was not run by one", h.Agent.Title)
 }

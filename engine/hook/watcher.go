@@ -10,11 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"agentreaper/engine/agents"
-	"agentreaper/engine/config"
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/stop"
@@ -22,107 +21,108 @@ import (
 	"agentreaper/engine/watch"
 )
 
-const (
-	// rollName is the file that lists one Claude Code process's sessions. Its watcher holds the lock on it.
-	rollName = "claude-%d-%d.lock"
-	// by is who decided, in the history.
-	by = "Claude Code plugin"
-	// recordWait lets Claude Code's supervisor note why a background session has ended.
-	recordWait = 500 * time.Millisecond
-)
+// recordWait lets an agent's supervisor note why a background session has ended.
+const recordWait = 500 * time.Millisecond
 
-// enlist adds a session to the agent's roll, and starts a watcher unless it has one.
-func enlist(agent proc.ID, session string) error {
-	paths, err := config.UserPaths()
-	if err == nil {
-		err = os.MkdirAll(paths.Data, 0o700)
-	}
-	if err != nil {
-		return err
-	}
-	roll, err := os.OpenFile(filepath.Join(paths.Data, fmt.Sprintf(rollName, agent.PID, agent.Start)), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer roll.Close()
-	// On a full disk the watcher still knows the agent's PID, which most of what it starts carries.
-	_, err = fmt.Fprintln(roll, session)
-	if isWatched(roll) {
-		return err
-	}
-	return errors.Join(err, detach(roll, watchRole, agent))
+// listName is the pattern of the file that lists all the sessions that one process has run. Its watcher holds the lock on it.
+func (h Hook) listName() string { return h.Agent.Type + "-%d-%d.lock" }
+
+func (h Hook) listOf(agent proc.ID) string {
+	return filepath.Join(h.Paths.Data, fmt.Sprintf(h.listName(), agent.PID, agent.Start))
 }
 
-// isWatched reports whether another process has the lock on a roll, and takes it if not.
-func isWatched(roll *os.File) bool {
-	return errors.Is(syscall.Flock(int(roll.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+func sessionsIn(list *os.File) ([]string, error) {
+	const longestList = 1 << 20
+	listed, err := io.ReadAll(io.NewSectionReader(list, 0, longestList))
+	return slices.DeleteFunc(strings.Fields(string(listed)), func(run string) bool { return !agents.IsSession(run) }), err
 }
 
-// watchAgent waits for the agent to end, and drains what it left.
-func watchAgent(agent proc.ID, roll *os.File, drain Drain) error {
-	paths, err := config.UserPaths()
+// enlist adds a session to the agent's list, and starts a watcher unless it has one.
+func (h Hook) enlist(agent proc.ID, session string) error {
+	list, err := os.OpenFile(h.listOf(agent), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	oneTurn := !isInteractive(agent)
-	removeStaleRolls(paths.Data)
+	defer list.Close()
+	// On a full disk the watcher still knows the agent's PID, which much of what it starts carries.
+	listed, err := sessionsIn(list)
+	if session != "" && !slices.Contains(listed, session) {
+		_, err = fmt.Fprintln(list, session)
+	}
+	if isHeld(list) {
+		return err
+	}
+	return errors.Join(err, h.detach(list, watchRole, agent))
+}
+
+// watch waits for the agent to end, and drains what it left.
+func (h Hook) watch(agent proc.ID, list *os.File) error {
+	oneTurn := !h.isInteractive(agent)
+	h.removeStaleLists()
+	sessions := Sessions(h.Paths.Data)
+	sessions.removeEnded()
 	ended, err := watch.Exit(context.Background(), agent)
 	if err != nil {
 		return err
 	}
 	<-ended
-	// Uninstalling removes the roll, and with it the approval.
-	if err := os.Remove(filepath.Join(paths.Data, fmt.Sprintf(rollName, agent.PID, agent.Start))); errors.Is(err, fs.ErrNotExist) {
+	sessions.removeEnded()
+	// Uninstalling removes the list, and with it the approval.
+	if err := os.Remove(h.listOf(agent)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	const longestRoll = 1 << 20
-	listed, err := io.ReadAll(io.NewSectionReader(roll, 0, longestRoll))
+	runs, err := sessionsIn(list)
 	if err != nil {
 		return err
 	}
-	runs := slices.DeleteFunc(strings.Fields(string(listed)), func(run string) bool { return !isSession(run) })
 
 	time.Sleep(recordWait)
-	intent := drainOf(agent, runs, paths.Home)
-	intent.OneTurn = oneTurn
-	return drain(intent, by)
+	intent := verdict.Intent{Purpose: verdict.Drain, Owner: agent, Types: []string{h.Agent.Type}, OneTurn: oneTurn}
+	intent.Runs, intent.HandedOver = h.handover(runs)
+	return h.drain(intent)
 }
 
 // isInteractive reports whether a person is sure to be typing to the agent. A program that drives one may start another
 // run for the next message of the same conversation.
-func isInteractive(agent proc.ID) bool {
+func (h Hook) isInteractive(agent proc.ID) bool {
 	p, err := scan.Command(agent.PID)
-	return err == nil && p.TTY != 0 && !agents.Claude.RunsOneTurn(p.Args)
+	if err != nil || p.TTY == 0 || h.Agent.RunsOneTurn(p.Args) {
+		return false
+	}
+	// The catalogue need not know an agent that its own variable has named.
+	program := catalog.BuiltIn().Identify(p.Exe, p.Args)
+	return program.Interactive || program.Agent == ""
 }
 
-// drainOf is the drain of an agent that ran these sessions. Records that do not answer may tell of a handover.
-func drainOf(agent proc.ID, runs []string, home string) verdict.Intent {
-	claude := agents.Claude
-	folder := claude.FolderFor(home, map[string]string{claude.FolderVariable: os.Getenv(claude.FolderVariable)})
-	intent, err := scan.WithTimeout(folder, func(string) (intent verdict.Intent, _ error) {
-		intent.Runs, intent.HandedOver = claude.Handover(scan.Disk, folder, runs)
-		return intent, nil
+// handover returns the sessions of an agent that has ended, and whether another carries their work on. Records that do
+// not answer may say so.
+func (h Hook) handover(runs []string) (all []string, carriedOn bool) {
+	if h.Agent.Handover == nil {
+		return runs, false
+	}
+	found, err := scan.WithTimeout(h.Agent.Hooks.Folder(h.Paths.Home, os.Getenv), func(folder string) (found verdict.Intent, _ error) {
+		found.Runs, found.HandedOver = h.Agent.Handover(scan.Disk, folder, runs)
+		return found, nil
 	})
 	if err != nil {
-		intent.Runs, intent.HandedOver = runs, true
+		return runs, true
 	}
-	intent.Purpose, intent.Owner = verdict.Drain, agent
-	return intent
+	return found.Runs, found.HandedOver
 }
 
-// removeStaleRolls removes those of watchers that were killed, as at a shutdown.
-func removeStaleRolls(folder string) {
-	entries, _ := os.ReadDir(folder) // they only take up room
+// removeStaleLists removes those of watchers that were killed, as at a shutdown.
+func (h Hook) removeStaleLists() {
+	entries, _ := os.ReadDir(h.Paths.Data) // they only take up room
 	for _, entry := range entries {
 		var agent proc.ID
-		if _, err := fmt.Sscanf(entry.Name(), rollName, &agent.PID, &agent.Start); err != nil || stop.Alive(agent) {
+		if _, err := fmt.Sscanf(entry.Name(), h.listName(), &agent.PID, &agent.Start); err != nil || stop.Alive(agent) {
 			continue
 		}
-		if roll, err := os.Open(filepath.Join(folder, entry.Name())); err == nil {
-			if !isWatched(roll) {
-				_ = os.Remove(roll.Name())
+		if list, err := os.Open(h.listOf(agent)); err == nil {
+			if !isHeld(list) {
+				_ = os.Remove(list.Name())
 			}
-			_ = roll.Close()
+			_ = list.Close()
 		}
 	}
 }

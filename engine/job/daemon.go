@@ -37,10 +37,19 @@ func ClientFor(p *proc.Process, clients, work []*proc.Process) (client *proc.Pro
 			thread = append(thread, other)
 		}
 	}
+	folders := make([]string, len(thread))
+	for i, member := range thread {
+		folders[i] = member.Cwd
+	}
+	return ClientOfRun(run, folders, clients)
+}
+
+// ClientOfRun is ClientFor for a thread that works in these folders.
+func ClientOfRun(run string, folders []string, clients []*proc.Process) (client *proc.Process, sure bool) {
 	byFolder := slices.DeleteFunc(slices.Clone(clients), func(c *proc.Process) bool {
-		return !slices.ContainsFunc(thread, func(member *proc.Process) bool { return proc.IsUnder(member.Cwd, c.Cwd) })
+		return !slices.ContainsFunc(folders, func(folder string) bool { return proc.IsUnder(folder, c.Cwd) })
 	})
-	byTime := slices.DeleteFunc(clients, func(c *proc.Process) bool {
+	byTime := slices.DeleteFunc(slices.Clone(clients), func(c *proc.Process) bool {
 		delay := openedAt(run).Sub(c.Started)
 		return delay < 0 || delay > threadDelay
 	})

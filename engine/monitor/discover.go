@@ -35,6 +35,8 @@ type Running struct {
 	Reading
 	// Guessed says that it takes another look to be sure of the state.
 	Guessed bool
+
+	sessions []agents.Session // those that a daemon runs for it
 }
 
 // Head is the process that the user started.
@@ -151,6 +153,7 @@ func (c *Case) shareOut(daemon *proc.Process, seen []*Running) {
 	if heads == nil {
 		return
 	}
+	c.shareSessions(daemon, heads, clients)
 	work := slices.DeleteFunc(slices.Clone(c.Snapshot.Children(daemon)), func(p *proc.Process) bool { return !c.Snapshot.Owns(p) || p.IsAgent() })
 	c.read(proc.Folder|proc.Environment, work...)
 	for _, p := range work {

@@ -24,6 +24,8 @@ type Case struct {
 	Exists func(file string) bool
 	// WereWorking are the agents that were in the middle of a turn at the monitor's look before this one.
 	WereWorking []proc.ID
+	// Sessions are what hooks have told, by the process that ran them.
+	Sessions map[proc.ID][]agents.Session
 }
 
 // Monitor remembers running agents from one look to the next. The zero value is ready to use.
@@ -37,6 +39,9 @@ type trace struct {
 	// recorded is what its record last said. That stands while the record is being rewritten, or has just been removed.
 	recorded Reading
 	working  bool
+	// told is what its hooks last said, and over says that this has ended since.
+	told Reading
+	over bool
 
 	at      time.Duration
 	cpu     time.Duration
@@ -107,14 +112,18 @@ func (t *trace) read(c *Case, s *Running) (sure bool) {
 			t.recorded, t.sampler = reading, nil
 		}
 	}
+	told, connected := c.fromHooks(s)
 	switch {
-	case s.Head().Stopped && (t.recorded.State != "" || s.OneTurn):
+	case s.Head().Stopped && (t.recorded.State != "" || s.OneTurn || connected):
 		s.Reading = Reading{State: Idle, Sign: BySuspense}
 	case t.recorded.State != "":
 		s.Reading = t.recorded
 	case s.OneTurn:
 		s.Reading = Reading{State: Working, Sign: ByArguments, Since: s.Head().Started}
+	case connected:
+		return t.follow(c, s, told)
 	default:
+		t.told = Reading{}
 		return t.sample(c, s)
 	}
 	return true
@@ -160,8 +169,10 @@ func (m *Monitor) NextCheck() (wait time.Duration) {
 		case w == nil:
 		case w.State == "":
 			return SampleTime
+		case t.told.State == NeedsYou && !t.over:
+			wait = checkAtPrompt
 		case w.State == Working:
-			wait = checkAtWork
+			wait = min(cmp.Or(wait, checkAtWork), checkAtWork)
 		default:
 			wait = cmp.Or(wait, checkAtRest)
 		}
@@ -176,7 +187,11 @@ func (m *Monitor) Changed(system System, limits Thresholds) (changed bool) {
 			was := w.Reading
 			w.sample(system, limits)
 			fellQuiet := w.Sign == ByQuiet && (was.Sign != ByQuiet || !w.Drawn.Equal(was.Drawn))
-			changed = changed || w.State != was.State || fellQuiet
+			if t.told.State != "" && !t.over {
+				changed = changed || w.outlasted(t.told)
+			} else {
+				changed = changed || w.State != was.State || fellQuiet
+			}
 		}
 	}
 	return changed

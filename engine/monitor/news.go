@@ -118,9 +118,10 @@ func (s *tracked) length(end time.Time) time.Duration {
 
 func (s *tracked) end(a Agent, at proc.Moment, leftRecord func(*proc.Process) bool) []News {
 	last, turn := s.last.Seen, s.length(at.Now)
+	isExact := last.Sign == ByRecord || last.Sign == ByHook
 	// A program ends its agent as soon as the turn is over, too soon for that to be seen.
-	endsWithTurn := last.OneTurn || last.Sign == ByRecord && last.Terminal == ""
-	working := last.State == Working && last.Sign != ByQuiet && (last.Sign == ByRecord || s.settled == Working)
+	endsWithTurn := last.OneTurn || isExact && last.Terminal == ""
+	working := last.State == Working && last.Sign != ByQuiet && (isExact || s.settled == Working)
 	switch {
 	case a.Stopped:
 	case working && (!endsWithTurn || last.Sign == ByRecord && leftRecord(last.Main())):

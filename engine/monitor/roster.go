@@ -118,6 +118,9 @@ func (e *Entry) follow(s *Running) (changed bool) {
 	if e.State == e.Observed && s.Sign == ByRecord && s.Head().Record != nil && s.Head().Record.Changed.After(e.Since) {
 		e.Since, changed = s.Since, true
 	}
+	if e.State == e.Observed && s.Sign == ByHook && (e.Sign != ByHook || s.Since.After(e.Since)) {
+		e.Since, e.Sign, changed = s.Since, ByHook, true
+	}
 	if !s.Drawn.IsZero() && !s.Drawn.Equal(e.Drawn) {
 		e.Drawn, changed = s.Drawn, true
 		if e.State == e.Observed && s.Since.After(e.Since) && s.Since.Equal(s.Drawn) {

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -39,6 +40,7 @@ type Sign string
 // The signs.
 const (
 	ByRecord    Sign = "record"
+	ByHook      Sign = "hook"
 	ByTitle     Sign = "title"
 	ByOutput    Sign = "output"
 	ByCPU       Sign = "cpu"
@@ -66,6 +68,9 @@ type sampler struct {
 
 	last  proc.Activity
 	quiet int // the scans in a row without a sign of work
+	// spinning is the pace of every sample since steadySince, and wroteSince the start of the last that had output.
+	spinning                bool
+	steadySince, wroteSince time.Time
 	// asked is how things stood when the title was last asked for, and titled what it said.
 	asked  cue
 	titled State
@@ -125,6 +130,12 @@ func (s *sampler) sample(system System, limits Thresholds) (sure bool) {
 		return true
 	}
 	p := paceOf(s.last, activity, limits)
+	if !p.measured || p.spinner != s.spinning {
+		s.spinning, s.steadySince = p.spinner, cmp.Or(s.last.At.Now, activity.At.Now)
+	}
+	if p.wrote && activity.Counted {
+		s.wroteSince = s.last.At.Now
+	}
 	s.last = activity
 	s.commands = slices.DeleteFunc(s.commands, func(id proc.ID) bool { return !system.Alive(id) })
 	s.Drawn = time.Time{}

@@ -15,6 +15,8 @@ type AgentList struct {
 	Snapshot *proc.Snapshot
 	Catalog  *catalog.Catalog
 	Home     string
+	// SessionFolder is where the hooks of connected agents keep their states.
+	SessionFolder string
 
 	// Sure is false if some state is only a guess, which a look after monitor.SampleTime would settle.
 	Sure bool

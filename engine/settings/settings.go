@@ -28,6 +28,8 @@ type Settings struct {
 	Programs  []catalog.Addition
 	// Entries is the whitelist as it is written, expired entries and all.
 	Entries []Entry
+	// Shield lets connected agents' hooks refuse a command that would signal others' processes.
+	Shield bool
 
 	IconOnly        bool
 	NotifyApprovals bool
@@ -51,6 +53,7 @@ func Defaults() Settings {
 		},
 		Interval:        15 * time.Second,
 		TermGrace:       3 * time.Second,
+		Shield:          true,
 		Forensics:       NoDump,
 		NotifyApprovals: true,
 		NotifyReaped:    true,

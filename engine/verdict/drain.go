@@ -17,7 +17,16 @@ func isProvenLeakOfRun(i Intent, t *tree, f *Finding) bool {
 }
 
 // isLeftByRun leaves out what a rule matches, which would be reaped as soon as its wait was over.
-func isLeftByRun(i Intent, t *tree) bool { return t.cameFrom(i) && !i.HandedOver && t.basis != ByRule }
+func isLeftByRun(i Intent, t *tree) bool {
+	return (t.cameFrom(i) || t.mayHaveComeFrom(i)) && !i.HandedOver && t.basis != ByRule
+}
+
+// mayHaveComeFrom is for an agent whose variables name neither its process nor its session. A tree of that type which
+// began during the run is most likely the run's. That is enough to offer it sooner, and never to reap it.
+func (t *tree) mayHaveComeFrom(drain Intent) bool {
+	unnamed := len(t.origin.pids) == 0 && !slices.ContainsFunc(t.origin.marks, func(m agents.Mark) bool { return m.Run != "" })
+	return unnamed && t.origin.hasEnded() && slices.Contains(drain.Types, t.origin.agent) && drain.Owner.PID != 0 && drain.Owner.Compare(t.root().ID) < 0
+}
 
 func (t *tree) cameFrom(drain Intent) bool {
 	return t.names(drain.Owner) || t.origin.isOfRun(drain.Runs)

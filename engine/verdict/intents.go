@@ -41,7 +41,8 @@ type Intent struct {
 	HandedOver bool
 	// OneTurn says that a drain's agent ran for one turn, so that its conversation may go on in another run.
 	OneTurn bool
-	// Types are types of agent. Their supervisors are stopped along with the Targets, also ones that have come back.
+	// Types are types of agent. For a drain that is its Owner's. Otherwise their supervisors are stopped along with the
+	// Targets, also ones that have come back.
 	Types []string
 }
 

@@ -48,7 +48,7 @@ var parts = []part{
 	{"clicks", "a click in the tray, idle and during a sweep", (*bench).clicks},
 	{"keys", "a key in the TUI, idle and during a sweep", (*bench).keys},
 	{"guard", "reap guard beside tini", (*bench).guard},
-	{"plugin", "the Claude Code plugin's hooks", (*bench).plugin},
+	{"hooks", "the hooks of a connected agent", (*bench).hooks},
 }
 
 func main() {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	claudeplugin "agentreaper/bundle/claude-plugin"
+	"agentreaper/engine/agents"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
@@ -17,25 +16,17 @@ import (
 	"agentreaper/test/stage"
 )
 
-// hookLine is the plugin's own command line for an event.
-func hookLine(t *testing.T, event string) string {
-	t.Helper()
-	var plugin struct {
-		Hooks map[string][]struct{ Hooks []struct{ Command string } }
-	}
-	if err := json.Unmarshal([]byte(claudeplugin.Hooks), &plugin); err != nil || len(plugin.Hooks) != 2 {
-		t.Fatalf("the plugin should have just two hooks: %v, %v", plugin, err)
-	}
-	return plugin.Hooks[event][0].Hooks[0].Command
-}
+// releasedLine is what the first release's plugin runs.
+const releasedLine = `PATH="$HOME/Applications/Agent Reaper.app/Contents/MacOS:$HOME/.local/bin:$PATH:/opt/homebrew/bin:/usr/local/bin" ` +
+	`reap claude-hook >/dev/null 2>&1; exit 0`
 
 // hookOf is a child for Claude that runs the plugin's hook when fire is called. It is done once its output has been
 // closed by all who hold it, which is what Claude Code waits for.
-func hookOf(t *testing.T, w *stage.World, event, session, reason string) (child *stage.Actor, fire func()) {
+func hookOf(t *testing.T, w *stage.World, line, event, session, reason string) (child *stage.Actor, fire func()) {
 	t.Helper()
 	file := w.WriteFile("{tmp}/"+stage.NewSession(), fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"reason":%q}`, event, session, reason))
 	const script = `until [ -e "$1.go" ]; do sleep 0.1; done; said=$(sh -c "$2" <"$1" 2>&1 7>&1); echo "$?$said" >"$1.said"`
-	child = &stage.Actor{Args: []string{"sh", "-c", script, "sh", file, hookLine(t, event)}, Role: stage.Real, Setsid: true, Stdio: stage.Null}
+	child = &stage.Actor{Args: []string{"sh", "-c", script, "sh", file, line}, Role: stage.Real, Setsid: true, Stdio: stage.Null}
 	return child, func() {
 		w.WriteFile(file+".go", "")
 		w.Until("the hook to finish", func() bool { return !child.Alive() })
@@ -45,7 +36,7 @@ func hookOf(t *testing.T, w *stage.World, event, session, reason string) (child 
 	}
 }
 
-// copiesFor returns the detached copies of reap that the plugin has started for an agent.
+// copiesFor returns the detached copies of reap that watch or drain an agent.
 func copiesFor(t *testing.T, agent *stage.Actor) (found []proc.ID) {
 	t.Helper()
 	scanner, err := scan.New("", must(catalog.New(nil)))
@@ -56,7 +47,7 @@ func copiesFor(t *testing.T, agent *stage.Actor) (found []proc.ID) {
 	reaps := slices.DeleteFunc(slices.Clone(snapshot.Processes), func(p *proc.Process) bool { return p.Name != "reap" })
 	scanner.ReadAll(snapshot, proc.Command, reaps)
 	for _, p := range reaps {
-		if line := p.UnmaskedLine() + " "; strings.Contains(line, " claude-hook ") && strings.Contains(line, fmt.Sprintf(" %d %d ", agent.PID, agent.Start)) {
+		if line := p.UnmaskedLine() + " "; !strings.Contains(line, " lineage ") && strings.Contains(line, fmt.Sprintf(" %d %d ", agent.PID, agent.Start)) {
 			found = append(found, p.ID)
 		}
 	}
@@ -73,8 +64,8 @@ func must[T any](value T, err error) T {
 // watched starts a Claude Code with the plugin. end kills it, and waits until its watcher has finished.
 func watched(t *testing.T, w *stage.World, session string, children ...*stage.Actor) (end func()) {
 	t.Helper()
-	start, fire := hookOf(t, w, "SessionStart", session, "")
-	resume, fireAgain := hookOf(t, w, "SessionStart", stage.NewSession(), "")
+	start, fire := hookOf(t, w, agents.Claude.HookLine(), "SessionStart", session, "")
+	resume, fireAgain := hookOf(t, w, agents.Claude.HookLine(), "SessionStart", stage.NewSession(), "")
 	claude := stage.ClaudeSession(session, "idle", append(children, start, resume)...)
 	w.Start(stage.Terminal(claude))
 	fire()
@@ -86,8 +77,8 @@ func watched(t *testing.T, w *stage.World, session string, children ...*stage.Ac
 	return func() {
 		w.Kill(claude)
 		w.Until("the watcher to finish", func() bool { return !stop.Alive(watchers[0]) })
-		if rolls, _ := filepath.Glob(w.Paths().Data + "/claude-*"); len(rolls) > 0 {
-			t.Errorf("left %s", rolls)
+		if lists, _ := filepath.Glob(w.Paths().Data + "/claude-*"); len(lists) > 0 {
+			t.Errorf("left %s", lists)
 		}
 	}
 }
@@ -140,7 +131,7 @@ func wantOffered(t *testing.T, w *stage.World, jobs ...*stage.Actor) {
 func TestAfterARunOfOneTurnOnlyItsServersGo(t *testing.T) {
 	w := parallelWorld(t, "")
 	session, server, task := stage.NewSession(), memoryServer(), stage.ToolShell("npm run dev", stage.DevServer())
-	start, fire := hookOf(t, w, "SessionStart", session, "")
+	start, fire := hookOf(t, w, releasedLine, "SessionStart", session, "")
 	claude := stage.ClaudeSession(session, "idle", server, task, start).With(func(a *stage.Actor) { a.Args = append(a.Args, "-p", "show me") })
 	w.Start(stage.Terminal(claude))
 	fire()
@@ -190,7 +181,7 @@ func TestClearOffersTheConversationsDetachedJobs(t *testing.T) {
 		stage.ToolShell("(job &); sleep 7", subshell, stage.Program("sleep 7")).With(ofOld),
 		stage.Node("server.js", stage.Program("launch", stage.Daemon("indexer")).With(playing(stage.Leave))).With(talkingOn(stage.Sockets)).With(ofOld),
 	}
-	clear, fire := hookOf(t, w, "SessionEnd", old, "clear")
+	clear, fire := hookOf(t, w, agents.Claude.HookLine(), "SessionEnd", old, "clear")
 	claude := stage.ClaudeSession(current, "shell", append(spared, stage.Detached(jobs[0]).With(ofOld), stage.Detached(jobs[1]), clear)...)
 	w.Start(stage.Terminal(claude))
 	fire()
@@ -213,7 +204,7 @@ func TestTheHookFailsOpen(t *testing.T) {
 		{"", "A=1"}, {"not JSON", "A=1"}, {start, "A=1"}, {start, "HOME="}, {start, "PATH=/nowhere"},
 		{start, "CLAUDE_PID=" + pidOf(stranger)},
 	} {
-		cmd := w.Command("sh", "-c", hookLine(t, "SessionStart"))
+		cmd := w.Command("sh", "-c", agents.Claude.HookLine())
 		cmd.Stdin, cmd.Env = strings.NewReader(test.input), append(cmd.Env, test.variable)
 		if result := w.Finish(cmd); result != (stage.Result{}) {
 			t.Errorf("%+v: %v", test, result)
