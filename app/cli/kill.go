@@ -255,11 +255,11 @@ func (k *killRequest) checkGone(e *engine.Engine) error {
 // toBeKilled prints one job in full, or a row for each of several. Either way it says who would miss what is protected.
 func (p *page) toBeKilled(k *killRequest) {
 	if j := k.chosen[0]; len(k.chosen) == 1 && !k.mine {
-		p.headline(k.found, j, j.Finding)
 		if isProtected(j) {
-			for _, sentence := range slices.DeleteFunc(view.WhoWouldMiss(j), func(s string) bool { return s == j.Finding.Reason }) {
-				p.Prose(term.Yellow, sentence)
-			}
+			p.title(j, j.Finding)
+			p.Prose(term.Yellow, strings.Join(view.WhoWouldMiss(j), " "))
+		} else {
+			p.headline(k.found, j, j.Finding)
 		}
 		p.members(j)
 		p.Blank()

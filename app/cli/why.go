@@ -113,7 +113,7 @@ func (t target) lastRecord(e *engine.Engine) (*report.Record, error) {
 func (p *page) explanation(found *report.Report, j *job.Job, f *verdict.Finding) {
 	p.headline(found, j, f)
 	p.Blank()
-	facts := [][]string{{"Command", j.Command}, {"Folder", withTilde(j.Place.Folder)}, {"Owner", view.JobOwner(j)}}
+	facts := [][]string{{"Command", j.Command}, {"Folder", withTilde(j.Place.Folder)}, {"Owner", ownerInFull(j)}}
 	for _, port := range j.Ports {
 		facts = append(facts, []string{":" + strconv.Itoa(port.Number), cmp.Or(view.Clients(port.Clients), "no client now")})
 	}
@@ -132,6 +132,17 @@ func (p *page) explanation(found *report.Report, j *job.Job, f *verdict.Finding)
 	p.Prose(term.Plain, "  "+outlook(j))
 }
 
+func ownerInFull(j *job.Job) string {
+	owner := view.JobOwner(j)
+	if j.Owner.Guessed {
+		owner = "probably " + owner
+	}
+	if j.Owner.Runner != j.Owner.Process {
+		owner += ", through its daemon (PID " + strconv.Itoa(j.Owner.Runner.PID) + ")"
+	}
+	return owner
+}
+
 // outlook says in full what happens to a job next, and how to stop one that is left alone.
 func outlook(j *job.Job) string {
 	switch {
@@ -147,12 +158,16 @@ func outlook(j *job.Job) string {
 // headline prints a job's name and ports, and the verdict and reason of f, its finding.
 func (p *page) headline(found *report.Report, j *job.Job, f *verdict.Finding) {
 	row := view.RowOf(found, f)
-	p.Add(p.Paint(term.Bold, view.Join(view.JobTitle(j), view.Ports(j.PortNumbers()))) + "  " + p.Paint(term.OfVerdict(f.Verdict), string(f.Verdict)) +
-		p.Paint(term.Dim, " ("+cmp.Or(string(f.Basis), string(f.Protection))+")"))
+	p.title(j, f)
 	p.Prose(term.Plain, row.Reason)
 	if leftovers := row.Leftovers(); leftovers != "" {
 		p.Prose(term.Dim, leftovers)
 	}
+}
+
+func (p *page) title(j *job.Job, f *verdict.Finding) {
+	p.Add(p.Paint(term.Bold, view.Join(view.JobTitle(j), view.Ports(j.PortNumbers()))) + "  " + p.Paint(term.OfVerdict(f.Verdict), string(f.Verdict)) +
+		p.Paint(term.Dim, " ("+cmp.Or(string(f.Basis), string(f.Protection))+")"))
 }
 
 // members prints the processes that an action on a job covers, and marks those that hold its ports.

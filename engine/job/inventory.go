@@ -35,10 +35,10 @@ type Inventory struct {
 	// Problem is why the ports could not be read. Every job then seems to have none.
 	Problem error
 
-	jobs      map[*proc.Process]*Job // by each member
-	described []*Job
-	begins    map[*proc.Process]bool
-	findings  map[*proc.Process]*verdict.Finding // by each member
+	jobs     map[*proc.Process]*Job // by each member
+	places   []*Place               // of the jobs that have been described
+	begins   map[*proc.Process]bool
+	findings map[*proc.Process]*verdict.Finding // by each member
 	// callers are the program that looks, and its ancestors.
 	callers     map[*proc.Process]bool
 	listeners   []proc.Listener
@@ -147,12 +147,14 @@ func (in *Inventory) describe(jobs []*Job) {
 	if len(jobs) == 0 {
 		return
 	}
-	in.described = append(in.described, jobs...)
-	places := make([]*Place, len(in.described))
-	for i, j := range in.described {
-		places[i] = &j.Place
+	for _, j := range jobs {
+		if in.Covers(j) {
+			in.places = append(in.places, &j.Place)
+		} else {
+			Label([]*Place{&j.Place}, in.Home) // no list shows it beside the others
+		}
 	}
-	Label(places, in.Home)
+	Label(in.places, in.Home)
 }
 
 // judge gives a job its finding, and what follows from that.

@@ -135,6 +135,9 @@ func (t *tree) listenerEvidence() []string {
 	clients := ", with no client from outside."
 	if client := t.client(t.ends); client != nil {
 		clients = ", and " + addressOf(*client) + " has a client."
+		if client.Link == proc.Listening {
+			clients = ", and a client has just used " + addressOf(*client) + "."
+		}
 	}
 	return []string{"It listens on " + strings.Join(addresses, ", ") + clients}
 }

@@ -40,7 +40,7 @@ type part struct {
 
 var parts = []part{
 	{"commands", "each command against ps, at each of -sizes", (*bench).commands},
-	{"findings", "the same with -findings leaks", (*bench).manyFindings},
+	{"findings", "the commands with -findings leaks", (*bench).manyFindings},
 	{"history", "the same with and without a year of history", (*bench).longHistory},
 	{"idle", "the idle app's CPU, writes, redraws and memory, and then its time to reclaim", (*bench).idleApp},
 	{"churn", "the app's memory over -wake-ups changes", (*bench).churn},
