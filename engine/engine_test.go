@@ -60,10 +60,12 @@ func (m *machine) act(kind report.Kind, p *proc.Process) (*report.Report, error)
 // wantNext asks a new program, which knows only what is stored.
 func (m *machine) wantNext(p *proc.Process, want verdict.Next) {
 	m.t.Helper()
-	r := m.must(m.engine().Explain(func(r *report.Report) *proc.Process { return r.Snapshot.Find(p.ID) }))
+	e := m.engine()
+	r := m.must(e.Preview())
+	j := e.Inventory(r).OfPID(p.PID)
 	listed := holding(r.Findings, []proc.ID{p.ID})
-	if len(listed) != 1 || listed[0].Next != want || r.Explained.Next != want {
-		m.t.Fatalf("next for %s should be %s: %+v", p.Name, want, r.Explained)
+	if len(listed) != 1 || listed[0].Next != want || j.Next != want {
+		m.t.Fatalf("next for %s should be %s: %+v", p.Name, want, j.Finding)
 	}
 }
 

@@ -19,6 +19,8 @@ type jobMemory struct {
 	report    *report.Report
 	inquiry   *verdict.Inquiry
 	inventory *job.Inventory
+
+	listening listening
 	engines   *container.Engines
 	published published
 
@@ -32,6 +34,36 @@ func (m *jobMemory) note(r *report.Report, inquiry *verdict.Inquiry, engines *co
 	}
 }
 
+// listening is the listeners of one snapshot.
+type listening struct {
+	snapshot  *proc.Snapshot
+	listeners []proc.Listener
+	err       error
+}
+
+func (e *Engine) listeners(snapshot *proc.Snapshot) ([]proc.Listener, error) {
+	if e.jobs.listening.snapshot != snapshot {
+		listeners, err := e.scanner.Listeners(snapshot)
+		e.jobs.listening = listening{snapshot, listeners, err}
+	}
+	return slices.Clone(e.jobs.listening.listeners), e.jobs.listening.err
+}
+
+// PreviewPorts is a quicker preview, for questions about ports and about the processes with these PIDs. Other findings
+// may be missing from it.
+func (e *Engine) PreviewPorts(pids ...int) (*report.Report, error) {
+	return e.look(question{only: func(snapshot *proc.Snapshot) (asked []*proc.Process) {
+		listeners, _ := e.listeners(snapshot) // the inventory reports the failure
+		for _, l := range listeners {
+			asked = append(asked, l.Holder)
+		}
+		for _, pid := range pids {
+			asked = append(asked, snapshot.ByPID(pid))
+		}
+		return asked
+	}})
+}
+
 // Inventory returns the jobs of a report that this engine made. It reads the machine as it is asked, so it is only for
 // the engine's goroutine; the jobs that it returns are plain data.
 func (e *Engine) Inventory(r *report.Report) *job.Inventory {
@@ -41,7 +73,7 @@ func (e *Engine) Inventory(r *report.Report) *job.Inventory {
 	if e.jobs.inventory == nil {
 		e.jobs.inventory = job.New(job.Case{
 			Snapshot: r.Snapshot, Read: e.scanner.Read, Findings: e.jobs.report.Findings, Inquiry: e.jobs.inquiry,
-			Listeners: e.scanner.Listeners, Published: e.publishedContainers, Locate: e.Locate, Home: e.Paths.Home, Projects: e.projects,
+			Listeners: e.listeners, Published: e.publishedContainers, Locate: e.Locate, Home: e.Paths.Home, Projects: e.projects,
 		})
 	}
 	e.jobs.report = r

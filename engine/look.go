@@ -14,8 +14,9 @@ import (
 
 // question is what a judgement is asked.
 type question struct {
-	intent  verdict.Intent
-	explain func(*report.Report) *proc.Process
+	intent verdict.Intent
+	// only returns the processes that it is about, or is nil if it is about all.
+	only func(*proc.Snapshot) []*proc.Process
 }
 
 // judgement is a report, and the memory that it passes on if it counts as a sweep.
@@ -31,12 +32,6 @@ func (e *Engine) Preview() (*report.Report, error) { return e.Consider(verdict.I
 // Consider is a preview of what an intent would cover.
 func (e *Engine) Consider(intent verdict.Intent) (*report.Report, error) {
 	return e.look(question{intent: intent})
-}
-
-// Explain is a preview in which Explained is the finding of the process that pick chooses, whatever that is. If pick
-// returns nil, so is Explained.
-func (e *Engine) Explain(pick func(*report.Report) *proc.Process) (*report.Report, error) {
-	return e.look(question{explain: pick})
 }
 
 // Read fills in details of processes in a report's snapshot.
@@ -100,13 +95,11 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 		Catalog: r.Catalog, Memory: stored.Memory, Policy: r.Settings.Policy, Intent: q.intent, Kept: r.Kept, Projects: e.projects,
 		Engines: stored.engines, Repositories: e.InRepository,
 	}
-	if q.explain != nil {
-		if p := q.explain(r); p != nil {
-			c.Explain = p.ID
-		}
+	if q.only != nil {
+		c.Only = func() []*proc.Process { return q.only(snapshot) }
 	}
 	ruling := verdict.Judge(c)
-	r.Findings, r.Explained, r.ToStop, r.Leftovers = ruling.Findings, ruling.Explained, ruling.Stop, leftovers(ruling.Findings)
+	r.Findings, r.ToStop, r.Leftovers = ruling.Findings, ruling.Stop, leftovers(ruling.Findings)
 	r.Left, r.Spared = agentsApart(ruling.Spared)
 	r.Settle()
 	e.jobs.note(r, ruling.Inquiry, stored.engines)

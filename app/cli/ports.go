@@ -23,7 +23,12 @@ func portsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = withPreview(project, func(out *page, e *engine.Engine, found *report.Report) error {
+	cmd.RunE = withEngine(project, func(out *page, e *engine.Engine, _ []string) error {
+		found, err := e.PreviewPorts()
+		if err != nil {
+			return err
+		}
+		out.warn(found.Problems.All()...)
 		inventory := e.Inventory(found)
 		ports := inventory.Ports()
 		if inventory.Problem != nil {

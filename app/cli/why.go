@@ -35,7 +35,7 @@ func whyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		found, err := e.Preview()
+		found, err := e.PreviewPorts(wanted.pid)
 		if err != nil {
 			return err
 		}

@@ -24,7 +24,6 @@ type Report struct {
 
 	// Findings are what is still running, and ToStop those of them that the intent covers.
 	Findings, ToStop []verdict.Finding
-	Explained        *verdict.Finding
 	// Leftovers are what would be cleaned up with each candidate, a phrase each, by the identity of its root.
 	Leftovers map[proc.ID][]string
 	// Jobs and Ports are nil until the engine has been asked to list them.
@@ -63,9 +62,6 @@ func (r *Report) Settle() {
 		for i := range findings {
 			findings[i].Next = r.next(&findings[i])
 		}
-	}
-	if r.Explained != nil {
-		r.Explained.Next = r.next(r.Explained)
 	}
 }
 

@@ -33,6 +33,20 @@ type Origin struct {
 	Server, Hook bool
 }
 
+// askedAbout returns the suspects that must be weighed. Reading what a flood of leaks has open would be most of the time
+// that a question about one port takes. A rule is judged by all that it matches, so with rules none is left out.
+func (j *judge) askedAbout(suspects []*tree) []*tree {
+	if j.Only == nil || len(j.Policy.Rules) > 0 || len(suspects) == 0 {
+		return suspects
+	}
+	asked := j.Only()
+	return slices.DeleteFunc(suspects, func(t *tree) bool {
+		// A container's client answers for the container's ports, which it does not hold.
+		t.unweighed = t.find(func(p *proc.Process) bool { return p.Program.Relay || slices.Contains(asked, p) }) == nil
+		return t.unweighed
+	})
+}
+
 // IsTop reports whether p heads a tree: its parent is not the user's, or only adopted it.
 func (q *Inquiry) IsTop(p *proc.Process) bool { return q.judge.isRoot(p) }
 
@@ -114,7 +128,7 @@ func (q *Inquiry) Describe(members []*proc.Process) Finding {
 		return *j.explainForeign(members[0])
 	}
 	// A suspect outside the case's projects has been weighed all the same.
-	if t := q.treeOf(members[0]); t != nil && t.suspect && len(t.members) == len(members) {
+	if t := q.treeOf(members[0]); t != nil && t.suspect && !t.unweighed && len(t.members) == len(members) {
 		return j.describe(t)
 	}
 	return j.describe(q.part(members))

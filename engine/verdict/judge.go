@@ -38,6 +38,9 @@ type Case struct {
 	Projects []string
 	// Explain asks for a finding about this process, whatever it is, with all the evidence.
 	Explain proc.ID
+	// Only, if it is set, returns the processes that the question is about. Detached trees that hold none of them may then
+	// be missing from the findings, so it is only for looking.
+	Only func() []*proc.Process
 }
 
 // Ruling is the outcome of a judgement.
@@ -100,7 +103,7 @@ func Judge(c Case) Ruling {
 		suspects := j.joinPipelines(j.suspects())
 		j.traceOrigins(suspects)
 		j.tieContainers()
-		j.weigh(suspects)
+		j.weigh(j.askedAbout(suspects))
 		ruling = j.rule(append(j.findings(), j.clientless()...))
 		ruling.Inquiry = &Inquiry{judge: j}
 	}

@@ -15,6 +15,9 @@ func (j *judge) findings() []*tree {
 	j.surplus = surplus
 	var findings, parts []*tree
 	for _, t := range j.forest {
+		if t.unweighed {
+			continue
+		}
 		if t.basis != "" {
 			findings = append(findings, t)
 			continue

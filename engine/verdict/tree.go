@@ -20,6 +20,8 @@ type tree struct {
 	// surplus marks one of too many copies of a program under a living host.
 	surplus       bool
 	onlyExplained bool
+	// unweighed marks a suspect that the question is not about.
+	unweighed bool
 	// container is set if the tree is only the stand-in for that container's dead client. It publishes these ports.
 	container string
 	published []int
