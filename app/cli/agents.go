@@ -25,7 +25,7 @@ const finishedShown = 5
 func agentsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agents",
-		Short: "List your agents: which need you, are idle, are working or are done",
+		Short: "List your agents, and which of them need you",
 		Long: "List your agents, those that need you first. They are found with no set-up, and each keeps its id while it is listed. " +
 			"A link to reap that is named wooster acts as this command.",
 		GroupID: groupAgents,

@@ -17,7 +17,7 @@ import (
 func agentsGoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "go [ID]",
-		Short: "Bring up an agent's terminal, or that of the one that has waited longest",
+		Short: "Go to an agent, or to the one that has waited longest",
 		Long: "Bring an agent's terminal to the front. With no ID it takes the one that has needed you for longest, " +
 			"or else the one that has been idle for longest.",
 		Example: "  bind-key g run-shell 'reap agents go >/dev/null'    # in ~/.tmux.conf",

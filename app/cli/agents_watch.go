@@ -98,7 +98,7 @@ type barJSON struct {
 func barCommand(group string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "bar",
-		Short:   "Print one line for tmux or a prompt: who needs you, and what is kill-ready",
+		Short:   "Print who needs you in one line, for tmux or a prompt",
 		Example: "  set -g status-right '#(reap bar --watch)'    # in ~/.tmux.conf",
 		GroupID: group,
 		Args:    cobra.NoArgs,

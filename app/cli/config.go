@@ -50,7 +50,7 @@ func configForgetCommand() *cobra.Command {
 		RunE: withPaths(func(out *page, paths config.Paths) error {
 			count, err := config.ForgetRules(paths, func(pattern string) bool { return view.Pattern(pattern) == out.cmd.Flags().Arg(0) })
 			if err == nil && count == 0 {
-				return errors.New("the menu made no rule for that. `reap` lists the rules, and `reap config` edits your own")
+				return errors.New("the menu made no rule for that. `reap status` lists the rules, and `reap config` edits your own")
 			}
 			return out.say(err, "Removed "+words.Count(count, "rule")+".")
 		}),

@@ -22,7 +22,7 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Aliases: []string{"check"},
-		Short:   "Check the installation, the settings, the store and the probes",
+		Short:   "Check that all is in order, and say how to mend what is not",
 		GroupID: groupSetUp,
 		Args:    cobra.NoArgs,
 	}

@@ -64,11 +64,11 @@ func TestStatsCountWholeDays(t *testing.T) {
 	}
 	wantHistoryPage(t, func(p *page) { p.stats(stats) }, `
 Reaped
-                     TREES  PROCESSES   FREED
-  Today                  1          1  100 MB
-  Last 7 days            2          3  300 MB
-  Last 30 days           4          9  900 MB
-  Since 31 Jan 2026      5         10  1.0 GB
+                     JOBS  PROCESSES   FREED
+  Today                 1          1  100 MB
+  Last 7 days           2          3  300 MB
+  Last 30 days          4          9  900 MB
+  Since 31 Jan 2026     5         10  1.0 GB
 
 Processes by day
   Tue 24 Feb  2  ████████████████████████  200 MB

@@ -13,23 +13,23 @@ import (
 	"agentreaper/engine"
 	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
-	"agentreaper/engine/words"
 )
 
 func previewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "preview",
 		Aliases: []string{"dry-run"},
-		Short:   "Show what is kill-ready, quarantined and protected, and why",
+		Short:   "Show what would be reaped, and why",
 		GroupID: groupLook,
 		Args:    cobra.NoArgs,
 	}
+	all := cmd.Flags().BoolP("all", "a", false, "list what is protected too")
 	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = withPreview(project, func(out *page, _ *engine.Engine, found *report.Report) error {
 		if *asJSON {
 			return printJSON(out, previewOf(found))
 		}
-		out.findings(found)
+		out.findings(found, *all)
 		out.summary(found)
 		return nil
 	})
@@ -48,9 +48,15 @@ func findingCells(row *view.Row) []string {
 
 // findings prints the three sections, with each row's reason under it. Each is a table of its own, so that on a narrow
 // terminal none gives up a column for another's sake.
-func (p *page) findings(found *report.Report) {
+func (p *page) findings(found *report.Report, withProtected bool) {
 	for _, section := range view.GroupedSections(found) {
 		if len(section.Rows) == 0 {
+			continue
+		}
+		title := p.Paint(term.OfVerdict(section.Verdict), section.Title) + p.Paint(term.Dim, view.Separator+section.Size())
+		if section.Verdict == verdict.Protected && !withProtected {
+			p.Hang(title+p.Paint(term.Dim, view.Separator), term.Dim, "`reap preview --all` lists them")
+			p.Blank()
 			continue
 		}
 		cells, pidWidth := make([][]string, len(section.Rows)), len("PID")
@@ -60,8 +66,7 @@ func (p *page) findings(found *report.Report) {
 		}
 		heading, lines := p.Layout(findingColumns, cells)
 		indent := strings.Repeat(" ", pidWidth+2*len(term.Gutter))
-		p.Add(p.Paint(term.OfVerdict(section.Verdict), section.Title) + p.Paint(term.Dim, view.Separator+words.Count(section.Processes, "process")))
-		p.Add(heading)
+		p.Add(title, heading)
 		for i := range section.Rows {
 			p.Add(lines[i])
 			p.Prose(term.Dim, indent+section.Rows[i].Reason)
@@ -79,7 +84,7 @@ func (p *page) summary(found *report.Report) {
 	approved := view.ActionOf(report.ReapAll).For(found, nil)
 	approved.Findings = slices.DeleteFunc(approved.Findings, func(f *verdict.Finding) bool { return f.Next != verdict.WaitsForYou })
 	if waiting := len(approved.Members()); waiting > 0 {
-		p.Prose(term.Dim, "`reap run --approve` also reaps the "+words.Count(waiting, "process")+" left by ended agents; `reap kill PID` reaps one finding.")
+		p.Prose(term.Dim, "`reap run --approve` reaps "+view.InJobs(waiting, len(approved.Findings))+" that ended agents left; `reap kill PID` reaps one job.")
 	}
 }
 

@@ -24,15 +24,15 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "reap",
 		Short: "Find and stop what AI coding agents leave running",
-		Long: "Agent Reaper finds what AI coding agents leave running, and stops it. It judges\n" +
-			"by evidence of ownership, so a process tree is kill-ready, quarantined or\nprotected, each for a reason that `reap why` gives.",
+		Long: "Agent Reaper finds what AI coding agents leave running, and stops it. " +
+			"It also tells whose each port and job is. `reap` alone shows whether there is anything for you.",
 		Version: version.String(),
 	}
 	root.SetVersionTemplate("reap {{.Version}}\n")
 	root.AddGroup(
 		&cobra.Group{ID: groupLook, Title: "Looking:"},
 		&cobra.Group{ID: groupAct, Title: "Acting:"},
-		&cobra.Group{ID: groupAgents, Title: "Agents and commands:"},
+		&cobra.Group{ID: groupAgents, Title: "With your agents:"},
 		&cobra.Group{ID: groupSetUp, Title: "Setting up:"},
 	)
 	root.AddCommand(
@@ -72,7 +72,7 @@ func rootCommand() *cobra.Command {
 	giveResults(root, false)
 	completeNothingElse(root)
 	refuseUnknownTopics(root)
-	return asStatus(root)
+	return asOverview(root)
 }
 
 // refuseUnknownTopics makes `reap help nope` and `reap completion tcsh` wrong usage. Left to cobra they succeed, and the
@@ -100,6 +100,7 @@ func commandNamed(name string) *cobra.Command {
 		command = rootCommand
 	}
 	root := command()
+	root.SetHelpFunc(printHelp)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root
 }

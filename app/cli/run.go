@@ -15,8 +15,8 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Sweep once, as the app does",
-		Long: "Sweep once: advance the quarantines, and stop what is proven to be a leak.\n" +
-			"A tree goes only once two sweeps have seen it, at least its quarantine apart.",
+		Long: "Sweep once, and stop what is proven to be a leak. A job is stopped only after two sweeps have seen it, " +
+			"with its waiting time (the quarantine) between them.",
 		GroupID: groupAct,
 		Args:    cobra.NoArgs,
 	}
@@ -59,7 +59,7 @@ func runCommand() *cobra.Command {
 // stillToCome says why one run left what is reaped unasked.
 func (p *page) stillToCome(found *report.Report) {
 	if due := len(view.Due(found, verdict.ReapedNextSweep).Members()); due > 0 {
-		p.Prose(term.Dim, "One sweep stops only so many trees. The next reaps more of the "+words.Count(due, "process")+" still due.")
+		p.Prose(term.Dim, "One sweep stops only so many jobs. The next reaps more of the "+words.Count(due, "process")+" still due.")
 	}
 	if waiting := len(view.Due(found, verdict.ReapedLater).Members()); waiting > 0 {
 		p.Prose(term.Dim, "A later sweep reaps "+words.Count(waiting, "process")+" now in quarantine; `reap preview` says when.")

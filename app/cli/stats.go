@@ -100,7 +100,7 @@ func (p *page) stats(r statsReport) {
 		return []string{name, strconv.Itoa(t.Trees), strconv.Itoa(t.Processes), freedCell(t)}
 	}
 	p.Line(term.Bold, "Reaped")
-	p.Table([]term.Column{{}, {Title: "TREES", Right: true}, {Title: "PROCESSES", Right: true}, {Title: "FREED", Right: true}}, [][]string{
+	p.Table([]term.Column{{}, {Title: "JOBS", Right: true}, {Title: "PROCESSES", Right: true}, {Title: "FREED", Right: true}}, [][]string{
 		period("Today", r.Today),
 		period("Last 7 days", r.Week),
 		period("Last 30 days", r.Month),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +20,8 @@ import (
 	"agentreaper/engine/words"
 )
 
-// asStatus makes cmd print the status. It serves both `reap` alone and `reap status`.
-func asStatus(cmd *cobra.Command) *cobra.Command {
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show the app, its settings, your rules and the last sweeps", GroupID: groupLook, Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 		found, err := e.Preview()
@@ -31,19 +32,10 @@ func asStatus(cmd *cobra.Command) *cobra.Command {
 		if *asJSON {
 			return printJSON(out, status)
 		}
-		out.status(status, found)
+		out.status(status, found, len(keptJobs(e, found)))
 		return nil
 	})
 	return cmd
-}
-
-func statusCommand() *cobra.Command {
-	return asStatus(&cobra.Command{
-		Use:     "status",
-		Short:   "Show the app, counts, rules and last sweeps, as `reap` alone does",
-		GroupID: groupLook,
-		Args:    cobra.NoArgs,
-	})
 }
 
 type statusJSON struct {
@@ -96,17 +88,25 @@ func statusOf(e *engine.Engine, found *report.Report) statusJSON {
 	return status
 }
 
-func (p *page) status(status statusJSON, found *report.Report) {
-	now := found.Snapshot.Now
+// appState says whether the app runs, and when it sweeps.
+func (p *page) appState(status statusJSON, now time.Time) {
 	if app := status.App; app == nil {
 		p.Hang(p.Paint(term.Yellow, "Agent Reaper is not running.")+" ", term.Dim, "`reap install` starts it; `reap run` sweeps once.")
 	} else {
-		swept := ""
+		var swept, next string
+		if !app.NextSweep.IsZero() {
+			next = "next in " + words.Span(app.NextSweep.Sub(now))
+		}
 		if !app.LastSweep.IsZero() {
 			swept = "last sweep " + words.Span(now.Sub(app.LastSweep)) + " ago"
 		}
-		p.Add(p.Paint(term.Green, "Agent Reaper is running") + p.Paint(term.Dim, view.Separator+view.Join("PID "+strconv.Itoa(app.PID), swept)))
+		p.Add(p.Paint(term.Green, "Agent Reaper is running") + p.Paint(term.Dim, view.Separator+view.Join("PID "+strconv.Itoa(app.PID), swept, next)))
 	}
+}
+
+func (p *page) status(status statusJSON, found *report.Report, kept int) {
+	now := found.Snapshot.Now
+	p.appState(status, now)
 	for _, problem := range status.Problems {
 		p.Prose(term.Red, "Problem: "+problem)
 	}
@@ -117,8 +117,8 @@ func (p *page) status(status statusJSON, found *report.Report) {
 	p.Blank()
 	p.ProseTable([]term.Column{{Style: term.Dim}, {}}, [][]string{
 		{"Reaps unasked", automationInWords[status.Automation]},
-		{"Quarantine", words.Span(found.Settings.Quarantine) + "; " + words.Span(found.Settings.QuarantineSevered) + " for a severed server"},
-		{"Whitelist", fmt.Sprintf("%d listed, and %d kept until they exit", len(found.Settings.Whitelist), len(keptFindings(found)))},
+		{"Quarantine", words.Span(found.Settings.Quarantine) + "; " + words.Span(found.Settings.QuarantineSevered) + " for a server whose agent has gone"},
+		{"Whitelist", fmt.Sprintf("%d listed, and %d kept until they exit", len(found.Settings.Whitelist), kept)},
 		{"Machine", status.Machine.String()},
 	})
 
@@ -147,5 +147,5 @@ func (p *page) status(status statusJSON, found *report.Report) {
 var automationInWords = map[verdict.Automation]string{
 	verdict.ReapNothing: "nothing: everything waits for your approval",
 	verdict.ReapProven:  "proven leaks; doubtful ones wait for your approval",
-	verdict.ReapAll:     "proven and suspected leaks, but for those that must be approved one at a time",
+	verdict.ReapAll:     "proven and suspected leaks; databases, busy jobs and the like still wait for your approval",
 }

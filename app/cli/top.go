@@ -5,13 +5,14 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"agentreaper/app/term"
 	"agentreaper/app/view"
 	"agentreaper/engine"
+	"agentreaper/engine/agents"
+	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
@@ -21,40 +22,105 @@ import (
 func topCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "top",
-		Short:   "List your processes by memory, with their verdicts",
+		Short:   "Show which agents and jobs use the most memory or CPU",
 		GroupID: groupLook,
 		Args:    cobra.NoArgs,
 	}
-	limit, asJSON := cmd.Flags().IntP("number", "n", 15, "how many to list"), jsonFlag(cmd)
+	limit, asJSON := cmd.Flags().IntP("number", "n", 15, "list about `N` rows"), jsonFlag(cmd)
+	byCPU := cmd.Flags().Bool("cpu", false, "order by CPU, and not by memory")
 	cmd.RunE = withPreview(nil, func(out *page, e *engine.Engine, found *report.Report) error {
 		if *limit < 1 {
 			return usageError{errors.New("--number must be at least 1")}
 		}
-		top := topJSON{Format: jsonFormat, Machine: readMachine(), Processes: heaviest(e, found, *limit)}
+		inventory := e.Inventory(found)
+		jobs := slices.DeleteFunc(inventory.OfEach(found.Snapshot.Own()), func(j *job.Job) bool {
+			return j.Root().PID == os.Getpid() || j.Root().Gone || !inventory.Covers(j)
+		})
+		e.Measure(found, jobs...)
+		loads := view.Loads(jobs, *byCPU)
 		if *asJSON {
-			return printJSON(out, top)
+			return printJSON(out, topJSON{jsonFormat, readMachine(), heaviest(e, found, *limit), heaviestJobs(loads, *limit, *byCPU)})
 		}
-		var rows [][]string
-		for _, p := range top.Processes {
-			rows = append(rows, []string{
-				strconv.Itoa(p.PID), words.Bytes(p.Memory), view.Name(p.Name), view.Project(p.Project, found.Home), p.agentTitle, p.age, string(p.Verdict),
-			})
-		}
-		out.Prose(term.Plain, top.Machine.String())
+		out.Prose(term.Plain, readMachine().String())
 		out.Blank()
-		out.Table([]term.Column{
-			{Title: "PID", Right: true, Style: term.Dim}, {Title: "MEMORY", Right: true}, {Title: "NAME", Style: term.Bold, Elastic: true},
-			{Title: "PROJECT"}, {Title: "AGENT", Drop: 2}, {Title: "AGE", Right: true, Drop: 1}, {Title: "VERDICT"},
-		}, rows)
+		out.loads(found, loads, view.LoadOf(nil, jobs), *limit)
 		return nil
 	})
 	return cmd
+}
+
+// jobsUnderAgent is how many of an agent's jobs have a row.
+const jobsUnderAgent = 6
+
+func (p *page) loads(found *report.Report, loads []view.Load, all view.Load, limit int) {
+	var rows [][]string
+	add := func(pid string, l view.Load, name, place, ports, next string) {
+		rows = append(rows, []string{pid, words.Bytes(l.Memory), view.Percent(l.CPUPercent), name, ports, place, next})
+	}
+	addJob := func(prefix string, j *job.Job, beside string) {
+		row := view.JobRowOf(found, j)
+		if j.Next == verdict.LeftAlone {
+			row.Next = ""
+		}
+		if row.Place == beside {
+			row.Place = ""
+		}
+		add(row.PID, view.LoadOf(j, []*job.Job{j}), prefix+row.Name, row.Place, row.Ports, row.Next)
+	}
+	var rest []*job.Job
+	for _, l := range loads {
+		switch head := view.JobRowOf(found, l.Head); {
+		case len(rows) >= limit:
+			rest = append(rest, l.Jobs...)
+		case len(l.Jobs) == 1:
+			addJob("", l.Head, "")
+		default:
+			add("", l, view.Name(agents.Title(l.Head.Finding.Main.Program.Agent))+", in all", head.Place, "", "")
+			shown := l.Jobs[:min(len(l.Jobs), jobsUnderAgent)]
+			for i, j := range shown {
+				addJob(twig(i == len(l.Jobs)-1), j, head.Place)
+			}
+			if more := l.Jobs[len(shown):]; len(more) > 0 {
+				add("", view.LoadOf(nil, more), twig(true)+words.Count(len(more), "other job"), "", "", "")
+			}
+		}
+	}
+	if rest != nil {
+		add("", view.LoadOf(nil, rest), words.Count(len(rest), "other job"), "", "", "")
+	}
+	p.Table([]term.Column{
+		{Title: "PID", Right: true, Style: term.Dim}, {Title: "MEMORY", Right: true}, {Title: "CPU", Right: true}, {Title: "JOB", Elastic: true},
+		{Title: "PORTS", Drop: 2}, term.PlaceColumn, {Title: "NEXT", Drop: 1},
+	}, rows)
+	p.Prose(term.Bold, "Yours in all: "+view.Join(words.Bytes(all.Memory), view.Percent(all.CPUPercent)+" CPU", all.Size()))
+}
+
+func twig(last bool) string {
+	if last {
+		return "└─ "
+	}
+	return "├─ "
+}
+
+// heaviestJobs lists every job of the first few loads, the most costly first.
+func heaviestJobs(loads []view.Load, limit int, byCPU bool) []jobJSON {
+	var jobs []*job.Job
+	for _, l := range loads[:min(limit, len(loads))] {
+		jobs = append(jobs, l.Jobs...)
+	}
+	slices.SortStableFunc(jobs, view.ByCost(byCPU))
+	listed := make([]jobJSON, len(jobs))
+	for i, j := range jobs {
+		listed[i] = jobOf(j)
+	}
+	return listed
 }
 
 type topJSON struct {
 	Format    int            `json:"format"`
 	Machine   machine        `json:"machine"`
 	Processes []heavyProcess `json:"processes"`
+	Jobs      []jobJSON      `json:"jobs"`
 }
 
 type heavyProcess struct {
@@ -65,8 +131,6 @@ type heavyProcess struct {
 	Memory  uint64          `json:"memory_bytes"`
 	Agent   string          `json:"agent"`
 	Verdict verdict.Verdict `json:"verdict"` // empty if it is in no finding
-
-	agentTitle, age string
 }
 
 func heaviest(e *engine.Engine, found *report.Report, limit int) []heavyProcess {
@@ -86,10 +150,9 @@ func heaviest(e *engine.Engine, found *report.Report, limit int) []heavyProcess 
 	for i, p := range own {
 		listed[i] = heavyProcess{
 			PID: p.PID, Name: cmp.Or(p.Program.Name, p.Name), Command: view.Command(p), Project: p.Cwd, Memory: p.Memory,
-			age: words.Span(found.Snapshot.Now.Sub(p.Started)),
 		}
 		if f := findingOf[p]; f != nil {
-			listed[i].Agent, listed[i].agentTitle, listed[i].Verdict = f.Agent, f.AgentTitle, f.Verdict
+			listed[i].Agent, listed[i].Verdict = f.Agent, f.Verdict
 		}
 	}
 	return listed

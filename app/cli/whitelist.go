@@ -200,10 +200,6 @@ func isTypedAs(entry, typed settings.Entry) bool {
 	return samePattern && (typed.Project == "" || entry.Project == typed.Project)
 }
 
-func keptFindings(found *report.Report) []verdict.Finding {
-	return slices.DeleteFunc(slices.Clone(found.Findings), func(f verdict.Finding) bool { return !view.IsKept(found, &f) })
-}
-
 // keptJobs returns the findings of the jobs that are kept. What is kept with its agent is not listed apart.
 func keptJobs(e *engine.Engine, found *report.Report) (findings []*verdict.Finding) {
 	var kept []*proc.Process

@@ -166,8 +166,7 @@ func (p *page) headline(found *report.Report, j *job.Job, f *verdict.Finding) {
 }
 
 func (p *page) title(j *job.Job, f *verdict.Finding) {
-	p.Add(p.Paint(term.Bold, view.Join(view.JobTitle(j), view.Ports(j.PortNumbers()))) + "  " + p.Paint(term.OfVerdict(f.Verdict), string(f.Verdict)) +
-		p.Paint(term.Dim, " ("+cmp.Or(string(f.Basis), string(f.Protection))+")"))
+	p.Add(p.Paint(term.Bold, view.Join(view.JobTitle(j), view.Ports(j.PortNumbers()))) + "  " + p.Paint(term.OfVerdict(f.Verdict), string(f.Verdict)))
 }
 
 // members prints the processes that an action on a job covers, and marks those that hold its ports.

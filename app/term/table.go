@@ -126,11 +126,20 @@ func (p *Page) ProseTable(columns []Column, rows [][]string) {
 }
 
 // Tree adds a table of processes, each below its parent. Past limit, the rest are only counted.
-func (p *Page) Tree(members []*proc.Process, limit int) {
+func (p *Page) Tree(members []*proc.Process, limit int) { p.tree(members, limit, true) }
+
+// Commands is Tree without the memory, which counts shared pages for each process and so would not add up to a job's.
+func (p *Page) Commands(members []*proc.Process) { p.tree(members, len(members), false) }
+
+func (p *Page) tree(members []*proc.Process, limit int, withMemory bool) {
 	const commandShown = 120
 	var rows [][]string
 	for _, b := range view.Tree(members)[:min(len(members), limit)] {
-		rows = append(rows, []string{strconv.Itoa(b.Process.PID), words.Bytes(b.Process.Memory), b.Prefix + words.Clip(view.Command(b.Process), commandShown)})
+		memory := ""
+		if withMemory {
+			memory = words.Bytes(b.Process.Memory)
+		}
+		rows = append(rows, []string{strconv.Itoa(b.Process.PID), memory, b.Prefix + words.Clip(view.Command(b.Process), commandShown)})
 	}
 	p.Table([]Column{{Title: "PID", Right: true, Style: Dim}, {Title: "MEMORY", Right: true}, {Title: "COMMAND", Elastic: true}}, rows)
 	if len(members) > limit {

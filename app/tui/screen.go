@@ -107,7 +107,11 @@ func details(out *term.Page, r row, height int) {
 		heading, lines := out.Jobs(r.jobs)
 		out.Add(slices.Concat([]string{heading}, lines, []string{""})...)
 	}
-	out.Tree(r.members, len(r.members))
+	if r.subject.Findings != nil {
+		out.Tree(r.members, len(r.members))
+	} else {
+		out.Commands(r.members)
+	}
 	if cut := len(out.Lines) - height; cut > 0 {
 		out.Lines = append(out.Lines[:height-1], out.Paint(term.Dim, fmt.Sprintf("  and %d more lines", cut+1)))
 	}

@@ -127,9 +127,11 @@ func ifNoRuleHelps(r *report.Report, f *verdict.Finding) string {
 	}
 }
 
-// IsKept reports whether the user has chosen to leave a finding running until it exits.
+// IsKept reports whether the user has chosen to leave a finding running until it exits. An agent is not kept
+// merely because one of its jobs is.
 func IsKept(r *report.Report, f *verdict.Finding) bool {
-	return slices.ContainsFunc(f.Members, func(p *proc.Process) bool { return slices.Contains(r.Kept, p.ID) })
+	holdsAgent := slices.ContainsFunc(f.Members, (*proc.Process).IsAgent)
+	return slices.ContainsFunc(f.Members, func(p *proc.Process) bool { return p.IsAgent() == holdsAgent && slices.Contains(r.Kept, p.ID) })
 }
 
 // ActionOf returns the action of a kind. It panics if the table has none.

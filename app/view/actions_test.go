@@ -60,7 +60,7 @@ func TestAnOutcomeSaysWhatWasReallyDoneForAWhile(t *testing.T) {
 	found := state.Report
 	found.Whitelisted, found.NowKept = found.Findings[:1], found.Findings[1:]
 	state.Outcome = OutcomeOf(report.Whitelist, found)
-	const want = "Whitelisted vite · shop. Keeping 2× node · shop until it exits. It was not whitelisted, as that would spare every program of that name."
+	const want = "Whitelisted vite · shop. Whitelisting 2× node · shop would spare every program of that name, so it is only kept until it exits."
 	var window Window
 	window.SetState(state)
 	if status, _ := window.Status(); status != want || !strings.Contains(menuText(state), want) || state.Outcome.Notice().Body != want {

@@ -138,8 +138,8 @@ var stateMarks = map[monitor.State]string{monitor.NeedsYou: "●", monitor.Idle:
 
 func note(a *monitor.Agent) string {
 	var waiting, todos string
-	if a.Seen != nil && a.State == monitor.NeedsYou {
-		waiting = a.Seen.WaitingFor
+	if a.Seen != nil && a.State == monitor.NeedsYou && a.Seen.WaitingFor != "" {
+		waiting = "waiting: " + a.Seen.WaitingFor
 	}
 	if len(a.Todos) > 0 {
 		done := slices.DeleteFunc(slices.Clone(a.Todos), func(todo monitor.Todo) bool { return !todo.Done })

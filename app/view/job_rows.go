@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,7 +50,7 @@ func PortRows(r *report.Report) (rows []JobRow) {
 		port := &r.Ports[i]
 		row := JobRowOf(r, port.Job)
 		row.Port, row.Ports, row.Clients = port, Ports([]int{port.Number}), Clients(port.Clients)
-		row.Key += row.Ports
+		row.Key, row.Name = row.Key+row.Ports, cmp.Or(Name(port.Container), row.Name)
 		rows = append(rows, row)
 	}
 	return rows

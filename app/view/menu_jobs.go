@@ -8,8 +8,8 @@ import (
 	"agentreaper/engine/words"
 )
 
-// RecentlyReaped is how many records the menu lists.
-const RecentlyReaped = 10
+// RecentlyReaped is how many records the menu needs. Those that are alike share a row.
+const RecentlyReaped = 60
 
 // label joins the parts of a label that could otherwise be wider than the screen.
 func label(parts ...string) string { return words.Clip(Join(parts...), 100) }
@@ -35,12 +35,16 @@ func (s State) jobItem(row *JobRow, label string) Item {
 }
 
 func (s State) reapedItem() Item {
-	item := Item{Label: "Recently Reaped", Items: []Item{{Label: strings.TrimSuffix(NothingReaped, ".")}}}
-	if rows := ReapedRows(s.Reaped[:min(len(s.Reaped), RecentlyReaped)], s.Home, s.Report.Snapshot.Now); len(rows) > 0 {
-		item.Items = capped(rows, RecentlyReaped, nil, func(row *ReapedRow) Item {
-			about := slices.Concat(commandItems(row.Command), paragraph("", row.Reason, false), paragraph("", row.WhyNotRestart, false))
-			return Item{Key: row.Key, Label: label(row.Title, row.When), Items: divided(about, offerItems(row.Offers()))}
-		})
+	item := Item{Label: "Recently Reaped"}
+	rows := ReapedRows(s.Reaped[:min(len(s.Reaped), RecentlyReaped)], s.Home, s.Report.Snapshot.Now)
+	groups := Group(rows, func(r ReapedRow) [3]string { return [3]string{r.Title, r.Command, r.Folder} })
+	for _, alike := range groups[:min(len(groups), rowsInMenu)] {
+		row := &alike[0]
+		about := slices.Concat(commandItems(row.Command), paragraph("", row.Reason, false), paragraph("", row.WhyNotRestart, false))
+		item.Items = append(item.Items, Item{Key: row.Key, Label: label(Times(len(alike), row.Title), row.When), Items: divided(about, offerItems(row.Offers()))})
+	}
+	if item.Items == nil {
+		item.Items = []Item{{Label: strings.TrimSuffix(NothingReaped, ".")}}
 	}
 	return item
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -65,4 +66,31 @@ func countdown(d time.Duration) string {
 // Due is the findings to which one of these happens next, as one row with no words.
 func Due(r *report.Report, next ...verdict.Next) *Row {
 	return &Row{Findings: where(r, func(f *verdict.Finding) bool { return slices.Contains(next, f.Next) })}
+}
+
+// NextSweep says what will be done unasked, and when. sweeping says whether the app is running.
+func NextSweep(r *report.Report, sweeping bool) string {
+	size := func(row *Row) string { return InJobs(len(row.Members()), len(row.Findings)) }
+	soonest := func(row *Row) string {
+		return countdown(slices.MinFunc(row.Findings, func(a, b *verdict.Finding) int { return cmp.Compare(a.ReadyIn, b.ReadyIn) }).ReadyIn)
+	}
+	var sentences []string
+	due, later, held := Due(r, verdict.ReapedNextSweep), Due(r, verdict.ReapedLater), Due(r, verdict.Paused, verdict.Held)
+	if len(due.Findings) > 0 {
+		sentences = append(sentences, "The next sweep reaps "+size(due)+".")
+	} else {
+		sentences = append(sentences, "The next sweep has nothing to reap.")
+	}
+	if len(held.Findings) > 0 {
+		sentences = append(sentences, size(held)+" would be reaped, but that is "+nextWords[held.Findings[0].Next].brief+".")
+	}
+	if len(later.Findings) > 0 && sweeping {
+		sentences = append(sentences, "Later ones reap "+size(later)+", starting in "+soonest(later)+".")
+	} else if len(later.Findings) > 0 {
+		sentences = append(sentences, "Later ones reap "+size(later)+".")
+	}
+	if offered := Due(r, verdict.OfferedLater); len(offered.Findings) > 0 {
+		sentences = append(sentences, "You will be asked about "+size(offered)+", starting in "+soonest(offered)+".")
+	}
+	return strings.Join(sentences, " ")
 }

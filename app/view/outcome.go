@@ -54,7 +54,7 @@ func reaped(r *report.Report) string {
 
 func whitelisted(r *report.Report) string {
 	return strings.TrimSpace(about(r, r.Whitelisted, "Whitelisted %s.") + " " +
-		about(r, r.NowKept, "Keeping %s until it exits. It was not whitelisted, as that would spare every program of that name."))
+		about(r, r.NowKept, "Whitelisting %s would spare every program of that name, so it is only kept until it exits."))
 }
 
 // about puts the names of findings into a sentence. It is empty if there are none.

@@ -37,7 +37,7 @@ func TestWhyAndKillByPort(t *testing.T) {
 	w.Start(stage.Terminal(live))
 	port := ":" + strconv.Itoa(job.Leaf().Port)
 
-	wantText(t, w.Reap("why", port), "quarantined (suspected)", "descends from Claude Code", "listens on "+port, "you are asked about it")
+	wantText(t, w.Reap("why", port), "  quarantined\n", "descends from Claude Code", "listens on "+port, "you are asked about it")
 	wantExit(t, w.Run("reap", "kill", "--yes", ":"+strconv.Itoa(live.Leaf().Port)), 1, "is protected", "live terminal")
 	wantExit(t, w.Run("reap", "kill", port), 2, "pass --yes")
 	wantAlive(t, job, live)
@@ -80,7 +80,7 @@ func TestWhyExplainsAnyProcess(t *testing.T) {
 	w.Start(alone, stage.Terminal(typed))
 	wantText(t, w.Reap("why", pidOf(alone)), "protected", "nothing to do with an agent")
 	wantText(t, w.Reap("why", pidOf(typed)), "protected", "live terminal")
-	wantText(t, w.Reap("why", "1"), "protected (not-ours)")
+	wantText(t, w.Reap("why", "1"), "  protected\n")
 	wantExit(t, w.Run("reap", "why", "2147483000"), 1, "no process has PID")
 	for _, wrong := range []string{"vite", ":70000", "0", ":"} {
 		wantExit(t, w.Run("reap", "why", wrong), 2)

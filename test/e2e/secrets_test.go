@@ -89,11 +89,14 @@ func TestANameAndAWhitelistEntryHoldNoSecret(t *testing.T) {
 // lookingCommands are read from the help, so that a new one is covered too.
 func lookingCommands(t *testing.T, w *stage.World) (commands []string) {
 	t.Helper()
-	_, section, _ := strings.Cut(w.Reap("help"), "Looking:\n")
-	section, _, _ = strings.Cut(section, "\n\n")
-	for line := range strings.Lines(section) {
-		commands = append(commands, strings.Fields(line)[0])
+	for _, heading := range []string{"Everyday commands:\n", "Looking:\n"} {
+		_, section, _ := strings.Cut(w.Reap("help"), heading)
+		section, _, _ = strings.Cut(section, "\n\n")
+		for line := range strings.Lines(section) {
+			commands = append(commands, strings.Fields(line)[0])
+		}
 	}
+	commands = slices.DeleteFunc(commands, func(command string) bool { return command == "kill" || command == "restart" })
 	if !slices.Contains(commands, "preview") {
 		t.Fatalf("the help lists the commands %q", commands)
 	}

@@ -153,3 +153,52 @@ func TestAPanesTitleShowsAQuestionAndEnterGoesThere(t *testing.T) {
 		t.Errorf("the pane in front is %s", active)
 	}
 }
+
+// attach gives the first session a client, which runs in a pane of a second session.
+func (x tmux) attach() (pane string) {
+	pane = x.run("new-session", "-d", "-P", "-F", "#{pane_id}", "-s", "outer", "-x", "100", "-y", "30",
+		"env", "-u", "TMUX", x.program, "-u", "-S", x.Path("{dir}/run/tmux"), "attach", "-t", "0:")
+	x.Until("the client to attach", func() bool { return x.run("list-clients") != "" })
+	return strings.TrimSpace(pane)
+}
+
+func TestEnterClosesAPopup(t *testing.T) {
+	w := parallelWorld(t, "")
+	x := newTmux(t, w, "sleep", "600")
+	claude := claudeThatIs("waiting")
+	x.run(append([]string{"new-window", "-d"}, w.Line(claude)...)...)
+	w.Await(claude)
+	outer := x.attach()
+	x.run("bind-key", "-n", "F5", "display-popup", "-E", "-w", "90", "-h", "26", "reap agents top")
+	covered := func() bool { return strings.Contains(x.run("capture-pane", "-p", "-t", outer), "● needs you") }
+	x.run("send-keys", "-t", outer, "F5")
+	w.Until("the popup to open", covered)
+	x.run("send-keys", "-t", outer, "Enter")
+	w.Until("the popup to close", func() bool { return !covered() })
+	if active := x.run("display-message", "-p", "-t", "0:", "#{window_index}"); active != "1\n" {
+		t.Errorf("the window in front is %s", active)
+	}
+}
+
+func TestTheKeysOfJobsPortsAndWhatWasReaped(t *testing.T) {
+	w := parallelWorld(t, "")
+	dev, server := stage.ToolShell("echo started again", stage.DevServer()), stage.MCPServer()
+	claude := stage.Claude(server, dev)
+	w.Start(stage.Terminal(claude))
+	x := newTmux(t, w, "reap", "agents", "top")
+	x.await(`(?s)○ idle.*JOB.* vite +:\d+.*space its jobs`)
+	x.press("?", `(?s)Open its port in your browser.*Any key closes this`)
+	x.press("x", `\[Agents\]`)
+	x.press("Space", `(?s)jobs of Claude Code.*> +\d+ +vite`)
+	x.press("c", `copy: echo started again`)
+	x.press("Escape", `> +1  ○ idle`)
+	x.press("3", `(?s)\[Ports\].*> :\d+ +vite .*Claude Code`)
+	x.press("o", `open http://localhost:\d+/`)
+	x.press("x", `(?s)is still running.*\[y/N\]`)
+	x.press("y", `Stopped 4 processes`)
+	if wantGone(t, dev); !claude.Alive() || !server.Alive() {
+		t.Error("more than the job was stopped")
+	}
+	x.press("Tab", `(?s)\[Reaped\].*> +\d+ s ago +vite.*s start again`)
+	x.press("s", `(?s)\$ echo started again\nstarted again\nexit 0`)
+}
