@@ -46,7 +46,7 @@ func printHelp(cmd *cobra.Command, _ []string) {
 	_ = out.flush() // cobra's help has no way to fail
 }
 
-// paragraphs wraps text anew. A line that is indented, such as an example, stays as it is.
+// paragraphs wraps text anew. An indented line that is no point of a list, such as an example, stays as it is.
 func (p *page) paragraphs(text string) {
 	var sentences []string
 	end := func() {
@@ -56,10 +56,14 @@ func (p *page) paragraphs(text string) {
 		sentences = nil
 	}
 	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
-		if line == "" || line[0] == ' ' || line[0] == '\t' {
+		switch {
+		case strings.HasPrefix(line, "  - "):
+			end()
+			p.Hang("  - ", term.Plain, line[len("  - "):])
+		case line == "" || line[0] == ' ':
 			end()
 			p.Line(term.Plain, line)
-		} else {
+		default:
 			sentences = append(sentences, line)
 		}
 	}
