@@ -39,10 +39,16 @@ func (j *judge) askedAbout(suspects []*tree) []*tree {
 	if j.Only == nil || len(j.Policy.Rules) > 0 || len(suspects) == 0 {
 		return suspects
 	}
-	asked := j.Only()
-	return slices.DeleteFunc(suspects, func(t *tree) bool {
+	// The trees of one process group may turn out to be one pipeline.
+	asked, groups := j.Only(), map[int]bool{}
+	for _, t := range j.forest {
 		// A container's client answers for the container's ports, which it does not hold.
-		t.unweighed = t.find(func(p *proc.Process) bool { return p.Program.Relay || slices.Contains(asked, p) }) == nil
+		if t.detached && t.find(func(p *proc.Process) bool { return p.Program.Relay || slices.Contains(asked, p) }) != nil {
+			groups[t.root().Group] = true
+		}
+	}
+	return slices.DeleteFunc(suspects, func(t *tree) bool {
+		t.unweighed = !groups[t.root().Group]
 		return t.unweighed
 	})
 }

@@ -100,10 +100,10 @@ func Judge(c Case) Ruling {
 		j.survey()
 		j.matchRules()
 		j.traceLineage()
-		suspects := j.joinPipelines(j.suspects())
+		suspects := j.joinPipelines(j.askedAbout(j.suspects()))
 		j.traceOrigins(suspects)
 		j.tieContainers()
-		j.weigh(j.askedAbout(suspects))
+		j.weigh(slices.DeleteFunc(suspects, func(t *tree) bool { return t.unweighed }))
 		ruling = j.rule(append(j.findings(), j.clientless()...))
 		ruling.Inquiry = &Inquiry{judge: j}
 	}
