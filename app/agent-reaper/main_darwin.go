@@ -24,7 +24,10 @@ func run(ctx context.Context, app *live.App) error {
 	icon := tray.New(func(request view.Request) { app.Do(request, live.ByMenu) }, app.MenuOpened)
 	// Until something is drawn there is no icon, and so no Quit, however long the first look takes.
 	icon.Draw(view.MenuOf(view.State{}))
-	window := mac.NewWindow(app.Act, app.MenuOpened)
+	window := mac.NewWindow(func(request view.Request) { app.Do(request, live.ByPreview) }, func(seen bool) {
+		app.ShowDetails(seen)
+		app.RefreshPermission()
+	})
 	platform := live.Platform{
 		Tray: icon, Preview: window,
 		Notifier: mac.Welcoming{Notifier: mac.NewNotifier(app.Answer, app.RefreshPermission, notify.Plain{}), Window: window},

@@ -5,7 +5,6 @@ import (
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
 	"agentreaper/bundle/login"
-	"agentreaper/engine/report"
 )
 
 // Platform is what an operating system gives the app. Nothing in it is called on the main thread. What the user does
@@ -61,6 +60,3 @@ const (
 	ByNotification = "notification"
 	ByPreview      = "preview"
 )
-
-// Act carries out an action that was chosen in the preview.
-func (a *App) Act(action report.Action) { a.Do(view.Act(action), ByPreview) }

@@ -52,7 +52,7 @@ func (a *App) begin(request view.Request, by string) {
 		} else if c.Stops() {
 			start = a.stops.add
 		}
-	case view.ShowPreview, view.EditConfig, view.ShowAgent, view.OpenURL, view.Copy, view.StartAgain:
+	case view.ShowPreview, view.EditConfig, view.ShowAgent, view.OpenURL, view.Copy, view.StartAgain, view.ConnectAgents:
 		start = a.aside.Go // another program may be slow to open
 	}
 	a.show(false)
@@ -86,6 +86,8 @@ func (a *App) carryOut(request view.Request, by string) (*survey, error) {
 			return nil, err
 		}
 		return nil, a.platform.Edit(path)
+	case view.ConnectAgents:
+		return nil, desktop.InTerminal(desktop.ReapBeside(a.Executable), "connect")
 	case view.AllowNotices:
 		return nil, a.platform.AllowNotices()
 	case view.SetLogin:

@@ -40,12 +40,16 @@ var classes atomic.Int32
 
 // newObject returns the one instance of a new class. It is never released, as delegates and targets are held weakly.
 func newObject(implemented methods) objc.Object {
-	class := objc.AllocateClass(objc.GetClass("NSObject"), fmt.Sprint("AgentReaperObject", classes.Add(1)), 0)
+	return ask[objc.Object](newClass("NSObject", implemented), newInstance)
+}
+
+func newClass(parent string, implemented methods) objc.Class {
+	class := objc.AllocateClass(objc.GetClass(parent), fmt.Sprint("AgentReaperObject", classes.Add(1)), 0)
 	for selector, function := range implemented {
 		objc.AddMethod(class, objc.Sel(selector), function)
 	}
 	objc.RegisterClass(class)
-	return class.CreateInstance(0)
+	return class
 }
 
 // errorOf turns an NSError, or nil, into an error.

@@ -71,6 +71,14 @@ const (
 	controlCell
 	setLineBreakMode
 	setActivationPolicy
+	allocate
+	newInstance
+	initWithFrame
+	popUpMenu
+	occlusionState
+	generalPasteboard
+	clearPasteboard
+	setPasteboardString
 )
 
 // messages spells each message as Apple's headers do: + for a class's own, - for an instance's.
@@ -122,6 +130,14 @@ var messages = [...]struct {
 	controlCell:           {preview, "NSControl", "-cell"},
 	setLineBreakMode:      {preview, "NSCell", "-setLineBreakMode:"},
 	setActivationPolicy:   {preview, "NSApplication", "-setActivationPolicy:"},
+	allocate:              {preview, "NSObject", "+alloc"},
+	newInstance:           {preview, "NSObject", "+new"},
+	initWithFrame:         {preview, "NSTableView", "-initWithFrame:"},
+	occlusionState:        {preview, "NSWindow", "-occlusionState"},
+	popUpMenu:             {preview, "NSMenu", "-popUpMenuPositioningItem:atLocation:inView:"},
+	generalPasteboard:     {preview, "NSPasteboard", "+generalPasteboard"},
+	clearPasteboard:       {preview, "NSPasteboard", "-clearContents"},
+	setPasteboardString:   {preview, "NSPasteboard", "-setString:forType:"},
 }
 
 func (m message) class() objc.Class       { return objc.GetClass(messages[m].class) }

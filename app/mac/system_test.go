@@ -160,19 +160,6 @@ func TestPermissionIsAskedOnceAndADenialIsRespected(t *testing.T) {
 	}
 }
 
-func TestAWelcomeThatCannotBePostedOpensTheWindow(t *testing.T) {
-	pretend(t, map[string]int{"bundled": 1})
-	u, state := closedWindow(t), stateOf(five()...)
-	u.Update(state)
-	n := Welcoming{Notifier: NewNotifier(nil, func() {}, &plain{}), Window: u.Window}
-	post(t, n, approval, errNotAllowed)
-	u.expectOpen(false)
-	post(t, n, view.Welcome(state.Report), nil)
-	u.expectOpen(true)
-	u.expectDetail("It will reap proven leaks unasked")
-	screenshot(t, "welcome")
-}
-
 type launchAgent struct{ on bool }
 
 func (a *launchAgent) Set(on bool) error { a.on = on; return nil }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"github.com/progrium/darwinkit/macos/appkit"
 	"github.com/progrium/darwinkit/macos/foundation"
@@ -13,14 +14,15 @@ import (
 
 	"agentreaper/app/notify"
 	"agentreaper/app/view"
-	"agentreaper/engine/report"
 )
 
-// Window is the preview window. Its exported methods may be called from any goroutine, and do not block.
+const refreshEvery = 3 * time.Second
+
+// Window is the app's window, which only draws a view.Window. Its exported methods may be called from any goroutine, and do not block.
 type Window struct {
-	act     func(report.Action)
-	refresh func()
-	usable  bool
+	do     func(view.Request)
+	seen   func(bool)
+	usable bool
 
 	latest atomic.Pointer[view.State]
 	// open is set while the window is on screen, and stale while a redraw is queued.
@@ -28,15 +30,19 @@ type Window struct {
 
 	// The rest belongs to the main thread. Nothing is made until the window is first shown.
 	controls
-	model  view.Window
-	detail view.Detail
+	popUps
+	model   view.Window
+	detail  view.Detail
+	timer   *time.Timer
+	wasSeen bool
 	// loading is set while the table is changed from here, so that it is not taken for the user's selecting.
 	loading bool
 }
 
-// NewWindow returns a closed window. act is given the user's actions, and refresh is called when it opens.
-func NewWindow(act func(report.Action), refresh func()) *Window {
-	w := &Window{act: act, refresh: refresh, usable: preview.available()}
+// NewWindow returns a closed window. do is given the user's requests, and seen is told true every few seconds while the
+// window can be seen, and false once when it no longer can.
+func NewWindow(do func(view.Request), seen func(bool)) *Window {
+	w := &Window{do: do, seen: seen, usable: preview.available()}
 	w.latest.Store(&view.State{})
 	return w
 }
@@ -55,15 +61,14 @@ func (w *Window) Update(state view.State) {
 }
 
 // Show opens the window, or brings it to the front.
-func (w *Window) Show() error { return w.ShowNotice(view.Notice{}) }
+func (w *Window) Show() error { return w.showAfter(func() {}) }
 
-// ShowNotice opens the window with a notice below the table.
-func (w *Window) ShowNotice(notice view.Notice) error {
+func (w *Window) showAfter(prepare func()) error {
 	if !w.usable {
 		return errors.New("this system cannot show the preview window: run `reap preview` in a terminal")
 	}
 	onMainThread(func() {
-		w.model.Notice = notice
+		prepare()
 		w.show()
 	})
 	return nil
@@ -71,29 +76,54 @@ func (w *Window) ShowNotice(notice view.Notice) error {
 
 func (w *Window) show() {
 	if w.window.IsNil() {
-		w.build(newObject(w.methods()))
+		w.build(newObject(w.methods()), w.tableMethods())
 	}
-	w.open.Store(true)
+	if !w.open.Swap(true) {
+		w.turnTo(w.model.Page())
+	}
 	w.catchUp()
 	app := appkit.Application_SharedApplication()
+	// A regular app has a menu bar, and a place in the Dock and in ⌘Tab.
+	succeeds(app, setActivationPolicy, appkit.ApplicationActivationPolicyRegular)
 	app.Unhide(nil)
 	app.ActivateIgnoringOtherApps(true)
 	w.window.MakeKeyAndOrderFront(nil)
 	// From macOS 14, the system may decline to activate the app.
 	w.window.OrderFrontRegardless()
-	w.refresh()
+	w.keepFresh(true)
+}
+
+// keepFresh asks for new figures until the window closes, but not while it is covered or minimised.
+func (w *Window) keepFresh(visible bool) {
+	if visible || w.wasSeen {
+		w.seen(visible)
+	}
+	w.wasSeen = visible
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+	if !w.open.Load() {
+		return
+	}
+	w.timer = time.AfterFunc(refreshEvery, func() {
+		onMainThread(func() {
+			w.keepFresh(w.open.Load() && ask[int](w.window, occlusionState)&int(appkit.WindowOcclusionStateVisible) != 0)
+		})
+	})
 }
 
 func (w *Window) closed() {
 	w.open.Store(false)
+	w.keepFresh(false)
 	w.filter.SetStringValue("")
-	w.reload(func() { w.model = view.Window{} })
+	w.reload(w.model.Close)
 	w.focus(w.table)
-	// An app with no Dock icon would otherwise keep the keyboard. It hides only once the window has gone, or unhiding
-	// would bring that back.
+	// The app would otherwise keep the keyboard. It hides only once the window has gone, or unhiding would bring that back.
 	onMainThread(func() {
 		if !w.open.Load() {
-			appkit.Application_SharedApplication().Hide(nil)
+			app := appkit.Application_SharedApplication()
+			succeeds(app, setActivationPolicy, appkit.ApplicationActivationPolicyAccessory)
+			app.Hide(nil)
 		}
 	})
 }
@@ -102,13 +132,16 @@ func (w *Window) closed() {
 func (w *Window) methods() methods {
 	return methods{
 		"numberOfRowsInTableView:": func(_, _ objc.Object) int { return len(w.model.Lines()) },
-		"tableView:objectValueForTableColumn:row:": func(_, _ objc.Object, column appkit.TableColumn, row int) string {
-			return w.cell(column, row)
+		"tableView:objectValueForTableColumn:row:": func(_, _, column objc.Object, row int) string {
+			return w.model.Line(row).Cell(w.indexOf(column))
 		},
-		"tableView:isGroupRow:":      func(_, _ objc.Object, row int) bool { return w.model.Line(row).Row == nil },
-		"tableView:shouldSelectRow:": func(_, _ objc.Object, row int) bool { return w.model.Line(row).Row != nil },
-		"tableView:willDisplayCell:forTableColumn:row:": func(_, _ objc.Object, cell appkit.Cell, _ objc.Object, row int) {
-			cell.SetFont(tableFont(w.model.Line(row).Row == nil))
+		"tableView:isGroupRow:":      func(_, _ objc.Object, row int) bool { return w.model.Line(row).Heading },
+		"tableView:shouldSelectRow:": func(_, _ objc.Object, row int) bool { return !w.model.Line(row).Heading },
+		"tableView:willDisplayCell:forTableColumn:row:": func(_, _ objc.Object, cell appkit.Cell, column objc.Object, row int) {
+			cell.SetFont(tableFont(w.model.Line(row).Strong && w.indexOf(column) == 0))
+		},
+		"tableView:didClickTableColumn:": func(_, _, column objc.Object) {
+			w.reload(func() { w.model.SortBy(w.indexOf(column)) })
 		},
 		"tableViewSelectionDidChange:": func(_, _ objc.Object) {
 			if !w.loading {
@@ -125,29 +158,70 @@ func (w *Window) methods() methods {
 		filterAction: func(_, _ objc.Object) { w.filtered() },
 		findAction:   func(_, _ objc.Object) { w.focus(w.filter) },
 		escapeAction: func(_, _ objc.Object) { w.escape() },
-		buttonAction: func(_, button objc.Object) { w.do(button) },
+		quitAction:   func(_, _ objc.Object) { w.do(view.Quit{}) },
+
+		pageAction:     func(_, _ objc.Object) { w.turnTo(w.pages.SelectedSegment()) },
+		pageItemAction: func(_ objc.Object, item appkit.MenuItem) { w.turnTo(item.Tag()) },
+		pauseAction:    func(_, _ objc.Object) { dropDown(w.menuOf(w.model.PauseMenu(), w.owner), w.pause) },
+		settingsAction: func(_, _ objc.Object) { dropDown(w.menuOf(w.model.SettingsMenu(), w.owner), w.settings) },
+
+		// These act on what is on screen, whatever newer state is waiting to be drawn.
+		itemAction:    func(_ objc.Object, item appkit.MenuItem) { w.request(w.requests[item.Tag()]) },
+		welcomeAction: func(_ objc.Object, button appkit.Button) { w.press(w.model.Greeting().Buttons, button) },
+		buttonAction: func(_ objc.Object, button appkit.Button) {
+			w.readSelection()
+			w.press(w.model.Buttons(), button)
+		},
+		openAction: func(_, _ objc.Object) { w.request(w.model.Open(w.table.ClickedRow())) },
 	}
 }
 
-func (w *Window) cell(column appkit.TableColumn, row int) string {
-	index := 0 // AppKit names no column for a heading that spans them all
-	if !column.IsNil() {
-		index = w.columns[column.Ptr()]
+func (w *Window) tableMethods() methods {
+	return methods{
+		"copy:": func(_, _ objc.Object) {
+			if text := w.model.SelectedText(); text != "" {
+				copyText(text)
+			}
+		},
+		"menuForEvent:": func(_ objc.Object, event appkit.Event) objc.Object {
+			row := w.table.RowAtPoint(w.table.ConvertPointFromView(event.LocationInWindow(), nil))
+			w.reload(func() { w.model.PointAt(row) })
+			if items := w.model.ContextMenu(); len(items) > 0 {
+				return w.menuOf(items, w.owner).Object
+			}
+			return objc.Object{}
+		},
 	}
-	if cells := w.model.Line(row).Cells; index < len(cells) {
-		return cells[index]
-	}
-	return ""
 }
 
-// do acts on what is on screen, whatever newer state is waiting to be drawn.
-func (w *Window) do(clicked objc.Object) {
-	w.readSelection()
-	for action, button := range w.buttons {
-		if act := w.model.Choice(action).Act(); button.Ptr() == clicked.Ptr() && len(act.Targets) > 0 {
-			w.act(report.Action(act))
+func (w *Window) press(controls []view.Control, button appkit.Button) {
+	if place := button.Tag(); place < len(controls) {
+		w.request(controls[place].Request)
+	}
+}
+
+// request carries out what is the window's own business, and passes on the rest.
+func (w *Window) request(request view.Request) {
+	switch request := request.(type) {
+	case nil:
+	case view.Confirm:
+		if confirmed(request) {
+			w.do(request.Request)
 		}
+	case view.EndWelcome:
+		w.reload(func() { w.model.Welcoming = false })
+	default:
+		w.do(request)
 	}
+}
+
+func (w *Window) turnTo(page int) {
+	w.reload(func() {
+		w.model.SetPage(page)
+		w.setColumns(w.model.Columns())
+	})
+	w.pages.SetSelectedSegment(page)
+	w.table.ScrollRowToVisible(0)
 }
 
 func (w *Window) filtered() { w.reload(func() { w.model.SetFilter(w.filter.StringValue()) }) }
@@ -160,8 +234,7 @@ func (w *Window) filterCommand(command string) bool {
 	case "moveDown:", "insertNewline:":
 		w.focus(w.table)
 		if len(w.model.Selection()) == 0 {
-			const firstFinding = 1 // below its heading
-			w.reload(func() { w.model.Select([]int{firstFinding}) })
+			w.reload(w.model.SelectFirst)
 			w.table.ScrollRowToVisible(0)
 		}
 	default:
@@ -184,11 +257,15 @@ func (w *Window) focus(control objc.Handle) { succeeds(w.window, makeFirstRespon
 
 func (w *Window) catchUp() { w.reload(func() { w.model.SetState(*w.latest.Load()) }) }
 
-// reload changes the model, and draws it with the selection on the same findings as before.
+// reload changes the model, and draws it with the selection on the same rows as before.
 func (w *Window) reload(change func()) {
 	w.readSelection() // the table reports a click only when the button is released
-	change()
 	w.loading = true
+	change()
+	for i, title := range w.model.Headers() {
+		w.columns[i].HeaderCell().SetStringValue(title)
+	}
+	w.table.HeaderView().SetNeedsDisplay(true)
 	w.table.ReloadData()
 	selection := foundation.NewMutableIndexSet()
 	for _, position := range w.model.Selection() {
@@ -204,6 +281,8 @@ func (w *Window) reload(change func()) {
 	setText(w.emptyAdvice, advice)
 	setText(w.status, status)
 	w.status.SetTextColor(statusColour(wrong))
+	w.pause.SetTitle(w.model.PauseLabel() + " ▾")
+	w.drawWelcome(w.model.Greeting())
 	w.drawSelection()
 }
 
@@ -218,9 +297,7 @@ func (w *Window) readSelection() {
 }
 
 func (w *Window) drawSelection() {
-	for action, button := range w.buttons {
-		button.SetEnabled(len(w.model.Choice(action).Findings) > 0)
-	}
+	drawButtons(w.buttons, w.model.Buttons())
 	// Setting the same text again would lose what the user has selected in it.
 	if detail := w.model.Detail(); detail != w.detail {
 		w.drawDetail(detail, detail.Title != w.detail.Title)
@@ -228,8 +305,8 @@ func (w *Window) drawSelection() {
 	}
 }
 
-// Welcoming is a notifier that shows the first launch's notice in the window if it cannot be posted. That is the usual
-// case, as permission has not been given yet, and the notice must be seen before anything is reaped.
+// Welcoming is a notifier that shows the first launch's notice in the window. Notifications are seldom allowed by then,
+// and it must be seen before anything is reaped.
 type Welcoming struct {
 	notify.Notifier
 	Window *Window
@@ -237,9 +314,10 @@ type Welcoming struct {
 
 // Post shows a notice.
 func (n Welcoming) Post(notice view.Notice) error {
+	// Posting the welcome too is what makes macOS ask for permission.
 	err := n.Notifier.Post(notice)
-	if err != nil && notice.ID == view.WelcomeID {
-		return n.Window.ShowNotice(notice)
+	if notice.ID == view.WelcomeID && n.Window.showAfter(func() { n.Window.model.Welcoming = true }) == nil {
+		return nil
 	}
 	return err
 }

@@ -5,9 +5,9 @@ package mac
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +18,7 @@ import (
 	"agentreaper/app/view"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
+	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
 
@@ -49,11 +50,13 @@ func five() []verdict.Finding {
 	}
 	findings[0].Ports, findings[2].Ports, findings[3].Ports = []int{5174}, []int{3000}, []int{5432}
 	findings[0].Basis, findings[0].Subject, findings[0].InReapAll = verdict.Suspected, "vite", true
+	findings[1].Automatic, findings[1].InReapAll, findings[2].Automatic = true, true, true
 	return findings
 }
 
 func stateOf(findings ...verdict.Finding) view.State {
-	found := &report.Report{Snapshot: &proc.Snapshot{}, Findings: findings}
+	found := &report.Report{Snapshot: &proc.Snapshot{}, Findings: findings, Settings: settings.Defaults()}
+	found.Snapshot.Now = time.Date(2027, 1, 12, 15, 30, 0, 0, time.UTC)
 	found.Settle()
 	return view.State{Report: found}
 }
@@ -61,13 +64,20 @@ func stateOf(findings ...verdict.Finding) view.State {
 // user works a window with the X server's pointer and keyboard.
 type user struct {
 	*Window
-	t       *testing.T
-	actions chan report.Action
+	t         *testing.T
+	requested chan view.Request
+	// looks counts the times that it asked for new figures since it was last hidden.
+	looks *atomic.Int32
 }
 
 func closedWindow(t *testing.T) user {
-	u := user{t: t, actions: make(chan report.Action, 100)}
-	u.Window = NewWindow(func(action report.Action) { u.actions <- action }, func() {})
+	u := user{t: t, requested: make(chan view.Request, 100), looks: new(atomic.Int32)}
+	u.Window = NewWindow(func(request view.Request) { u.requested <- request }, func(seen bool) {
+		u.looks.Add(1)
+		if !seen {
+			u.looks.Store(0)
+		}
+	})
 	t.Cleanup(func() {
 		inAppKit(t, func() {
 			if !u.window.IsNil() {
@@ -77,8 +87,8 @@ func closedWindow(t *testing.T) user {
 			}
 			appkit.Window_RemoveFrameUsingName(frameName)
 		})
-		if len(u.actions) > 0 {
-			t.Errorf("an action that nobody asked for: %v", <-u.actions)
+		if len(u.requested) > 0 {
+			t.Errorf("an action that nobody asked for: %v", <-u.requested)
 		}
 	})
 	return u
@@ -108,20 +118,31 @@ func (u user) expectOpen(want bool) {
 func (u user) press(keys ...string) { run(u.t, "xdotool", append([]string{"key"}, keys...)...) }
 func (u user) write(text string)    { run(u.t, "xdotool", "type", text) }
 
-func (u user) clickIn(control appkit.View, part func() foundation.Rect, holding string) {
+func (u user) pointIn(control appkit.View, part func() foundation.Rect) {
 	at := onScreen(u.t, func() []string {
 		area := u.window.ConvertRectToScreen(control.ConvertRectToView(part(), nil))
 		top := appkit.Screen_MainScreen().Frame().Size.Height
 		return strings.Fields(fmt.Sprintf("mousemove %.0f %.0f", area.Origin.X+area.Size.Width/2, top-area.Origin.Y-area.Size.Height/2))
 	})
+	run(u.t, "xdotool", at...)
+}
+
+func (u user) clickIn(control appkit.View, part func() foundation.Rect, holding string) {
+	u.pointIn(control, part)
 	click := []string{"click", "1"}
 	if holding != "" {
 		click = []string{"keydown", holding, "click", "1", "keyup", holding}
 	}
-	run(u.t, "xdotool", append(at, click...)...)
+	run(u.t, "xdotool", click...)
 }
 
-func (u user) button(kind report.Kind) appkit.Button { return u.buttons[view.ActionOf(kind)] }
+func (u user) button(kind report.Kind) appkit.Button {
+	return onScreen(u.t, func() appkit.Button { return u.buttonOf(kind) })
+}
+
+func (u user) buttonOf(kind report.Kind) appkit.Button {
+	return u.buttons[slices.IndexFunc(u.buttons, func(b appkit.Button) bool { return b.Title() == view.ActionOf(kind).Label })]
+}
 
 func (u user) click(control appkit.View) { u.clickIn(control, control.Bounds, "") }
 
@@ -159,7 +180,7 @@ func (u user) expectSelected(want ...string) {
 func (u user) expectButtons(enabled bool) {
 	u.t.Helper()
 	expect(u.t, "the buttons are enabled", [2]bool{enabled, enabled}, func() [2]bool {
-		return [2]bool{yes(u.button(report.Reap), "isEnabled"), yes(u.button(report.Whitelist), "isEnabled")}
+		return [2]bool{yes(u.buttonOf(report.Reap), "isEnabled"), yes(u.buttonOf(report.Whitelist), "isEnabled")}
 	})
 }
 
@@ -170,20 +191,18 @@ func (u user) expectDetail(part string) {
 
 func (u user) expectAction(kind report.Kind, findings ...verdict.Finding) {
 	u.t.Helper()
-	want := report.Action{Kind: kind}
+	want := view.Act{Kind: kind}
 	for _, f := range findings {
 		want.Targets = append(want.Targets, proc.IDs(f.Members)...)
 	}
-	if got := u.nextAction(); !reflect.DeepEqual(got, want) {
-		u.t.Fatalf("got %v, want %v", got, want)
-	}
+	u.expectRequest(want)
 }
 
-// nextAction keeps waking the main thread, because GNUstep can fall asleep on an event that it has already read.
-func (u user) nextAction() report.Action {
+// nextRequest keeps waking the main thread, because GNUstep can fall asleep on an event that it has already read.
+func (u user) nextRequest() view.Request {
 	u.t.Helper()
-	expect(u.t, "an action has come", true, func() bool { return len(u.actions) > 0 })
-	return <-u.actions
+	expect(u.t, "an action has come", true, func() bool { return len(u.requested) > 0 })
+	return <-u.requested
 }
 
 func TestClicksActOnTheSelectedProcesses(t *testing.T) {
@@ -195,7 +214,6 @@ func TestClicksActOnTheSelectedProcesses(t *testing.T) {
 	u.clickRow(2, "")
 	u.expectDetail("   └─ esbuild --service")
 	u.expectButtons(true)
-	screenshot(t, "5")
 	u.click(u.button(report.Reap).View)
 	u.expectAction(report.Reap, findings[0])
 	u.click(u.button(report.AlwaysReap).View)
@@ -303,7 +321,7 @@ func TestAClosedWindowDoesNoWork(t *testing.T) {
 		t.Fatal("an update reached a window that was never opened")
 	}
 	u.reopen()
-	frame := rect(40, 50, 800, 450)
+	frame := rect(40, 50, 940, 510)
 	inAppKit(t, func() { u.window.SetFrameDisplay(frame, true) })
 	screenshot(t, "small")
 	u.press("Escape")
@@ -323,7 +341,6 @@ func TestAClosedWindowDoesNoWork(t *testing.T) {
 func TestAnEmptyWindowSaysWhy(t *testing.T) {
 	u := openWindow(t)
 	expect(t, "the empty table", "Nothing is left running", u.emptyTitle.StringValue)
-	screenshot(t, "0")
 	state := stateOf(five()...)
 	state.Failure = errors.New("vite was not reaped, as it is now protected")
 	u.Update(state)
@@ -347,12 +364,12 @@ func TestManyFindingsWithHostileNames(t *testing.T) {
 	expect(t, "the rows", 503, u.table.NumberOfRows)
 	u.clickRow(1, "")
 	u.expectDetail("%@ 😀")
-	screenshot(t, "500")
+	screenshot(t, "hostile")
 	u.press(command + "a")
 	u.expectDetail("500 selected")
 	u.press(command + "k")
 	open := slices.DeleteFunc(slices.Clone(findings), func(f verdict.Finding) bool { return f.Verdict == verdict.Protected })
-	if targets := u.nextAction().Targets; len(targets) != 2*len(open)-1 {
+	if targets := u.nextRequest().(view.Act).Targets; len(targets) != 2*len(open)-1 {
 		t.Errorf("%d targets for %d findings", len(targets), len(open))
 	}
 }

@@ -1,119 +1,201 @@
 package view
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"agentreaper/engine/proc"
-	"agentreaper/engine/report"
-	"agentreaper/engine/verdict"
-	"agentreaper/engine/words"
 )
 
-// Column is one column of the preview window's table.
-type Column struct {
-	Title string
-	// Width is in points, and Numeric columns are aligned to the right.
-	Width   float64
-	Numeric bool
-	of      func(*Row) string
-}
-
-// Columns are the table's columns, from left to right.
-func Columns() []Column {
-	return []Column{
-		{"Name", 180, false, func(r *Row) string { return r.Name }},
-		{"Project", 100, false, func(r *Row) string { return r.Project }},
-		{"Agent", 95, false, func(r *Row) string { return r.Agent }},
-		{"Ports", 85, false, func(r *Row) string { return r.Ports }},
-		{"Age", 52, true, func(r *Row) string { return r.Age }},
-		{"Memory", 64, true, func(r *Row) string { return r.Memory }},
-		{"CPU", 46, true, func(r *Row) string { return r.CPU }},
-		{"Reason", 340, false, func(r *Row) string { return r.Reason }},
-	}
-}
-
-// Line is a line of the table: a finding, or else the heading of a section.
+// Line is a line of the window's table.
 type Line struct {
-	Row   *Row
-	Cells []string // one for each column
+	// Heading says that it only names the lines below it. Strong lines begin in bold.
+	Heading, Strong bool
+
+	// key names the line from one state to the next.
+	key   string
+	cells []cell // one for each column
+	below []Line
+	// The filter looks in the cells of words, and also in hidden and at the PIDs of members.
+	hidden  string
+	members []*proc.Process
+
+	subject Subject
 }
 
-// Window is the state of the preview window. The selection is of findings and not of positions, so it follows them
-// from one report to the next. The zero value waits for its first state.
-type Window struct {
-	// Notice is shown below the table while nothing is selected.
-	Notice Notice
+// cell sorts by its amount, and then by its text.
+type cell struct {
+	text   string
+	amount float64
+}
 
-	state    State
-	sections [3]Section
-	filter   string
-	lines    []Line
-	selected map[proc.ID]bool
+// Cell is the text in a column, or empty.
+func (l Line) Cell(column int) string {
+	if column >= len(l.cells) {
+		return ""
+	}
+	return l.cells[column].text
+}
+
+// order is how a page is sorted. The zero value is the page's own order, in which lines stay put.
+type order struct {
+	sorted, reversed bool
+	column           int
+}
+
+// Window is the state of the app's window. The selection is of things and not of positions, so it follows them from one
+// state to the next. The zero value waits for its first state.
+type Window struct {
+	// Welcoming says that the first launch's welcome is shown.
+	Welcoming bool
+
+	state  State
+	page   int
+	orders [pageCount]order
+	filter string
+
+	// all are the page's lines, each with those below it, and lines those that are shown.
+	all, lines []Line
+	selected   map[string]bool
 }
 
 // SetState replaces what is shown.
 func (w *Window) SetState(state State) {
-	w.state, w.sections = state, [3]Section{}
+	w.state, w.all = state, nil
 	if state.Report != nil {
-		w.sections = Sections(state.Report)
+		w.all = pages[w.page].lines(state)
 	}
 	w.list()
 }
 
-// SetFilter keeps the findings that have every word of filter in a cell, their folder or a PID, in any case.
+// Close forgets all but the page and the orders.
+func (w *Window) Close() { *w = Window{page: w.page, orders: w.orders} }
+
+// Page is the place of the page that is shown, among PageTitles.
+func (w *Window) Page() int { return w.page }
+
+// SetPage turns to a page, with nothing selected.
+func (w *Window) SetPage(page int) {
+	w.page, w.selected = page, nil
+	w.SetState(w.state)
+}
+
+// Columns are the page's columns, from left to right.
+func (w *Window) Columns() []Column { return pages[w.page].columns }
+
+// Headers are the columns' titles, with an arrow on the one that sorts.
+func (w *Window) Headers() []string {
+	titles := make([]string, len(w.Columns()))
+	for i, column := range w.Columns() {
+		titles[i] = column.Title
+	}
+	switch by := w.orders[w.page]; {
+	case by.sorted && w.descends():
+		titles[by.column] += " ▾"
+	case by.sorted:
+		titles[by.column] += " ▴"
+	}
+	return titles
+}
+
+// SortBy answers a click on a header. The first sorts by that column, with the largest figures first. The second reverses
+// that, and the third goes back to the page's own order.
+func (w *Window) SortBy(column int) {
+	switch by := &w.orders[w.page]; {
+	case !by.sorted || by.column != column:
+		*by = order{sorted: true, column: column}
+	case !by.reversed:
+		by.reversed = true
+	default:
+		*by = order{}
+	}
+	w.list()
+}
+
+func (w *Window) descends() bool {
+	by := w.orders[w.page]
+	return w.Columns()[by.column].Numeric != by.reversed
+}
+
+// SetFilter keeps the lines that have every word of filter in a cell, their folder or a PID, in any case.
 func (w *Window) SetFilter(filter string) {
 	w.filter = strings.TrimSpace(filter)
 	w.list()
 }
 
 func (w *Window) list() {
-	columns, terms := Columns(), strings.Fields(strings.ToLower(w.filter))
+	terms := strings.Fields(strings.ToLower(w.filter))
+	var tops []Line
+	for _, line := range w.all {
+		// An agent that matches brings all its jobs, and a job that matches brings its agent.
+		if line.Heading || !w.matches(line, terms) {
+			line.below = slices.DeleteFunc(slices.Clone(line.below), func(l Line) bool { return !w.matches(l, terms) })
+			if len(line.below) == 0 {
+				continue
+			}
+		}
+		if line.Heading && w.orders[w.page].sorted {
+			tops = append(tops, line.below...)
+		} else {
+			tops = append(tops, line)
+		}
+	}
 	w.lines = nil
-	for _, section := range w.sections {
-		var lines []Line
-		processes := 0
-		for i := range section.Rows {
-			line := Line{Row: &section.Rows[i]}
-			for _, column := range columns {
-				line.Cells = append(line.Cells, column.of(line.Row))
-			}
-			if line.matches(terms) {
-				lines, processes = append(lines, line), processes+len(line.Row.Targets())
-			}
+	for _, line := range w.sorted(tops) {
+		if line.Heading {
+			line.cells = []cell{{text: line.Cell(0) + " (" + strconv.Itoa(len(membersOf(line.below))) + ")"}}
 		}
-		if len(lines) > 0 {
-			heading := Line{Cells: make([]string, len(columns))}
-			heading.Cells[0] = fmt.Sprintf("%s (%d)", section.Title, processes)
-			w.lines = append(append(w.lines, heading), lines...)
-		}
+		w.lines = append(append(w.lines, line), w.sorted(line.below)...)
 	}
 	// What is no longer shown must not be acted on, nor come back selected.
 	w.Select(w.Selection())
 }
 
-func (l Line) matches(terms []string) bool {
+func membersOf(lines []Line) (members []*proc.Process) {
+	for _, line := range lines {
+		members = append(members, line.members...)
+	}
+	return members
+}
+
+func (w *Window) sorted(lines []Line) []Line {
+	by := w.orders[w.page]
+	if !by.sorted {
+		return lines
+	}
+	return slices.SortedStableFunc(slices.Values(lines), func(first, second Line) int {
+		a, b := first.cells[by.column], second.cells[by.column]
+		if w.descends() {
+			a, b = b, a
+		}
+		return cmp.Or(cmp.Compare(a.amount, b.amount), strings.Compare(strings.ToLower(a.text), strings.ToLower(b.text)))
+	})
+}
+
+func (w *Window) matches(l Line, terms []string) bool {
 	if len(terms) == 0 {
 		return true
 	}
-	r := l.Row
-	// Age, memory and CPU are left out: they change, and rows would come and go with them.
-	text := strings.ToLower(strings.Join([]string{r.Name, r.Project, r.Agent, r.Reason, r.Findings[0].Project}, " "))
-	for _, port := range r.Findings[0].Ports {
-		text += " :" + strconv.Itoa(port)
+	text := l.hidden
+	for i, column := range w.Columns() {
+		// Figures are left out: they change, and lines would come and go with them.
+		if !column.Numeric && !column.drifts {
+			text += " " + l.Cell(i)
+		}
 	}
+	text = strings.ToLower(text)
 	return !slices.ContainsFunc(terms, func(term string) bool {
-		isPID := func(id proc.ID) bool { return strconv.Itoa(id.PID) == term }
-		return !strings.Contains(text, term) && !slices.ContainsFunc(r.Targets(), isPID)
+		isPID := func(p *proc.Process) bool { return strconv.Itoa(p.PID) == term }
+		return !strings.Contains(text, term) && !slices.ContainsFunc(l.members, isPID)
 	})
 }
 
 // Lines are the table, from top to bottom.
 func (w *Window) Lines() []Line { return w.lines }
 
-// Line is the line at a position. Where there is none, it has no row and no cells.
+// Line is the line at a position. Where there is none, it is empty.
 func (w *Window) Line(position int) Line {
 	if position < 0 || position >= len(w.lines) {
 		return Line{}
@@ -121,119 +203,54 @@ func (w *Window) Line(position int) Line {
 	return w.lines[position]
 }
 
-// Select makes the findings at these positions the selection.
+// Select makes the lines at these positions the selection.
 func (w *Window) Select(positions []int) {
-	w.selected = map[proc.ID]bool{}
+	w.selected = map[string]bool{}
 	for _, position := range positions {
-		if row := w.Line(position).Row; row != nil {
-			w.selected[row.ID] = true
+		if key := w.Line(position).key; key != "" {
+			w.selected[key] = true
 		}
 	}
 }
 
-// Selection is where the selected findings are now.
+// SelectFirst selects the first line that is no heading.
+func (w *Window) SelectFirst() {
+	w.Select([]int{slices.IndexFunc(w.lines, func(l Line) bool { return !l.Heading })})
+}
+
+// PointAt answers a click for the context menu, which is about the selection if the click was in it.
+func (w *Window) PointAt(position int) {
+	if !w.selected[w.Line(position).key] {
+		w.Select([]int{position})
+	}
+}
+
+// Selection is where the selected lines are now.
 func (w *Window) Selection() (positions []int) {
 	for position, line := range w.lines {
-		if line.Row != nil && w.selected[line.Row.ID] {
+		if w.selected[line.key] {
 			positions = append(positions, position)
 		}
 	}
 	return positions
 }
 
-// Choice binds an action to the selected findings that it applies to, which may be none.
-func (w *Window) Choice(action *Action) Choice {
-	var selected []*verdict.Finding
+func (w *Window) selectedLines() (lines []Line) {
 	for _, position := range w.Selection() {
-		selected = append(selected, w.lines[position].Row.Findings...)
+		lines = append(lines, w.lines[position])
 	}
-	return action.For(w.state.Report, selected)
+	return lines
 }
 
-// Summary is the line above the table.
-func (w *Window) Summary() string {
-	if w.state.Report == nil {
-		return ""
+// SelectedText is the selection as ⌘C copies it: a line for each, with tabs between the cells.
+func (w *Window) SelectedText() string {
+	var lines []string
+	for _, line := range w.selectedLines() {
+		var cells []string
+		for _, cell := range line.cells {
+			cells = append(cells, strings.TrimSpace(cell.text))
+		}
+		lines = append(lines, strings.Join(cells, "\t"))
 	}
-	return Headline(w.state.Report)
-}
-
-// Status is the line above the buttons: what is under way, what was done, or else what is wrong.
-func (w *Window) Status() (text string, wrong bool) {
-	state := w.state
-	switch {
-	case slices.ContainsFunc(state.Pending, Act.Stops):
-		return reaping, false
-	case state.Failure != nil:
-		return Sentence(state.Failure, state.Home), true
-	case state.outcome() != "":
-		return state.outcome(), state.Outcome.Warning != ""
-	case state.Problem != nil:
-		return "Nothing is reaped unasked. " + Sentence(state.Problem, state.Home), true
-	default:
-		return Warnings(state.Warnings, state.Home), false
-	}
-}
-
-// Empty says why the table has no lines. If it has some, both results are empty.
-func (w *Window) Empty() (title, advice string) {
-	const filterShown = 40
-	switch {
-	case len(w.lines) > 0:
-		return "", ""
-	case w.state.Report == nil && w.state.Problem != nil:
-		return "Nothing can be listed", Sentence(w.state.Problem, w.state.Home)
-	case w.state.Report == nil:
-		return "Looking…", ""
-	case len(w.state.Report.Findings) > 0:
-		return "Nothing matches “" + words.Clean(words.Clip(w.filter, filterShown)) + "”", "Filter by name, project, agent, reason, port or PID."
-	default:
-		return "Nothing is left running", "What your agents start or leave behind appears here."
-	}
-}
-
-// Detail describes the selection. Tree is to be set in a font of fixed width.
-type Detail struct{ Title, Text, Tree string }
-
-// Detail is what is shown below the table.
-func (w *Window) Detail() Detail {
-	selection := w.Selection()
-	switch {
-	case len(selection) == 0 && w.Notice.Title != "":
-		return Detail{Title: w.Notice.Title, Text: w.Notice.Body}
-	case len(w.lines) == 0:
-		return Detail{}
-	case len(selection) == 0:
-		return Detail{Text: "Select a row to see its processes. The buttons act on it, and ⌘F filters."}
-	case len(selection) == 1:
-		return detailOf(w.lines[selection[0]].Row)
-	}
-	open := w.Choice(ActionOf(report.Reap))
-	protected := len(selection) - len(open.Findings)
-	if len(open.Findings) == 0 {
-		return Detail{Title: fmt.Sprint(protected, " selected"), Text: "All of them are protected."}
-	}
-	detail := Detail{
-		Title: fmt.Sprint(len(selection), " selected"),
-		Text:  "Reap Now would stop " + words.Count(len(open.Targets()), "process") + " and free " + words.Bytes(open.Bytes()) + ".",
-		Tree:  drawTree(open.Members()),
-	}
-	if protected > 0 {
-		detail.Text += " It leaves " + words.Count(protected, "protected row") + " alone."
-	}
-	return detail
-}
-
-func detailOf(row *Row) Detail {
-	text := strings.TrimSpace(row.Reason + " " + row.Leftovers())
-	return Detail{Title: Join(row.Title(), row.Next), Text: text, Tree: drawTree(row.Members())}
-}
-
-func drawTree(members []*proc.Process) string {
-	const commandShown, processesShown = 300, 500
-	lines := make([]string, len(members))
-	for i, b := range Tree(members)[:min(len(members), processesShown)] {
-		lines[i] = fmt.Sprintf("%6d %8s  %s%s", b.Process.PID, words.Bytes(b.Process.Memory), b.Prefix, words.Clip(Command(b.Process), commandShown))
-	}
-	return strings.Join(firstFew(lines, processesShown), "\n")
+	return strings.Join(lines, "\n")
 }

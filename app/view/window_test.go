@@ -52,7 +52,7 @@ func TestTheWindowsFilter(t *testing.T) {
 		w.SetFilter(filter)
 		var names []string
 		for _, line := range w.Lines() {
-			names = append(names, line.Cells[0])
+			names = append(names, line.Cell(0))
 		}
 		if got := strings.Join(names, ", "); got != want {
 			t.Errorf("%q: got %q, want %q", filter, got, want)
@@ -106,13 +106,14 @@ func TestAWindowActsOnlyOnWhatIsSelectedShownAndUnprotected(t *testing.T) {
 				w.SetState(windowState(findings...))
 			},
 			"filter": func(t *rapid.T) { w.SetFilter(rapid.SampledFrom([]string{"", "tool1", "p2"}).Draw(t, "filter")) },
+			"sort":   func(t *rapid.T) { w.SortBy(rapid.IntRange(0, len(w.Columns())-1).Draw(t, "column")) },
 			"select": func(t *rapid.T) {
 				positions := rapid.SliceOf(rapid.IntRange(0, 9)).Draw(t, "positions")
 				w.Select(positions)
 				clear(picked)
 				for position, line := range w.Lines() {
-					if line.Row != nil && slices.Contains(positions, position) {
-						picked[line.Row.ID] = true
+					if !line.Heading && slices.Contains(positions, position) {
+						picked[line.members[0].ID] = true
 					}
 				}
 			},
@@ -120,14 +121,15 @@ func TestAWindowActsOnlyOnWhatIsSelectedShownAndUnprotected(t *testing.T) {
 				var want []proc.ID
 				stillShown := map[proc.ID]bool{}
 				for _, line := range w.Lines() {
-					if line.Row != nil && picked[line.Row.ID] {
-						if stillShown[line.Row.ID] = true; line.Row.Verdict != verdict.Protected {
-							want = append(want, line.Row.Targets()...)
+					if !line.Heading && picked[line.members[0].ID] {
+						stillShown[line.members[0].ID] = true
+						if line.subject.Findings[0].Verdict != verdict.Protected {
+							want = append(want, proc.IDs(line.members)...)
 						}
 					}
 				}
 				picked = stillShown
-				if got := w.Choice(ActionOf(report.Reap)).Act().Targets; !slices.Equal(got, want) {
+				if got, _ := w.Buttons()[0].Request.(Act); !slices.Equal(got.Targets, want) {
 					t.Fatalf("got %v, want %v", got, want)
 				}
 			},

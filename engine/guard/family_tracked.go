@@ -74,7 +74,8 @@ func (f *family) scan() (*proc.Snapshot, []*proc.Process, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if members := f.lineage.update(snapshot); !again || len(f.lineage.missed) == 0 {
+		members := f.lineage.update(snapshot)
+		if !again || len(f.lineage.missed) == 0 {
 			return snapshot, members, nil
 		}
 	}

@@ -2,14 +2,38 @@
 #import <AppKit/AppKit.h>
 
 @implementation NSApplication (Shim)
-- (BOOL)setActivationPolicy:(NSInteger)policy { return YES; }
+static NSInteger activationPolicy = 1;
+- (NSInteger)activationPolicy { return activationPolicy; }
+- (BOOL)setActivationPolicy:(NSInteger)policy {
+  activationPolicy = policy;
+  return YES;
+}
+@end
+
+@implementation NSWindow (Shim)
+- (NSUInteger)occlusionState { return [self isVisible] ? 1 << 1 : 0; }
+@end
+
+@implementation NSMenu (Shim)
+- (BOOL)popUpMenuPositioningItem:(NSMenuItem *)item atLocation:(NSPoint)location inView:(NSView *)view {
+  NSEvent *press = [NSEvent mouseEventWithType:NSRightMouseDown
+                                      location:[view convertPoint:location toView:nil]
+                                 modifierFlags:0
+                                     timestamp:0
+                                  windowNumber:[[view window] windowNumber]
+                                       context:nil
+                                   eventNumber:0
+                                    clickCount:1
+                                      pressure:1];
+  [NSMenu popUpContextMenu:self withEvent:press forView:view];
+  return YES;
+}
 @end
 
 @implementation NSTableView (Shim)
 // Apple's tables add the spacing to the size of a cell, where GNUstep's take it away, and they draw no grid.
 - (void)setStyle:(NSInteger)style {
   [self setRowHeight:[self rowHeight] + [self intercellSpacing].height];
-  for (NSTableColumn *column in [self tableColumns]) [column setWidth:[column width] + [self intercellSpacing].width];
   [self setDrawsGrid:NO];
 }
 
@@ -54,6 +78,7 @@ static NSString *held;
 @end
 
 @implementation NSPasteboard (Shim)
+- (NSInteger)clearContents { return 1; }
 + (NSPasteboard *)generalPasteboard {
   static id general;
   return general ?: (general = [ShimPasteboard alloc]);

@@ -62,7 +62,9 @@ static void runOnMainThread(void (^block)(void), BOOL wait) {
   NSAutoreleasePool *pool = [NSAutoreleasePool new];
   ShimTask *task = [[ShimTask new] autorelease];
   task->block = _Block_copy(block);
-  [task performSelectorOnMainThread:@selector(run) withObject:nil waitUntilDone:wait];
+  // As on a Mac, it is served while a menu or an alert is open too.
+  NSArray *modes = [NSArray arrayWithObjects:NSDefaultRunLoopMode, @"NSModalPanelRunLoopMode", @"NSEventTrackingRunLoopMode", nil];
+  [task performSelectorOnMainThread:@selector(run) withObject:nil waitUntilDone:wait modes:modes];
   [pool drain];
 }
 
