@@ -40,7 +40,7 @@ func TestASharedListenerIsTheParents(t *testing.T) {
 	}
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	check(err)
-	defer listener.Close()
+	defer func() { check(listener.Close()) }()
 	client, err := net.Dial("tcp", listener.Addr().String())
 	check(err)
 	defer client.Close()

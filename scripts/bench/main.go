@@ -40,6 +40,7 @@ type part struct {
 
 var parts = []part{
 	{"commands", "each command against ps, at each of -sizes", (*bench).commands},
+	{"ports", "reap ports and reap why :PORT against ss and lsof", (*bench).ports},
 	{"findings", "the commands with -findings leaks", (*bench).manyFindings},
 	{"history", "the same with and without a year of history", (*bench).longHistory},
 	{"idle", "the idle app's CPU, writes, redraws and memory, and then its time to reclaim", (*bench).idleApp},
