@@ -32,7 +32,7 @@ func TestRemovingUndoesAMergeToTheByte(t *testing.T) {
 		`{"hooks":{"Stop":[7,"x",{"hooks":null},{"hooks":[{"command":"reap hook codex-of-mine"}]}]}}`,
 	} {
 		merged, err := codex.Merge([]byte(content), file)
-		if err != nil || !json.Valid(merged) || strings.Count(string(merged), "reap hook codex;") != len(codex.Hooks.Events) {
+		if err != nil || !json.Valid(merged) || strings.Count(string(merged), "reap hook codex)") != len(codex.Hooks.Events) {
 			t.Fatalf("%s became %s (%v)", content, merged, err)
 		}
 		if strings.Contains(content, "\r") && strings.Count(string(merged), "\r\n") != strings.Count(string(merged), "\n") {
@@ -49,7 +49,7 @@ func TestRemovingUndoesAMergeToTheByte(t *testing.T) {
 
 func TestTheUsersHooksKeepTheirPlaces(t *testing.T) {
 	file := codex.Files()[0]
-	const old = `{"command":"PATH=x reap hook codex; exit 0"}`
+	const old = `{"command":"PATH=x; said=$(exec reap hook codex)"}`
 	merged, err := codex.Merge([]byte(`{"hooks":{"Stop":[`+mine+`,{"hooks":[`+old+`,{"command":"also mine"}]}],"Gone":[{"hooks":[`+old+`]}]}}`), file)
 	if err != nil || !strings.HasPrefix(string(merged), `{"hooks":{"Stop":[`+mine+`,{"hooks":[{"command":"also mine"}]},`) ||
 		strings.Contains(string(merged), "PATH=x") || strings.Contains(string(merged), "Gone") {

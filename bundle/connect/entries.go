@@ -49,6 +49,12 @@ func checkShape(root node) error {
 	return nil
 }
 
+// HasEntries reports whether text holds a command line of this product's. One that the user wrote to call reap in some
+// other way is the user's.
+func (t Target) HasEntries(text []byte) bool {
+	return bytes.Contains(text, []byte(t.HookCall()))
+}
+
 func isBlank(content []byte) bool { return len(bytes.TrimSpace(content)) == 0 }
 
 // sameValue compares JSON values, whatever a formatter has done to them.
@@ -71,7 +77,7 @@ func (t Target) withoutOne(d document, keep func(event string, group node) bool,
 		for g, group := range event.members {
 			handlers := group.get(hooksKey)
 			h := slices.IndexFunc(handlers.members, func(handler node) bool {
-				return bytes.Contains(d.raw(handler.get("command")), []byte(" "+t.HookCall()+";"))
+				return t.HasEntries(d.raw(handler.get("command")))
 			})
 			switch {
 			case h < 0 || keep(event.key, group):
@@ -141,7 +147,7 @@ func (t Target) Merge(content []byte, file agents.HookFile) ([]byte, error) {
 
 // Remove returns a shared file's content without this product's entries. wereEmpty is what EmptyParts said before Merge.
 func (t Target) Remove(content []byte, file agents.HookFile, wereEmpty []string) ([]byte, error) {
-	if !bytes.Contains(content, []byte(t.HookCall())) {
+	if !t.HasEntries(content) {
 		return content, nil
 	}
 	return repeat(content, file, func(d document) []byte {
@@ -166,5 +172,5 @@ func HoldsNothing(content []byte) bool { return sameValue(content, []byte("{}"))
 
 func (t Target) inspect(content []byte, file agents.HookFile) (has, isCurrent bool, err error) {
 	merged, err := t.Merge(content, file)
-	return bytes.Contains(content, []byte(t.HookCall())), bytes.Equal(merged, content), err
+	return t.HasEntries(content), bytes.Equal(merged, content), err
 }

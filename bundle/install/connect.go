@@ -101,7 +101,7 @@ func (s *session) share(target connect.Target, file agents.HookFile) error {
 		return err
 	}
 	// The record comes first, so that an interrupted run can be undone.
-	if !bytes.Contains(content, []byte(target.HookCall())) || s.manifest.Shared[file.Path].Agent == "" {
+	if !target.HasEntries(content) || s.manifest.Shared[file.Path].Agent == "" {
 		s.manifest.Shared[file.Path] = sharedFile{Agent: target.Type, Created: missing, Empty: connect.EmptyParts(content)}
 	}
 	if err := s.saveManifest(); err != nil || bytes.Equal(merged, content) {

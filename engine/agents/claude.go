@@ -205,7 +205,7 @@ var claudeHooks = Hooks{
 	},
 	Files: func(a *Agent) []HookFile {
 		return []HookFile{
-			{Path: "skills/agent-reaper/hooks/hooks.json", Content: a.hooksJSON(a.HookLine(), time.Second)},
+			{Path: "skills/agent-reaper/hooks/hooks.json", Content: a.hooksJSON(hookHandler{Command: a.HookLine(), Timeout: int64(hookTimeout.Seconds())})},
 			{Path: "skills/agent-reaper/.claude-plugin/plugin.json", Content: claudeManifest},
 		}
 	},

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-	"time"
 )
 
 // Codex gives its servers no marker at all.
@@ -84,7 +83,8 @@ var codexHooks = Hooks{
 	},
 	Files: func(a *Agent) []HookFile {
 		// Codex gives the line to the user's own shell, which may be one with another syntax.
-		return []HookFile{{Path: "hooks.json", Content: a.hooksJSON("/bin/sh -c '"+a.HookLine()+"'", time.Second), Shared: true}}
+		handler := hookHandler{Command: "/bin/sh -c '" + a.HookLine() + "'", Timeout: int64(hookTimeout.Seconds())}
+		return []HookFile{{Path: "hooks.json", Content: a.hooksJSON(handler), Shared: true}}
 	},
 	NextStep: `At its next start Codex says "Hooks need review". They do nothing until you trust them there.`,
 	Events: []HookEvent{

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"strings"
-	"time"
 )
 
 var _ = add(Agent{
@@ -60,8 +59,9 @@ var geminiHooks = Hooks{
 		return path.Join(cmp.Or(getenv("GEMINI_CLI_HOME"), home), ".gemini")
 	},
 	Files: func(a *Agent) []HookFile {
+		handler := hookHandler{Name: "Agent Reaper", Command: a.HookLine(), Timeout: hookTimeout.Milliseconds()}
 		return []HookFile{
-			{Path: "extensions/agent-reaper/hooks/hooks.json", Content: a.hooksJSON(a.HookLine(), time.Millisecond)},
+			{Path: "extensions/agent-reaper/hooks/hooks.json", Content: a.hooksJSON(handler)},
 			{Path: "extensions/agent-reaper/gemini-extension.json", Content: `{ "name": "agent-reaper", "version": "1.0.0" }` + "\n"},
 		}
 	},

@@ -76,27 +76,33 @@ func Connectable() []*Agent {
 }
 
 // HookCall is the part of a hook's command line by which it is known as this product's.
-func (a *Agent) HookCall() string { return "reap " + HookCommand + " " + a.Type }
+func (a *Agent) HookCall() string { return "$(exec reap " + HookCommand + " " + a.Type + ")" }
 
-// HookLine is the command line of its hooks, which always succeeds. Agents take the status 2 for a refusal, and a Go program that crashes exits with that too.
+// HookLine is the command line of its hooks. It always succeeds, since agents take the status 2 for a refusal, and a Go
+// program that crashes exits with that too. The answer passes through the shell, so that a reap that hangs holds none
+// of the agent's pipes open past the timeout.
 func (a *Agent) HookLine() string {
-	return `exec 2>/dev/null; PATH="` + HookPath + `" ` + a.HookCall() + "; exit 0"
+	return `exec 2>/dev/null; PATH="` + HookPath + `"; said=` + a.HookCall() + `; printf %s "$said"; exit 0`
 }
 
-// hooksJSON is the file that three agents share the shape of. unit is that of their timeouts.
-func (a *Agent) hooksJSON(line string, unit time.Duration) string {
-	type handler struct {
-		Type    string `json:"type"`
-		Command string `json:"command"`
-		Timeout int    `json:"timeout"`
-	}
+// hookHandler is what is run for an event.
+type hookHandler struct {
+	Name    string `json:"name,omitempty"`
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Timeout int64  `json:"timeout"` // in the agent's own unit
+}
+
+// hooksJSON is the file that three agents share the shape of.
+func (a *Agent) hooksJSON(handler hookHandler) string {
+	handler.Type = "command"
 	type group struct {
-		Matcher string    `json:"matcher,omitempty"`
-		Hooks   []handler `json:"hooks"`
+		Matcher string        `json:"matcher,omitempty"`
+		Hooks   []hookHandler `json:"hooks"`
 	}
 	events := map[string][]group{}
 	for _, event := range a.Hooks.Events {
-		events[event.Name] = []group{{event.Matcher, []handler{{"command", line, int(hookTimeout / unit)}}}}
+		events[event.Name] = []group{{event.Matcher, []hookHandler{handler}}}
 	}
 	return asJSON(map[string]map[string][]group{"hooks": events}, "  ")
 }

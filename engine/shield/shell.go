@@ -200,7 +200,7 @@ func (s *shell) run(words []text) status {
 	if len(words) == 0 {
 		return succeeded
 	}
-	if s.spend(1) && !words[0].unknown {
+	if s.spend(1+len(words)>>4) && !words[0].unknown {
 		if tool := toolNamed(path.Base(words[0].value)); tool != nil {
 			return tool(s, words[1:])
 		}
