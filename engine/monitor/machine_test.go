@@ -29,6 +29,7 @@ type machine struct {
 	boot      string
 	processes []*player
 	projects  []string
+	sessions  map[proc.ID][]agents.Session
 	titles    int // how often one was asked for
 
 	catalog *catalog.Catalog
@@ -198,6 +199,7 @@ func (m *machine) snapshot() Case {
 	}
 	return Case{
 		Snapshot: proc.NewSnapshot(m.now(), me, 0, table), System: m, Catalog: m.catalog, Thresholds: limits, Projects: m.projects, Roster: &m.roster,
+		Sessions: m.sessions,
 	}
 }
 

@@ -20,6 +20,8 @@ const (
 	// core, and a blink a twentieth of that.
 	spinnerBytes, blinkBytes, wakeBytes = 120, 64, 16
 	spinnerShare                        = 0.002
+	// A title that blinks is written whole once a second, with the names of the topic and the project in it.
+	titleBytes, titleCPU = 300, 500 * time.Microsecond
 )
 
 // Reading is an agent's state, and what shows it.
@@ -92,7 +94,7 @@ type pace struct {
 	burning  bool // its CPU is above the threshold
 }
 
-func paceOf(before, now proc.Activity, limits Thresholds) pace {
+func paceOf(before, now proc.Activity, limits Thresholds, blinksTitle bool) pace {
 	p := pace{
 		measured: !before.At.Now.IsZero(),
 		drawing:  !now.Output.IsZero() && now.At.Now.Sub(now.Output) < now.Grain+drawingGap,
@@ -103,10 +105,14 @@ func paceOf(before, now proc.Activity, limits Thresholds) pace {
 	}
 	span, used := (now.At.Awake - before.At.Awake).Seconds(), now.CPU-before.CPU
 	p.burning = proc.CPUPercent(used-proc.CPUGrain, now.At.Awake-before.At.Awake) > limits.CPUPercent
-	p.spinner, p.wrote = used.Seconds() > spinnerShare*span, used > 0
+	titles := 0.0
+	if blinksTitle {
+		titles = span + 1
+	}
+	p.spinner, p.wrote = used.Seconds() > spinnerShare*span+titleCPU.Seconds()*titles, used > 0
 	if now.Counted && before.Counted {
 		written := float64(now.Written - before.Written)
-		p.spinner, p.wrote = written > blinkBytes+spinnerBytes*span, written > wakeBytes
+		p.spinner, p.wrote = written > blinkBytes+spinnerBytes*span+titleBytes*titles, written > wakeBytes
 	}
 	p.spinner = p.spinner && p.drawing
 	return p
@@ -129,7 +135,7 @@ func (s *sampler) sample(system System, limits Thresholds) (sure bool) {
 		}
 		return true
 	}
-	p := paceOf(s.last, activity, limits)
+	p := paceOf(s.last, activity, limits, s.agent.ShowsStateInTitle)
 	if !p.measured || p.spinner != s.spinning {
 		s.spinning, s.steadySince = p.spinner, cmp.Or(s.last.At.Now, activity.At.Now)
 	}

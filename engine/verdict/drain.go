@@ -18,7 +18,7 @@ func isProvenLeakOfRun(i Intent, t *tree, f *Finding) bool {
 
 // isLeftByRun leaves out what a rule matches, which would be reaped as soon as its wait was over.
 func isLeftByRun(i Intent, t *tree) bool {
-	return (t.cameFrom(i) || t.mayHaveComeFrom(i)) && !i.HandedOver && t.basis != ByRule
+	return (t.cameFrom(i) || t.basis == Suspected && t.mayHaveComeFrom(i)) && !i.HandedOver && t.basis != ByRule
 }
 
 // mayHaveComeFrom is for an agent whose variables name neither its process nor its session. A tree of that type which

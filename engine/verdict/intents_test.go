@@ -152,3 +152,18 @@ func TestAPersonCanOverruleAllButAnotherUser(t *testing.T) {
 	w.start(editor, "born since")
 	expectStopped(t, w.judge(Intent{Purpose: Overrule, Targets: []proc.ID{editor.ID, daemon.ID, foreign.ID}}), editor, daemon)
 }
+
+func TestADrainOffersWhatNamesOnlyItsTypeOfAgent(t *testing.T) {
+	w := newWorld()
+	earlier := w.orphan("sleep 600", withEnv("GEMINI_CLI", "1"))
+	agent := w.agent()
+	w.end(agent)
+	job, another := w.orphan("sleep 700", withEnv("GEMINI_CLI", "1")), w.orphan("sleep 800", withEnv("QWEN_CODE", "1"))
+	expectStopped(t, w.drain(Intent{Purpose: Drain, Owner: agent.ID, Types: []string{"gemini"}}, func() {}))
+	after := w.sweep(time.Second)
+	expectStopped(t, after)
+	expect(t, after, job, "offered suspected")
+	for _, p := range []*proc.Process{earlier, another} {
+		expect(t, after, p, "quarantined")
+	}
+}

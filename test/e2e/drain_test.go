@@ -36,7 +36,7 @@ func hookOf(t *testing.T, w *stage.World, line, event, session, reason string) (
 	}
 }
 
-// copiesFor returns the detached copies of reap that watch or drain an agent.
+// copiesFor returns the detached copies of reap that hooks have started for an agent.
 func copiesFor(t *testing.T, agent *stage.Actor) (found []proc.ID) {
 	t.Helper()
 	scanner, err := scan.New("", must(catalog.New(nil)))
@@ -47,11 +47,19 @@ func copiesFor(t *testing.T, agent *stage.Actor) (found []proc.ID) {
 	reaps := slices.DeleteFunc(slices.Clone(snapshot.Processes), func(p *proc.Process) bool { return p.Name != "reap" })
 	scanner.ReadAll(snapshot, proc.Command, reaps)
 	for _, p := range reaps {
-		if line := p.UnmaskedLine() + " "; !strings.Contains(line, " lineage ") && strings.Contains(line, fmt.Sprintf(" %d %d ", agent.PID, agent.Start)) {
+		if line := p.UnmaskedLine() + " "; strings.Contains(line, fmt.Sprintf(" %d %d ", agent.PID, agent.Start)) {
 			found = append(found, p.ID)
 		}
 	}
 	return found
+}
+
+// watcherOf waits until lineage has been recorded, and so just one copy is left.
+func watcherOf(t *testing.T, w *stage.World, agent *stage.Actor) proc.ID {
+	t.Helper()
+	var copies []proc.ID
+	w.Until("just one watcher to be left", func() bool { copies = copiesFor(t, agent); return len(copies) == 1 })
+	return copies[0]
 }
 
 func must[T any](value T, err error) T {
@@ -70,13 +78,10 @@ func watched(t *testing.T, w *stage.World, session string, children ...*stage.Ac
 	w.Start(stage.Terminal(claude))
 	fire()
 	fireAgain()
-	watchers := copiesFor(t, claude)
-	if len(watchers) != 1 {
-		t.Fatalf("%d watchers, want 1", len(watchers))
-	}
+	watcher := watcherOf(t, w, claude)
 	return func() {
 		w.Kill(claude)
-		w.Until("the watcher to finish", func() bool { return !stop.Alive(watchers[0]) })
+		w.Until("the watcher to finish", func() bool { return !stop.Alive(watcher) })
 		if lists, _ := filepath.Glob(w.Paths().Data + "/claude-*"); len(lists) > 0 {
 			t.Errorf("left %s", lists)
 		}
@@ -135,7 +140,7 @@ func TestAfterARunOfOneTurnOnlyItsServersGo(t *testing.T) {
 	claude := stage.ClaudeSession(session, "idle", server, task, start).With(func(a *stage.Actor) { a.Args = append(a.Args, "-p", "show me") })
 	w.Start(stage.Terminal(claude))
 	fire()
-	watcher := copiesFor(t, claude)[0]
+	watcher := watcherOf(t, w, claude)
 	w.Kill(claude)
 	w.Until("the watcher to finish", func() bool { return !stop.Alive(watcher) })
 	wantGone(t, server)
