@@ -65,12 +65,12 @@ func (e *Engine) RecordLineage() error {
 		if err != nil {
 			return nil, err
 		}
-		lineage := j.memory.Lineage
+		seen := j.memory
 		j.memory = verdict.Memory{Boot: j.Snapshot.Boot}
 		if stored.Memory.Boot == j.Snapshot.Boot {
 			j.memory = stored.Memory
 		}
-		j.memory.Lineage = lineage
+		j.memory.Lineage, j.memory.Ties = seen.Lineage, seen.Ties
 		return nil, e.save(j, stored, "")
 	})
 	return err

@@ -22,6 +22,7 @@ import (
 type sharedFile struct {
 	Agent   string   `json:"agent"`
 	Created bool     `json:"created,omitzero"`
+	Blank   bool     `json:"blank,omitzero"`
 	Empty   []string `json:"empty,omitzero"` // its parts that had nothing in them before
 }
 
@@ -102,7 +103,7 @@ func (s *session) share(target connect.Target, file agents.HookFile) error {
 	}
 	// The record comes first, so that an interrupted run can be undone.
 	if !target.HasEntries(content) || s.manifest.Shared[file.Path].Agent == "" {
-		s.manifest.Shared[file.Path] = sharedFile{Agent: target.Type, Created: missing, Empty: connect.EmptyParts(content)}
+		s.manifest.Shared[file.Path] = sharedFile{Agent: target.Type, Created: missing, Blank: len(content) == 0, Empty: connect.EmptyParts(content)}
 	}
 	if err := s.saveManifest(); err != nil || bytes.Equal(merged, content) {
 		return err
@@ -180,6 +181,8 @@ func (s *session) unshare(target connect.Target, path string) error {
 	case err != nil || bytes.Equal(rest, content):
 	case shared.Created && connect.HoldsNothing(rest):
 		err = os.Remove(path)
+	case shared.Blank && connect.HoldsNothing(rest):
+		err = rewrite(path, nil)
 	default:
 		err = rewrite(path, rest)
 	}

@@ -124,6 +124,11 @@ func TestASharedFileThatWasMadeGoesUnlessTheUserAddedToIt(t *testing.T) {
 	if exists(a.inHome(".codex")) {
 		t.Error("the file was left")
 	}
+	a.write(codexHooks, "")
+	must(t, Connect(a.Machine, a.Targets(), a))
+	must(t, Disconnect(a.Machine, a.Targets(), a))
+	a.wantFile(codexHooks, "")
+
 	must(t, Connect(a.Machine, a.Targets(), a))
 	content, _ := os.ReadFile(a.inHome(codexHooks))
 	a.write(codexHooks, strings.Replace(string(content), "{", `{"description": "mine",`, 1))

@@ -127,6 +127,7 @@ func TestAKilledAgentIsDrainedByWhatItsHooksRecorded(t *testing.T) {
 
 func TestASessionThatADaemonEndsIsDrained(t *testing.T) {
 	w := parallelWorld(t, "")
+	w.Settings("") // with the usual waits, only a drain offers anything
 	c := connectedAs(w, "codex", stage.Codex)
 	c.Args, c.Setsid = append(c.Args, "app-server", "--managed-daemon"), true
 	ofThread := func(thread string) *stage.Actor {
