@@ -92,12 +92,13 @@ func TestAClientRestartsTheQuarantine(t *testing.T) {
 }
 
 func TestChildrenForkedDuringTheStopGoToo(t *testing.T) {
-	w := parallelWorld(t, "")
+	// What keeps forking is never at rest, so only a rule has a sweep stop it.
+	w := parallelWorld(t, "[[rule]]\ntier = 'always-kill'\npattern = 'mcp-server-memory'\n")
 	server := stage.Server("mcp-server-memory").With(playing(stage.Fork)).With(deafToTerm)
 	claude := stage.Claude(server)
 	w.Start(claude)
 	w.Kill(claude)
-	w.Reap("kill", "--yes", pidOf(server))
+	w.SweepUntilGone(server)
 	if left := w.Living(); len(left) > 0 {
 		t.Errorf("%v were left running", left)
 	}
