@@ -80,8 +80,29 @@ func (e *Engine) Inventory(r *report.Report) *job.Inventory {
 	return e.jobs.inventory
 }
 
+// DropInventory frees what was kept of the last judgement for questions about jobs. It is for a program that then idles.
+func (e *Engine) DropInventory() { e.jobs.report, e.jobs.inquiry, e.jobs.inventory = nil, nil, nil }
+
 // ListJobs fills in a report's Jobs and Ports, without what it has just stopped. The error is why no ports are listed.
-func (e *Engine) ListJobs(r *report.Report) error {
+func (e *Engine) ListJobs(r *report.Report) error { return e.listJobs(r, e.Inventory(r).All()) }
+
+// ListAgentsJobs is ListJobs with no jobs but those of living agents, which costs much less on a crowded machine.
+func (e *Engine) ListAgentsJobs(r *report.Report, list *report.AgentList) error {
+	var started []*proc.Process
+	for i := range list.Agents {
+		if seen := list.Agents[i].Seen; seen != nil {
+			started = append(started, seen.Members...)
+		}
+	}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.Owner != (proc.ID{}) && !f.Root().Gone {
+			started = append(started, f.Root())
+		}
+	}
+	return e.listJobs(r, e.Inventory(r).OfEach(started))
+}
+
+func (e *Engine) listJobs(r *report.Report, jobs []*job.Job) error {
 	stopped := map[proc.ID]bool{}
 	for i := range r.Stopped {
 		for _, p := range r.Stopped[i].Processes {
@@ -89,7 +110,7 @@ func (e *Engine) ListJobs(r *report.Report) error {
 		}
 	}
 	inventory := e.Inventory(r)
-	r.Jobs = slices.DeleteFunc(inventory.All(), func(j *job.Job) bool { return stopped[j.Root().ID] })
+	r.Jobs = slices.DeleteFunc(jobs, func(j *job.Job) bool { return stopped[j.Root().ID] })
 	r.Ports = slices.DeleteFunc(inventory.Ports(), func(port job.Port) bool { return stopped[port.Holder.ID] })
 	return inventory.Problem
 }

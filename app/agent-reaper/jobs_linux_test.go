@@ -30,11 +30,12 @@ func TestAPortCanBeOpenedCopiedStoppedAndStartedAgain(t *testing.T) {
 	d.Env = append(d.Env, "DISPLAY=:none", "TERMINAL=xterm")
 	d.Program("reap")
 	dev, server := stage.ToolShell("echo $((6 * 7))", stage.DevServer()), stage.MCPServer()
-	claude := stage.Claude(server, dev)
+	claude := stage.Claude(server, dev, stage.Detached(stage.Program("indexer")))
 	d.Start(stage.Terminal(claude))
 	d.Launch()
 	port := fmt.Sprint(":", dev.Leaf().Port)
 
+	d.AwaitItem("Agents", "○ idle", "indexer", "Stop…")
 	d.Click("Ports (1)", port+" · vite", "Open in Browser")
 	opened("http://localhost" + port + "/")
 	d.Click("Agents", "○ idle", "vite · "+port, "Copy Command")

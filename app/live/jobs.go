@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"agentreaper/app/view"
+	"agentreaper/engine/catalog"
 	agentstate "agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
@@ -30,7 +31,7 @@ type listing struct {
 }
 
 // listingOf covers the processes that are in a finding or in a terminal. It leaves out those that may be gone in a
-// moment, and changes once more when one is a minute old, since a server can take that long to listen.
+// moment, and changes once more when a known server is a minute old, since it can take that long to listen.
 func listingOf(r *report.Report, agents *report.AgentList) listing {
 	const brief, starting = 3 * time.Second, time.Minute
 	summary := listing{counts: r.Counts(), agents: agentstate.Tally(agents.Agents)}
@@ -38,7 +39,7 @@ func listingOf(r *report.Report, agents *report.AgentList) listing {
 	add := func(p *proc.Process) {
 		stamp := uint64(p.PID)<<32 ^ p.Start
 		switch age := r.Snapshot.Now.Sub(p.Started); {
-		case age >= starting:
+		case age >= starting && (p.Program.Kind == catalog.DevServer || p.Program.Kind == catalog.Database):
 			summary.processes += 3 * stamp
 		case age >= brief:
 			summary.processes += stamp
@@ -64,14 +65,30 @@ func (s *surveyor) listJobs(found *survey, changed bool) {
 	if now == s.listed && !changed && found.task&(exact|details) == 0 && len(r.Stopped) == 0 {
 		return
 	}
-	s.listed, found.listed = now, true
-	_ = s.engine.ListJobs(r) // the jobs then have no ports, and `reap ports` says why
+	s.listed = now
 	s.engine.DescribeAgents(found.agents)
-	limit := view.RecentlyReaped
+	// A fault in the ports leaves the jobs with none, and `reap ports` says why. The engine has reported any in the store.
 	if found.task&details != 0 {
+		_ = s.engine.ListJobs(r)
 		s.engine.Measure(r, r.Jobs...)
 		s.engine.MeasureAgents(found.agents)
-		limit = recordsKept
+		found.reaped, _ = s.engine.Store.Recent(recordsKept)
+		found.jobMenus = new(view.JobMenusOf(r, found.agents, found.reaped))
+		return
 	}
-	found.reaped, _ = s.engine.Store.Recent(limit) // the engine has reported any fault in the store
+	_ = s.engine.ListAgentsJobs(r, found.agents)
+	records, _ := s.engine.Store.Recent(view.RecentlyReaped)
+	found.jobMenus = new(view.JobMenusOf(r, found.agents, records))
+	r.Jobs, r.Ports = nil, nil
+}
+
+// adoptJobs makes the jobs of a survey part of the state, if it has listed them.
+func (a *App) adoptJobs(found survey) {
+	if found.jobMenus == nil {
+		return
+	}
+	a.state.JobMenus, a.state.Jobs, a.state.Reaped = *found.jobMenus, nil, found.reaped
+	if found.task&details != 0 {
+		a.state.Jobs = found.report
+	}
 }

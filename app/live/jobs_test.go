@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 )
@@ -13,7 +14,7 @@ func TestOnlyAProcessThatLastsCallsForANewListOfJobs(t *testing.T) {
 	listingWith := func(ages ...time.Duration) listing {
 		var table []*proc.Process
 		for i, age := range ages {
-			table = append(table, &proc.Process{ID: proc.ID{PID: 10 + i}, UID: 501, TTY: 1, Started: now.Add(-age)})
+			table = append(table, &proc.Process{ID: proc.ID{PID: 10 + i}, UID: 501, TTY: 1, Started: now.Add(-age), Program: catalog.Program{Kind: catalog.DevServer}})
 		}
 		return listingOf(&report.Report{Snapshot: proc.NewSnapshot(proc.Moment{Now: now}, 501, 1, table)}, &report.AgentList{})
 	}

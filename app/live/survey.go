@@ -37,10 +37,10 @@ type survey struct {
 	week        report.Tally
 	setAside    []string
 	warnings    []error
-	// listed says that the report has its jobs and ports, and that reaped has been read.
-	listed  bool
-	reaped  []report.Record
-	outcome view.Outcome // of the request that it follows
+	// jobMenus is nil unless the jobs were listed. With details, the report holds them too, and reaped has been read.
+	jobMenus *view.JobMenus
+	reaped   []report.Record
+	outcome  view.Outcome // of the request that it follows
 }
 
 // surveyor runs tasks on one engine.
@@ -70,7 +70,7 @@ func (s *surveyor) survey(todo task) survey {
 	holds, _ := s.engine.Holds() // the engine reports any fault in them
 	// Each try at a store that is in trouble touches its files, and would wake the app again.
 	changed := !s.troubled && s.engine.Store.Changed() || stamp != s.stamp || !reflect.DeepEqual(holds, s.holds)
-	found.skipped = todo == lookIfChanged && !changed
+	found.skipped = todo&^details == lookIfChanged && !changed
 	if found.skipped {
 		return found
 	}
@@ -93,6 +93,7 @@ func (s *surveyor) survey(todo task) survey {
 	if s.monitors && found.report != nil {
 		found.agents = s.engine.AgentsIn(found.report)
 		s.listJobs(&found, changed)
+		s.engine.DropInventory()
 		// They are shown only in the menu, so they are read at the start and as it opens.
 		if todo&exact != 0 || !s.knowsConnections {
 			found.connections, s.knowsConnections = new(connections()), true

@@ -37,7 +37,7 @@ func (a *App) want(todo task) {
 	if first {
 		todo = look
 	}
-	if a.detailed && todo != lookIfChanged {
+	if a.detailed {
 		todo |= details
 	}
 	hurry := todo&(rescan|exact) != 0 || a.lastSweep.IsZero() || aboutToReap(a.state.Report)
@@ -71,9 +71,7 @@ func (a *App) surveyed(found survey, first bool) {
 	if !found.skipped {
 		a.state.AgentList = found.agents
 		a.state.Connections = *cmp.Or(found.connections, &a.state.Connections)
-		if found.listed {
-			a.state.Jobs, a.state.Reaped = found.report, found.reaped
-		}
+		a.adoptJobs(found)
 		a.adopt(found)
 		if r := a.state.Report; r != nil && found.report != nil && r.Problems.Settings == nil {
 			a.notices.add(func() { a.announcer.Consider(a.store, r, found.report.Stopped) })

@@ -35,7 +35,7 @@ func (s State) agentsItem() Item {
 	}
 	item.Items = capped(CurrentAgents(s.AgentList), rowsInSubmenu, nil, func(row *AgentRow) Item {
 		own := append(paragraph("", row.HowToResume(), false), offerItems(Subject{Agent: row.Agent}.Offers())...)
-		jobs := capped(JobRowsOf(s.Jobs, row.Agent), rowsInMenu, nil, func(j *JobRow) Item { return s.jobItem(j, Join(j.Name, j.Ports)) })
+		jobs := s.withStopsMarked(s.JobMenus.ofAgent[row.ID])
 		return Item{Key: fmt.Sprint("agent ", row.ID), Label: label(row.Status, row.Heading(), row.Where), Items: append(own, jobs...)}
 	})
 	item.Items = divided(item.Items, s.Connections.items())

@@ -22,7 +22,8 @@ type State struct {
 	// Report is nil before the first look, and while Problem keeps the app from looking.
 	Report    *report.Report
 	AgentList *report.AgentList // nil when Report is
-	// Jobs is the latest report whose Jobs and Ports were listed. It can be older than Report, or nil.
+	JobMenus  JobMenus
+	// Jobs is the latest report whose Jobs and Ports were listed. It and Reaped are nil unless details are shown.
 	Jobs *report.Report
 	// Reaped are the latest records, newest first.
 	Reaped      []report.Record
