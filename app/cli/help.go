@@ -79,7 +79,8 @@ func (p *page) subcommands(parent *cobra.Command) {
 				rows = append(rows, []string{cmd.Name() + strings.Repeat(" ", max(parent.Commands()[0].NamePadding()-1-len(cmd.Name()), 0)), cmd.Short})
 			}
 		}
-		if rest = slices.DeleteFunc(rest, belongs); rows != nil {
+		rest = slices.DeleteFunc(rest, belongs)
+		if rows != nil {
 			p.Heading(title)
 			p.ProseTable([]term.Column{{}, {}}, rows)
 		}

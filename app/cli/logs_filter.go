@@ -67,7 +67,8 @@ func latest(history *store.Store, limit int, passes func(*report.Record) bool) (
 	for before, batch := int64(math.MaxInt64), limit; ; batch = largerBatch {
 		records, err := history.Before(before, batch)
 		for i := range records {
-			if before = records[i].ID; passes(&records[i]) && len(found) < limit {
+			before = records[i].ID
+			if passes(&records[i]) && len(found) < limit {
 				found = append(found, records[i])
 			}
 		}

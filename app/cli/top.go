@@ -69,7 +69,8 @@ func (p *page) loads(found *report.Report, loads []view.Load, all view.Load, lim
 	}
 	var rest []*job.Job
 	for _, l := range loads {
-		switch head := view.JobRowOf(found, l.Head); {
+		head := view.JobRowOf(found, l.Head)
+		switch {
 		case len(rows) >= limit:
 			rest = append(rest, l.Jobs...)
 		case len(l.Jobs) == 1:

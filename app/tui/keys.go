@@ -101,14 +101,16 @@ func (m *model) pressOnRow(key string) tea.Cmd {
 		return nil
 	}
 	offer, refusal := subject.Offer(&view.Actions[i])
-	if stop, _ := subject.Offer(view.ActionOf(report.StopJob)); key == "k" && stop.Request != nil {
+	stop, _ := subject.Offer(view.ActionOf(report.StopJob))
+	if key == "k" && stop.Request != nil {
 		offer, refusal = stop, "" // k stops whatever is selected, in every list
 	}
 	if offer.ForAll && m.shown == findingsTab {
 		all := offer.For(m.found.report, nil)
 		offer.Request, offer.About, refusal = all.Act(), all.Subject(), all.Refusal
 	}
-	if m.message = refusal; refusal != "" {
+	if refusal != "" {
+		m.message = refusal
 		return nil
 	}
 	return m.carryOut(offer)

@@ -80,7 +80,8 @@ func (m *model) table(out *term.Page, l list, height int) {
 	c.first = min(max(c.first, c.index-shown+1), c.index, len(l.rows)-shown)
 	out.Add(l.heading)
 	for i := c.first; i < c.first+shown; i++ {
-		if line := l.rows[i].line; i == c.index {
+		line := l.rows[i].line
+		if i == c.index {
 			out.Line(term.Selected, ">"+line[1:]+strings.Repeat(" ", max(m.width-ansi.StringWidth(line), 0)))
 		} else {
 			out.Line(l.rows[i].style, line)
