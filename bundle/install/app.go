@@ -89,7 +89,8 @@ func (s *session) startDetached() error {
 	app := exec.Command(s.Program())
 	app.Dir, app.Stdout, app.Stderr = s.Paths.Home, log, log
 	app.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err = app.Start(); err == nil {
+	err = app.Start()
+	if err == nil {
 		failed := make(chan error, 1)
 		go func() {
 			_ = app.Wait() // any end is a failure to start

@@ -31,12 +31,14 @@ func (k socket) listens() bool { return k.Kind == proc.TCP && k.Link == proc.Lis
 func (s *shell) sockets(udp bool, test func(socket) bool) (found []socket) {
 	readsAll := udp
 	for _, l := range s.machine.Listeners() {
-		if k := (socket{proc.Descriptor{Kind: proc.TCP, Link: proc.Listening, Local: l.Address}, l.Holder}); l.Holder != nil && test(k) {
+		k := socket{proc.Descriptor{Kind: proc.TCP, Link: proc.Listening, Local: l.Address}, l.Holder}
+		if test(k) {
 			found = append(found, k)
 		}
 		for _, client := range l.Clients {
 			server := netip.AddrPortFrom(client.Address.Addr(), l.Address.Port())
-			if k := (socket{proc.Descriptor{Kind: proc.TCP, Link: proc.Connected, Local: client.Address, Remote: server}, client.Process}); test(k) {
+			k := socket{proc.Descriptor{Kind: proc.TCP, Link: proc.Connected, Local: client.Address, Remote: server}, client.Process}
+			if test(k) {
 				found, readsAll = append(found, k), readsAll || l.Holder == nil
 			}
 		}
@@ -171,7 +173,7 @@ func (s *shell) lsof(args []string) (printed string, found, ok bool) {
 	o, ok := grammar{short: "tnPwalbi:s:c:"}.read(attachAddresses(args))
 	state := strings.ToUpper(o.value('s'))
 	// Without -a, a name selects all the files of a process, which are played only as its PID.
-	byName := o.has("c") && !(o.has("a") && o.has("i"))
+	byName := o.has("c") && (!o.has("a") || !o.has("i"))
 	if !ok || len(o.operands) > 0 || !o.has("ic") || byName && !o.has("t") || strings.ContainsAny(o.value('c'), "/^") ||
 		!slices.Contains([]string{"", "TCP:LISTEN", "TCP:ESTABLISHED"}, state) {
 		return "", false, false

@@ -58,7 +58,8 @@ func readPS(args []string, mac bool) (r psRequest, ok bool) {
 	default:
 		r.columns = strings.Fields("pid tty time comm")
 	}
-	return r, ok && !(o.has("o") && o.has("fY")) && !(mac && o.has("CRNq"))
+	twoFormats, linuxOnly := o.has("o") && o.has("fY"), o.has("CRNq")
+	return r, ok && !twoFormats && (!mac || !linuxOnly)
 }
 
 func (s *shell) ps(args []string) (printed string, found, ok bool) {
