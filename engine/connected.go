@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"sync"
 
 	"agentreaper/engine/agents"
 	"agentreaper/engine/proc"
@@ -22,21 +21,19 @@ func (e *Engine) Shield(command shield.Command, caller shield.Caller) (*shield.R
 	if err != nil || snapshot.Find(caller.Agent) == nil {
 		return nil, err
 	}
-	listeners := sync.OnceValues(func() ([]proc.Listener, error) { return e.scanner.Listeners(snapshot) })
 	hits := command.Reach(shield.Machine{
 		Snapshot: snapshot, Agent: snapshot.Find(caller.Agent), SharesGroup: !agents.Of(caller.Type).CommandsLeadSessions,
 		Read: func(facts proc.Fact, processes ...*proc.Process) { e.scanner.ReadAll(snapshot, facts, processes) },
 		Listeners: func() []proc.Listener {
-			found, _ := listeners() // ports that cannot be read are a doubt
+			found, _ := e.listeners(snapshot) // ports that cannot be read are a doubt
 			return found
 		},
 	})
 	if len(hits) == 0 {
 		return nil, nil
 	}
-	inventory := e.Inventory(e.judge(snapshot, question{}, stored).Report)
-	inventory.Listeners = func(*proc.Snapshot) ([]proc.Listener, error) { return listeners() }
-	return shield.Decide(hits, inventory, caller), nil
+	r := e.judge(snapshot, question{only: func(*proc.Snapshot) []*proc.Process { return shield.Processes(hits) }}, stored).Report
+	return shield.Decide(hits, e.Inventory(r), caller), nil
 }
 
 // NoteRefusal puts a refusal in the history.

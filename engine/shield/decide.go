@@ -53,11 +53,7 @@ func Decide(hits []Hit, in *job.Inventory, caller Caller) *Refusal {
 	if !found {
 		return nil
 	}
-	processes := make([]*proc.Process, len(hits))
-	for i, hit := range hits {
-		processes[i] = hit.Process
-	}
-	in.OfEach(processes) // all at once costs less than one by one
+	in.OfEach(Processes(hits)) // all at once costs less than one by one
 
 	var r Refusal
 	position := map[*job.Job]int{}

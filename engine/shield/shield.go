@@ -38,6 +38,15 @@ type Hit struct {
 	Kind string
 }
 
+// Processes returns those of hits.
+func Processes(hits []Hit) []*proc.Process {
+	processes := make([]*proc.Process, len(hits))
+	for i, hit := range hits {
+		processes[i] = hit.Process
+	}
+	return processes
+}
+
 // MaySignal reports whether the command could signal anything but PIDs that it was given. It looks at no process.
 func (c Command) MaySignal() bool {
 	// Quotes and backslashes can split a tool's name without changing it.
