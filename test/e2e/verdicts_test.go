@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"syscall"
 	"testing"
 
 	"agentreaper/test/stage"
@@ -92,13 +93,14 @@ func TestAClientRestartsTheQuarantine(t *testing.T) {
 }
 
 func TestChildrenForkedDuringTheStopGoToo(t *testing.T) {
-	// What keeps forking is never at rest, so only a rule has a sweep stop it.
-	w := parallelWorld(t, "[[rule]]\ntier = 'always-kill'\npattern = 'mcp-server-memory'\n")
+	w := parallelWorld(t, "")
 	server := stage.Server("mcp-server-memory").With(playing(stage.Fork)).With(deafToTerm)
 	claude := stage.Claude(server)
 	w.Start(claude)
 	w.Kill(claude)
-	w.SweepUntilGone(server)
+	// An approval reaches only what was shown, so it must not fork until the stop has woken it.
+	w.Signal(server, syscall.SIGSTOP)
+	w.Reap("kill", "--yes", pidOf(server))
 	if left := w.Living(); len(left) > 0 {
 		t.Errorf("%v were left running", left)
 	}
