@@ -105,3 +105,17 @@ func TestTheAppGoesByWhatReapHasSeenOfAGuardedFolder(t *testing.T) {
 		t.Errorf("the app sees %+v, after %d needless writes", got, m.writes-writes)
 	}
 }
+
+func TestTheAppLooksForNoCheckoutInAnotherAppsData(t *testing.T) {
+	m := newMachine(t)
+	app := m.engine()
+	app.places.shut = guardedFolders(m.paths.Home)
+	for _, name := range []string{"Library/Containers/com.docker.docker/Data", "Library/Group Containers/group.example", "Pictures/site"} {
+		folder := filepath.Join(m.paths.Home, name)
+		m.check(os.MkdirAll(folder+"/.git", 0o700))
+		m.check(os.WriteFile(folder+"/.git/HEAD", []byte("ref: refs/heads/main\n"), 0o600))
+		if got := app.Locate(folder); got != (job.Checkout{}) {
+			t.Errorf("the app has looked into %s: %+v", name, got)
+		}
+	}
+}

@@ -67,7 +67,11 @@ func (e *Engine) AvoidPrompts() {
 
 func guardedFolders(home string) []string {
 	folders := []string{"/Volumes"}
-	for _, name := range []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"} {
+	for _, name := range []string{
+		"Documents", "Desktop", "Downloads", "Pictures", "Music", "Movies", "Library/Mobile Documents", "Library/CloudStorage",
+		// Every sandboxed app works in one of these, and some listen on ports.
+		"Library/Containers", "Library/Group Containers",
+	} {
 		folders = append(folders, filepath.Join(home, name))
 	}
 	return folders
@@ -137,8 +141,12 @@ func (e *Engine) readPlace(folder string) placeReading {
 // avoidingDisk is the whole file system, but for what lies under the shut folders.
 type avoidingDisk struct{ shut []string }
 
+func (d avoidingDisk) avoids(path string) bool {
+	return slices.ContainsFunc(d.shut, func(folder string) bool { return proc.IsUnder(path, folder) })
+}
+
 func (d avoidingDisk) Open(name string) (fs.File, error) {
-	if slices.ContainsFunc(d.shut, func(folder string) bool { return proc.IsUnder("/"+name, folder) }) {
+	if d.avoids("/" + name) {
 		return nil, fs.ErrPermission
 	}
 	return scan.Disk.Open(name)

@@ -41,9 +41,11 @@ func (e *Engine) load() state {
 	upgradeErr := e.store.upgrade()
 	holds, holdsErr := e.store.holds.Get()
 	check, checkErr := e.store.check.Get()
+	engines := container.New(e.Paths.Home)
+	engines.Avoids = avoidingDisk{e.places.shut}.avoids
 	return state{e.progress, holds, check, stored.Memory, progressErr, report.Problems{
 		Settings: e.settings.problem, Store: cmp.Or(progressErr, upgradeErr, holdsErr, checkErr, e.store.hasRoom()), SelfCheck: check.failure(),
-	}, container.New(e.Paths.Home)}
+	}, engines}
 }
 
 // save stores the memory of a judgement, unless nothing has changed that is worth a write. If by is not empty, the

@@ -174,3 +174,15 @@ func TestTheSocketIsOneThatTheClientIsConnectedTo(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingsInAnAvoidedFolderAreNotRead(t *testing.T) {
+	p := &proc.Process{Known: proc.Environment, Cwd: t.TempDir(), Files: []proc.Descriptor{{FD: 3, Kind: proc.Unix, Link: proc.Connected}}}
+	client, engines := catalog.ClientOf(strings.Fields("docker --config .docker run alpine")), New(t.TempDir())
+	if engines.SocketOf(p, client) == "" {
+		t.Fatal("no engine is found although nothing is avoided")
+	}
+	engines.Avoids = func(folder string) bool { return proc.IsUnder(folder, p.Cwd) }
+	if got := engines.SocketOf(p, client); got != "" {
+		t.Errorf("got %q", got)
+	}
+}

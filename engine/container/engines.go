@@ -22,6 +22,9 @@ var errSlow = errors.New("the engine took too long")
 
 // Engines is the access to engines for one sweep or action. It asks each question once, and is for one goroutine at a time.
 type Engines struct {
+	// Avoids, if set, names the folders that must not be opened. A client whose settings are in one has no known engine.
+	Avoids func(folder string) bool
+
 	home      string
 	total     time.Duration
 	spent     map[string]time.Duration

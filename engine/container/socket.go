@@ -72,6 +72,9 @@ func (e *Engines) hostsOf(p *proc.Process, client catalog.Client) (chosen string
 	if !filepath.IsAbs(folder) {
 		folder = filepath.Join(p.Cwd, folder)
 	}
+	if e.Avoids != nil && e.Avoids(folder) {
+		return "", nil
+	}
 	name := cmp.Or(client.Context, p.Env["DOCKER_CONTEXT"], readJSON[configJSON](filepath.Join(folder, "config.json")).CurrentContext, "default")
 	if name == "default" {
 		chosen = cmp.Or(p.Env["DOCKER_HOST"], defaultHost)

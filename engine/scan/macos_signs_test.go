@@ -109,6 +109,12 @@ func TestADeletedFolderOnMacOS(t *testing.T) {
 			t.Errorf("deleted %v: got %q, %v", deleted, got.Cwd, got.CwdDeleted)
 		}
 	}
+	const ofApp = "/Users/dev/Library/Containers/com.docker.docker/Data"
+	app := r.Job(macNode)
+	app.Cwd, app.CwdDeleted = ofApp, true
+	if got := r.read(proc.Folder, app).Find(app.ID()); got.Cwd != ofApp || got.CwdDeleted {
+		t.Errorf("an app's container was looked into: %+v", got)
+	}
 	r.refuse("lstat")
 	if got := r.read(proc.Folder, job).Find(job.ID()); !got.Knows(proc.Folder) || got.CwdDeleted {
 		t.Errorf("a folder that may not be looked at: %+v", got)

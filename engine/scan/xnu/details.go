@@ -77,8 +77,10 @@ func (r *Reader) Folder(p *proc.Process) error {
 }
 
 // IsMissing reports whether nothing is at a path. It opens nothing, since under Documents or Desktop that would raise a
-// consent prompt, and it takes no refusal for an answer.
-func (r *Reader) IsMissing(path string) bool { return errors.Is(r.kernel.Lstat(path), syscall.ENOENT) }
+// consent prompt, and it takes no refusal for an answer. In an app's container even a lookup may raise one.
+func (r *Reader) IsMissing(path string) bool {
+	return !proc.IsMacAppData(path) && errors.Is(r.kernel.Lstat(path), syscall.ENOENT)
+}
 
 // struct proc_uniqidentifierinfo.
 const (
