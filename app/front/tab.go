@@ -15,7 +15,8 @@ import (
 // consentPatience leaves the user time to answer macOS's question about Automation.
 const consentPatience = 2 * time.Minute
 
-// The scripts take the terminal's device as their argument. Not every window of these apps has tabs.
+// The scripts take the terminal's device as their argument. Not every window of these apps has tabs. A loop names a
+// window by its place from the front, which changes once it leaves the Dock, so Terminal's is then named by its id.
 const (
 	terminalScript = `on run argv
 	tell application id "com.apple.Terminal"
@@ -23,9 +24,10 @@ const (
 			try
 				repeat with aTab in tabs of aWindow
 					if tty of aTab is (item 1 of argv) then
+						set windowID to id of aWindow
 						set selected of aTab to true
-						set miniaturized of aWindow to false
-						set frontmost of aWindow to true
+						set miniaturized of window id windowID to false
+						set frontmost of window id windowID to true
 						activate
 						return
 					end if
