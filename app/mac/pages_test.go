@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/progrium/darwinkit/macos/appkit"
 	"github.com/progrium/darwinkit/macos/foundation"
@@ -191,6 +193,8 @@ func TestAgentsAndPortsAreOpenedAndStoppedOnlyAfterAQuestion(t *testing.T) {
 	u.click(u.button(report.StopJob).View)
 	u.pointAt("Cancel")
 	screenshot(t, "question")
+	expect(t, "the question has the keyboard", true, func() bool { return yes(appkit.Application_SharedApplication().ModalWindow(), "isKeyWindow") })
+	u.press("Return")
 	u.choose("Cancel")
 	expect(t, "the question has gone", true, func() bool { return appkit.Application_SharedApplication().ModalWindow().IsNil() })
 	same(t, "the requests after Cancel", len(u.requested), 0)
@@ -248,4 +252,64 @@ func TestTheWelcomeOpensTheWindowAndAsksForPermission(t *testing.T) {
 	u.expectRequest(view.ConnectAgents{})
 	u.click(u.welcomeButtons[2].View)
 	expect(t, "the welcome is hidden", true, func() bool { return yes(u.welcomeTitle, "isHidden") })
+}
+
+func TestEscapeClosesAboutAndLeavesTheWindow(t *testing.T) {
+	u, app := windowOn(t, machine(5)), appkit.Application_SharedApplication()
+	inAppKit(t, func() { app.MainMenu().ItemAtIndex(0).Submenu().PerformActionForItemAtIndex(0) })
+	about := onScreen(t, func() appkit.Window {
+		windows := app.Windows()
+		return windows[slices.IndexFunc(windows, func(w appkit.Window) bool { return w.Class().Name() == "GSInfoPanel" })]
+	})
+	expect(t, "About has the keyboard", true, func() bool {
+		about.MakeKeyWindow() // as macOS does by itself
+		return yes(about, "isVisible") && yes(about, "isKeyWindow")
+	})
+	screenshot(t, "about")
+	// macOS offers Esc to the menu bar whichever window has the keyboard.
+	inAppKit(t, func() { objc.Call[objc.Void](u.owner, objc.Sel(escapeAction), objc.Object{}) })
+	same(t, "the window is open", onScreen(t, func() bool { return yes(u.window, "isVisible") }), true)
+	expect(t, "About is open", false, func() bool { return yes(about, "isVisible") })
+}
+
+// AppKit makes nil of text that is not UTF-8, and throws when it is given that.
+func TestHostileNamesInEachView(t *testing.T) {
+	const hostile = "\xff\x00\x1b[2J\n%@ 😀 \u202e"
+	state := machine(5)
+	for _, j := range state.Jobs.Jobs {
+		j.Name, j.Command, j.Place.Label, j.Finding.Reason, j.Finding.Name = hostile, hostile, hostile, hostile, hostile
+		j.Root().Name, j.Root().Args = hostile, []string{hostile}
+		for i := range j.Ports {
+			j.Ports[i].Clients[0].Name = hostile
+		}
+	}
+	for i := range state.AgentList.Agents {
+		agent := &state.AgentList.Agents[i]
+		agent.Project, agent.Seen.WaitingFor = hostile, hostile
+	}
+	for i := range state.Reaped {
+		r := &state.Reaped[i]
+		r.Name, r.Agent, r.Project, r.Reason, r.Command, r.Folder, r.DecidedBy = hostile, hostile, hostile, hostile, hostile, hostile, hostile
+	}
+	var w view.Window
+	w.SetState(state)
+	for page, title := range view.PageTitles() {
+		w.SetPage(page)
+		for row := range w.Lines() {
+			w.Select([]int{row})
+			shown := []string{w.SelectedText(), w.Detail().Title, w.Detail().Text, w.Detail().Tree}
+			for _, button := range w.Buttons() {
+				question, _ := button.Request.(view.Confirm)
+				shown = append(shown, button.Label, button.Help, question.Title, question.Text)
+			}
+			for _, item := range w.ContextMenu() {
+				shown = append(shown, item.Label)
+			}
+			for _, text := range shown {
+				if !utf8.ValidString(text) || strings.ContainsAny(text, "\x00\x1b\u202e") {
+					t.Errorf("%s, row %d: %q", title, row, text)
+				}
+			}
+		}
+	}
 }

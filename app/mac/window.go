@@ -243,8 +243,12 @@ func (w *Window) filterCommand(command string) bool {
 	return true
 }
 
-// escape clears the filter, or if that is empty, closes the window.
+// escape clears the filter, or if that is empty, closes the window. The menu bar takes the key from About too.
 func (w *Window) escape() {
+	if front := appkit.Application_SharedApplication().KeyWindow(); !front.IsNil() && front.Ptr() != w.window.Ptr() {
+		front.PerformClose(nil)
+		return
+	}
 	if w.filter.StringValue() == "" {
 		w.window.Close()
 		return
