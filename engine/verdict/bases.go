@@ -72,7 +72,7 @@ func (j *judge) cutOffServer(t *tree) *proof {
 	if !t.isCutOff() || ofKind(catalog.Agent, catalog.Supervisor, catalog.Browser, catalog.Worker)(main) {
 		return nil
 	}
-	found := &proof{reason: "A server whose only client is gone.", isServer: true}
+	found := &proof{reason: "A server whose only client has ended.", isServer: true}
 	switch {
 	// Such a script may be a job that a server has started, for a living agent or with a connection to wait on.
 	case main.Program.Guessed && !seen.Server && (t.origin.owner != nil && t.now.Spinning || !t.origin.server && t.outbound() != nil):
@@ -95,7 +95,7 @@ func (*judge) cutOffWorker(t *tree) *proof {
 	if main.Kind != catalog.Worker || !t.isCutOff() {
 		return nil
 	}
-	found := &proof{reason: "A pool worker whose runner is gone."}
+	found := &proof{reason: "A worker of a test run or script that has ended."}
 	if !main.MayBeJob {
 		found.excuses = ownCPU
 	}
@@ -159,7 +159,7 @@ func (*judge) cutOffBrowser(t *tree) *proof {
 	if browser := t.browser(); browser == nil || !browser.Program.DebugPipe || !onlyDeadChannels(browser, 1, 2, 3, 4) {
 		return nil
 	}
-	return &proof{reason: "A headless browser whose driver is gone.", excuses: anything}
+	return &proof{reason: "A headless browser; the program that controlled it has ended.", excuses: anything}
 }
 
 // onlyDeadChannels reports whether one of these descriptors is a dead pipe or socket, and none is a live one.

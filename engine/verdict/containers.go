@@ -287,7 +287,7 @@ func (j *judge) containerEvidence(t *tree) (facts []string) {
 	}
 	if t.basis != "" {
 		clock, wait := j.quarantine(t)
-		facts = append(facts, "It has been a candidate for "+words.Span(j.Snapshot.Awake-clock)+"; its quarantine is "+words.Span(wait)+".")
+		facts = append(facts, "It has looked unwanted for "+words.Span(j.Snapshot.Awake-clock)+", and must for "+words.Span(wait)+".")
 	}
 	return facts
 }

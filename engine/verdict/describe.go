@@ -80,7 +80,7 @@ func (j *judge) evidence(t *tree) []string {
 	}
 	switch parent := j.Snapshot.ParentOf(root); {
 	case t.detached:
-		facts = append(facts, fmt.Sprintf("It is detached: its parent is PID %d, which adopts orphans.", root.Parent))
+		facts = append(facts, fmt.Sprintf("The program that started it has ended, and PID %d has adopted it.", root.Parent))
 	case parent != nil:
 		facts = append(facts, fmt.Sprintf("Its parent is %s (PID %d).", j.title(parent), parent.PID))
 	}
@@ -115,7 +115,7 @@ func (j *judge) evidence(t *tree) []string {
 	}
 	if t.basis != "" {
 		clock, wait := j.quarantine(t)
-		facts = append(facts, "It has been a candidate for "+words.Span(j.Snapshot.Awake-clock)+"; its quarantine is "+words.Span(wait)+".")
+		facts = append(facts, "It has looked unwanted for "+words.Span(j.Snapshot.Awake-clock)+", and must for "+words.Span(wait)+".")
 	}
 	return facts
 }

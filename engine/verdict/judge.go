@@ -142,7 +142,7 @@ func (j *judge) weigh(trees []*tree) {
 			j.findBasis(t)
 		}
 		if t.protection == "" && t.basis == "" {
-			t.protection, t.reason = NoBasis, "It is detached, but nothing shows that an agent left it behind."
+			t.protection, t.reason = NoBasis, "What started it has ended, but nothing shows that it was an agent."
 		}
 		// Time at rest counts only while the tree is a candidate, or would be one but for its work.
 		if t.protection != "" && t.protection != Working {

@@ -17,25 +17,25 @@ func (j *judge) suspicion(t *tree) string {
 	case t.surplus && t.activity.unrest != "":
 		return ""
 	case t.surplus:
-		return fmt.Sprintf("An idle copy beyond the newest %d under %s.", j.Policy.SurplusKeep, j.title(o.owner))
+		return fmt.Sprintf("%s runs more than %d copies of it, and this older one is idle.", j.title(o.owner), j.Policy.SurplusKeep)
 	case t.proof != nil:
 		return t.proof.reason
 	case o.owner != nil && t.now.Disowned:
 		return "Left running by " + j.title(o.owner) + ", in a conversation that was cleared."
 	case o.known() && main.Kind == catalog.Worker:
-		return "A pool worker whose runner is gone."
+		return "A worker of a test run or script that has ended."
 	case o.owner != nil:
-		return "It spins, detached from " + j.title(o.owner) + "."
+		return "It runs in the background of " + j.title(o.owner) + "."
 	case o.known():
 		return "Left running by " + j.starter(o) + "."
 	case main.Kind == catalog.Browser:
 		return "A headless browser that nothing is connected to."
 	case main.Kind == catalog.Supervisor && isDeadChannel(t.root().File(1)):
-		return "A server of " + j.title(t.main()) + " whose host is gone, with no client."
+		return "A server of " + j.title(t.main()) + "; the program that started it has ended, and nothing is connected."
 	case t.isCutOff() && (main.Channel || t.launchesServer()):
-		return "It runs a server whose only client is gone."
+		return "It runs a server whose only client has ended."
 	case main.Kind == catalog.Supervisor, main.Kind == catalog.Agent && t.now.Spinning && j.isSurelyAgent(t):
-		return "It spins, and is detached."
+		return "The program that started it has ended."
 	case main.Kind == catalog.Agent && !main.OneTurn && t.hasLostTerminal() && t.ports() == nil && j.isSurelyAgent(t):
 		return "Its terminal has closed."
 	default:

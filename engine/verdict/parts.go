@@ -97,7 +97,7 @@ func (j *judge) protectPart(t *tree) {
 	t.ends = endsOf(t.members)
 	t.protection, t.reason = j.protectionOf(t)
 	if t.protection == "" {
-		t.protection, t.reason = NoBasis, "It has nothing to do with an agent, the catalogue or your rules."
+		t.protection, t.reason = NoBasis, "No agent started it, and it is no program that agents are known to leave running."
 	}
 }
 

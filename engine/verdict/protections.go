@@ -105,10 +105,10 @@ func (j *judge) isLiveTerminal(device proc.Device) bool {
 
 func (j *judge) hasLiveOwner(t *tree) string {
 	if parent := j.Snapshot.ParentOf(t.root()); !t.detached && parent != nil {
-		return "Its parent, " + j.title(parent) + ", is running."
+		return "Started by " + j.title(parent) + ", which is still running."
 	}
 	if end := t.stdioEnd(proc.Connected); end != "" {
-		return "A living process holds the other end of its " + end + "."
+		return "A running program is still connected to its " + end + "."
 	}
 	return ""
 }
@@ -161,16 +161,16 @@ func (*judge) isService(t *tree) string {
 
 func (j *judge) isSharedDaemon(t *tree) string {
 	if t.pickedFrom != nil && j.wasAdoptedFromHost(t.root(), t.pickedFrom) {
-		return "It was started in a multiplexer or an editor, where a person may have typed it."
+		return "It was started in tmux, screen or an editor, where a person may have typed it."
 	}
 	for _, p := range t.programs() {
 		switch {
 		case p.Program.Kind == catalog.Supervisor:
-			return "It runs " + j.title(p) + "'s sessions, and is detached by design."
+			return "It runs " + j.title(p) + "'s sessions, and is meant to stay in the background."
 		// A tunnel that a cut-off server started is for that server's use only.
 		case p.Program.Relay && p != t.root() && (t.firstPass || t.isCutOff()):
 		case p.Program.Kind == catalog.SharedDaemon:
-			return nameOf(p) + " is a shared daemon, detached by design."
+			return nameOf(p) + " is meant to run in the background, for any program to use."
 		// The children of an init are trees of their own, and it would pass a signal on to them whatever their verdict.
 		case t.pickedFrom == nil && j.adopts(p) && !p.Program.Channel && len(j.Snapshot.Children(p)) > 0:
 			return nameOf(p) + " runs other processes, which are judged by themselves."

@@ -193,7 +193,7 @@ func (j *judge) observeAgents(t *tree) {
 			continue
 		}
 		if j.isStuck(t, p.Record) {
-			t.activity.unrest, t.now.Quiet = "it has spun for a long time in one turn", j.Snapshot.Awake
+			t.activity.unrest, t.now.Quiet = "it has kept the CPU busy for a long time in one turn", j.Snapshot.Awake
 			continue
 		}
 		t.activity.work, t.activity.midTurn = j.title(p)+" says that it is in the middle of a turn.", true
