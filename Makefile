@@ -5,7 +5,7 @@ VERSION := $(or $(patsubst v%,%,$(call git,describe --tags --always --dirty)),de
 COMMIT := $(or $(call git,rev-parse --short HEAD),unknown)
 OS := $(shell go env GOOS)
 
-# docs/releasing.md describes these.
+# docs/dev/releasing.md describes these.
 ARCHS ?= $(shell go env GOARCH)
 BUNDLE_ID ?= local.agent-reaper
 export BUNDLE_ID SIGN_IDENTITY NOTARY_PROFILE REPOSITORY

@@ -289,7 +289,7 @@ func TestTheTemplateShowsTheDefaults(t *testing.T) {
 }
 
 func TestTheManualListsEveryKeyWithItsDefault(t *testing.T) {
-	manual := contents(t, "../../docs/settings.md")
+	manual := contents(t, "../../docs/reference/settings.md")
 	for _, k := range keys(new(settings.Defaults()), new(defaultThresholds)) {
 		if !strings.Contains(manual, "| `"+k.name+"` | `"+k.show()+"` |") && !strings.Contains(manual, "`"+k.name+" = "+k.show()+"`") {
 			t.Errorf("it lacks %s = %s", k.name, k.show())
