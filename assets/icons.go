@@ -11,6 +11,7 @@ type Look struct {
 	NeedsYou  bool // a dot at the top right
 	Paused    bool // two bars under the blade
 	Problem   bool // an exclamation mark under the blade, in place of the bars
+	Alarm     bool // a warning triangle in place of the scythe
 	// Template asks for black and alpha alone, which the macOS menu bar tints. Otherwise the icon brings its own
 	// background, so that it reads on dark and light panels.
 	Template bool
@@ -32,6 +33,16 @@ func scythe(width float64) []shape {
 	return []shape{blade(), bar(point{20, 12}, point{43, 91}, width), bar(point{33, 57}, point{19, 64}, width*0.85)}
 }
 
+// triangle has round corners, which the bars along its sides give it.
+func triangle() []shape {
+	top, left, right := point{50, 13}, point{9, 86}, point{91, 86}
+	return []shape{{top, right, left}, bar(top, right, 14), bar(right, left, 14), bar(left, top, 14)}
+}
+
+func exclamation() []shape {
+	return []shape{bar(point{50, 36}, point{50, 59}, 12), disc(point{50, 78}, 7)}
+}
+
 // Tray returns the menu-bar icon as a PNG.
 func Tray(look Look) []byte {
 	var (
@@ -51,6 +62,12 @@ func Tray(look Look) []byte {
 
 	c, dot := newCanvas(traySize), amber
 	switch {
+	case look.Alarm && look.Template:
+		c.fill(solid(black), triangle()...)
+		c.erase(exclamation()...)
+	case look.Alarm:
+		c.fill(solid(amber), triangle()...)
+		c.fill(solid(black), exclamation()...)
 	case look.Template && look.KillReady:
 		c.fill(solid(black), tile(92))
 		c.erase(placed(figure, 0.68, point{-3, 0})...)

@@ -44,6 +44,8 @@ func TestEachStateShows(t *testing.T) {
 			{Look{}, Look{KillReady: true}, 0.5},
 			{Look{}, Look{NeedsYou: true}, 0.03},
 			{Look{KillReady: true}, Look{KillReady: true, NeedsYou: true}, 0.03},
+			{Look{}, Look{Alarm: true}, 0.2},
+			{Look{KillReady: true}, Look{KillReady: true, Alarm: true}, 0.2},
 			{Look{}, Look{Paused: true}, 0.02},
 			{Look{}, Look{Problem: true}, 0.02},
 			{Look{Paused: true}, Look{Paused: true, Problem: true}, 0.02},

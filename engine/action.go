@@ -28,6 +28,9 @@ var handlers = map[report.Kind]handler{
 // Act carries out an action, judging its targets again first. The report's Outcome says what was really done. An error
 // may come with a report.
 func (e *Engine) Act(action report.Action, by string) (*report.Report, error) {
+	if handle, known := alarmHandlers[action.Kind]; known {
+		return handle(e, action.Alarm, by)
+	}
 	handle, known := handlers[action.Kind]
 	switch {
 	case !known:

@@ -44,6 +44,7 @@ type Engine struct {
 	roster   monitor.Roster
 	jobs     jobMemory
 	places   places
+	alarms   alarmMemory
 	// described is what DescribeAgents last found, by each agent's id.
 	described map[int]whereabouts
 }
@@ -52,6 +53,7 @@ type Engine struct {
 type scanner interface {
 	history.Scanner
 	monitor.System
+	gauges
 	// Use sets the catalogue by which programs are identified. It is called before anything else.
 	Use(*catalog.Catalog) error
 	Holder(*proc.Snapshot, proc.Descriptor) *proc.Process

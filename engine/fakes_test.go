@@ -39,6 +39,8 @@ type machine struct {
 	// beforeFreshScan changes what a cheap scan has just seen.
 	beforeFreshScan func()
 
+	fakeGauges
+
 	probe      selfcheck.Probe
 	selfChecks int
 
@@ -70,6 +72,7 @@ func (m *machine) engine() *Engine {
 			holds:    holdFiles(m.paths.Data),
 			fallback: fakeDocument[fallback]{m, "fallback"},
 			places:   fakeDocument[seenPlaces]{m, "places"},
+			alarms:   fakeDocument[alarmNotes]{m, "alarms"},
 			upgrade:  func() error { return nil },
 			hasRoom:  func() error { return nil },
 			refusals: fakeDocument[[]report.Refusal]{m, "refusals"},

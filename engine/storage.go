@@ -20,6 +20,7 @@ type storage struct {
 	fallback document[fallback]
 	roster   document[monitor.Roster]
 	places   document[seenPlaces]
+	alarms   document[alarmNotes]
 	refusals document[[]report.Refusal]
 	// upgrade moves what an earlier release stored elsewhere, and hasRoom fails if nothing could be written.
 	upgrade, hasRoom func() error
@@ -47,6 +48,7 @@ func storageIn(db *store.Store, folder string) storage {
 		fallback: dbDocument[fallback]{db, "last-settings"},
 		roster:   dbDocument[monitor.Roster]{db, "agents"},
 		places:   dbDocument[seenPlaces]{db, "places"},
+		alarms:   dbDocument[alarmNotes]{db, "alarms"},
 		refusals: dbDocument[[]report.Refusal]{db, store.Refusals},
 		upgrade:  func() error { return holdFiles(folder).upgrade(db) },
 		hasRoom:  func() error { return hasRoom(folder) },

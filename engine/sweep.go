@@ -50,6 +50,7 @@ func (e *Engine) Sweep(by string) (*report.Report, error) {
 		if j.due() {
 			err = e.stopCovered(j, by, needsRecord)
 		}
+		err = cmp.Or(err, e.sweepAlarms(j, stored))
 		if by == BySweep && len(j.Stopped) == 0 {
 			by = ""
 		}

@@ -26,6 +26,7 @@ func doCommand() *cobra.Command {
 			do.AddCommand(cmd)
 		}
 	}
+	do.AddCommand(removeOutputCommand())
 	return do
 }
 

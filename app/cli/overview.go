@@ -52,6 +52,7 @@ type part struct {
 func (p *page) overview(status statusJSON, found *report.Report, list *report.AgentList) {
 	p.appState(status, found.Snapshot.Now)
 	p.Prose(term.Dim, view.Headline(found))
+	p.alarms(found, 2)
 	if len(status.Problems) > 0 {
 		p.Prose(term.Red, "Problem: "+status.Problems[0])
 	}

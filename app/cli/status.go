@@ -45,6 +45,7 @@ type statusJSON struct {
 	Counts     verdict.Counts     `json:"counts"`
 	Automation verdict.Automation `json:"reap_automatically"`
 	Pause      report.Pause       `json:"pause"`
+	Alarms     []alarmJSON        `json:"alarms"`
 	Problems   []string           `json:"problems"`
 	Warnings   []string           `json:"warnings"` // about the settings
 	Rules      []ruleJSON         `json:"rules"`
@@ -62,7 +63,7 @@ func statusOf(e *engine.Engine, found *report.Report) statusJSON {
 	status := statusJSON{
 		Format: jsonFormat, Version: version.String(), Counts: found.Counts(), Automation: found.Settings.Automation,
 		Pause: found.Pause, Problems: []string{}, Warnings: []string{}, Rules: []ruleJSON{}, Sweeps: append([]report.PastSweep{}, found.Sweeps...),
-		Machine: readMachine(),
+		Machine: readMachine(), Alarms: alarmsOf(e, found),
 	}
 	for _, problem := range found.Problems.All() {
 		status.Problems = append(status.Problems, problem.Error())
@@ -107,6 +108,7 @@ func (p *page) appState(status statusJSON, now time.Time) {
 func (p *page) status(status statusJSON, found *report.Report, kept int) {
 	now := found.Snapshot.Now
 	p.appState(status, now)
+	p.alarms(found, len(status.Alarms))
 	for _, problem := range status.Problems {
 		p.Prose(term.Red, "Problem: "+problem)
 	}

@@ -73,6 +73,8 @@ type App struct {
 	sweepAt   time.Time
 	agents    map[proc.ID]context.CancelFunc
 	monitor   monitor
+	// stopPacing ends the readings of the machine's memory that follow the last look for alarms.
+	stopPacing context.CancelFunc
 }
 
 // New claims the user's one app. If another program holds the claim, the error is ErrRunning.

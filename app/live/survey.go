@@ -21,6 +21,7 @@ const (
 	rescan                         // trust no earlier reading of a process
 	exact                          // redraw the figures too
 	details                        // measure the jobs too
+	alarms                         // check for alarms too, at the usual priority
 )
 
 // survey is the outcome of a task.
@@ -41,6 +42,8 @@ type survey struct {
 	jobMenus *view.JobMenus
 	reaped   []report.Record
 	outcome  view.Outcome // of the request that it follows
+	// alarmed says that the report has its alarms.
+	alarmed bool
 }
 
 // surveyor runs tasks on one engine.
@@ -82,6 +85,7 @@ func (s *surveyor) survey(todo task) survey {
 	}
 	if todo&sweep != 0 && found.err == nil {
 		found.report, found.err = s.engine.Sweep(engine.BySweep)
+		found.alarmed = found.report != nil
 	}
 	// A sweep needs the store and its lock. A look does not, so the user still sees what is there.
 	if found.report == nil {
@@ -91,6 +95,7 @@ func (s *surveyor) survey(todo task) survey {
 		}
 	}
 	if s.monitors && found.report != nil {
+		s.findAlarms(&found, changed)
 		found.agents = s.engine.AgentsIn(found.report)
 		s.listJobs(&found, changed)
 		s.engine.DropInventory()

@@ -40,7 +40,7 @@ func (a *App) want(todo task) {
 	if a.detailed {
 		todo |= details
 	}
-	hurry := todo&(rescan|exact) != 0 || a.lastSweep.IsZero() || aboutToReap(a.state.Report)
+	hurry := todo&(rescan|exact|alarms) != 0 || len(a.state.Alarms) > 0 || a.lastSweep.IsZero() || aboutToReap(a.state.Report)
 	a.sweeps.add(func() {
 		var found survey
 		if hurry {
@@ -72,6 +72,9 @@ func (a *App) surveyed(found survey, first bool) {
 		a.state.AgentList = found.agents
 		a.state.Connections = *cmp.Or(found.connections, &a.state.Connections)
 		a.adoptJobs(found)
+		if found.alarmed {
+			a.followAlarms(found.report, found.task&sweep != 0)
+		}
 		a.adopt(found)
 		if r := a.state.Report; r != nil && found.report != nil && r.Problems.Settings == nil {
 			a.notices.add(func() { a.announcer.Consider(a.store, r, found.report.Stopped) })

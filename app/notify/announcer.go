@@ -48,11 +48,13 @@ type Announcer struct {
 	introduced             bool
 
 	tracker monitor.Tracker
+	// alarmed is the awake time at which each alarm's notice was posted.
+	alarmed map[string]time.Duration
 }
 
 // NewAnnouncer returns an announcer that posts through notifier.
 func NewAnnouncer(notifier Notifier) *Announcer {
-	return &Announcer{notifier: notifier, posted: map[string]view.Notice{}, questions: map[string][]proc.ID{}}
+	return &Announcer{notifier: notifier, posted: map[string]view.Notice{}, questions: map[string][]proc.ID{}, alarmed: map[string]time.Duration{}}
 }
 
 // Consider posts and withdraws what a report calls for. unasked is what a sweep has just reaped.
@@ -69,7 +71,7 @@ func (a *Announcer) Consider(s *store.Store, found *report.Report, unasked []rep
 	}
 	a.welcome(found)
 	a.ask(found)
-	a.summarize(found, unasked)
+	a.summarize(found, a.tellOfRunaways(unasked))
 }
 
 func (a *Announcer) welcome(found *report.Report) {

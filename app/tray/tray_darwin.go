@@ -17,6 +17,6 @@ func literal(label string) string { return label }
 func setTitle(title string) { systray.SetTitle(title) }
 
 func setIcon(icon view.Icon) {
-	image := assets.Tray(assets.Look{KillReady: icon.KillReady, NeedsYou: icon.NeedsYou, Paused: icon.Paused, Problem: icon.Problem, Template: true})
+	image := assets.Tray(assets.Look{KillReady: icon.KillReady, NeedsYou: icon.NeedsYou, Paused: icon.Paused, Problem: icon.Problem, Alarm: icon.Alarm, Template: true})
 	systray.SetTemplateIcon(image, image)
 }

@@ -41,5 +41,5 @@ func setTitle(title string) { systray.SetTitle(cmp.Or(title, view.AppName)) }
 func setIcon(icon view.Icon) {
 	// systray panics when it cannot announce an icon because the bus has gone. It has stored the icon by then.
 	defer func() { _ = recover() }()
-	systray.SetIcon(assets.Tray(assets.Look{KillReady: icon.KillReady, NeedsYou: icon.NeedsYou, Paused: icon.Paused, Problem: icon.Problem}))
+	systray.SetIcon(assets.Tray(assets.Look{KillReady: icon.KillReady, NeedsYou: icon.NeedsYou, Paused: icon.Paused, Problem: icon.Problem, Alarm: icon.Alarm}))
 }

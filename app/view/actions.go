@@ -81,6 +81,9 @@ var Actions = []Action{
 		whyNot: unlessInReapAll, done: reaped,
 	},
 	{Kind: report.StopAgent, Question: "Stop %s, and all that it started?", Doing: "Stopping %s…", done: reaped},
+	{Kind: report.StopAlarmed, Label: "Stop This Job", done: stoppedJobs},
+	{Kind: report.Silence, Label: "Keep", done: silenced},
+	{Kind: report.RemoveOutput, Label: "Remove", Help: "Delete the large task output that ended runs have left", done: removedOutput},
 	{Kind: report.StopAll, Label: "Stop All Agents…", done: reaped},
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"agentreaper/engine/alarm"
 	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
@@ -25,6 +26,8 @@ type State struct {
 	JobMenus  JobMenus
 	// Jobs is the latest report whose Jobs and Ports were listed. It and Reaped are nil unless details are shown.
 	Jobs *report.Report
+	// Alarms are those of the latest look that checked for them.
+	Alarms []alarm.Alarm
 	// Reaped are the latest records, newest first.
 	Reaped      []report.Record
 	Connections Connections
@@ -52,7 +55,7 @@ func (s State) outcome() string {
 }
 
 // Icon is what the icon says.
-type Icon struct{ KillReady, NeedsYou, Paused, Problem bool }
+type Icon struct{ KillReady, NeedsYou, Paused, Problem, Alarm bool }
 
 // Menu is the icon, the text beside it and the menu under it.
 type Menu struct {
@@ -69,6 +72,9 @@ func (m Menu) Alike(other Menu) bool {
 // MenuOf is the menu for a state.
 func MenuOf(s State) Menu {
 	menu := Menu{Icon: Icon{Problem: s.Problem != nil || s.Failure != nil}, Tooltip: AppName + ": " + s.status()}
+	if len(s.Alarms) > 0 {
+		menu.Icon.Alarm, menu.Tooltip = true, AppName+": "+s.Alarms[0].Title
+	}
 	var findings, week, pause []Item
 	if s.Report != nil {
 		counts := s.Report.Counts()
@@ -83,7 +89,7 @@ func MenuOf(s State) Menu {
 		findings, week, pause = s.findingItems(), []Item{s.agentsItem(), s.portsItem(), s.reapedItem(), weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
 	}
 	// The groups are always the same four, since a divider cannot come or go without a redraw of the whole menu.
-	menu.Items = divided(s.topItems(), slices.Concat(s.troubleItems(), findings, paragraph("", s.outcome(), false)), week,
+	menu.Items = divided(s.topItems(), slices.Concat(s.alarmItems(), s.troubleItems(), findings, paragraph("", s.outcome(), false)), week,
 		append(pause, s.settingsItem(), Item{Label: "Quit", Request: Quit{}}))
 	return menu
 }

@@ -31,6 +31,7 @@ func (s State) settingsItem() Item {
 			automation("Proven Leaks", verdict.ReapProven),
 			automation("Suspected Leaks Too", verdict.ReapAll),
 		}},
+		switchItem("Stop Runaway Commands", settings.StopRunaways, chosen.StopRunaways),
 		{Label: "Notifications", Items: divided(s.refusalItems(), []Item{
 			switchItem("Ask for Approval", settings.NotifyApprovals, chosen.NotifyApprovals),
 			switchItem("Say What Was Reaped", settings.NotifyReaped, chosen.NotifyReaped),

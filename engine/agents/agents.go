@@ -44,6 +44,10 @@ type Agent struct {
 	ToolCommand func(script, lastArgument string) (command string, ok bool)
 	// RunOfOutput returns the session that a file holds the output of a command for, or "".
 	RunOfOutput func(path string) string
+	// TaskOutput is the pattern of those files, below a temporary folder. UID stands for the user's number, and the first
+	// star for the ProjectName of the folder that it works in.
+	TaskOutput  string
+	ProjectName func(folder string) string
 
 	// Folder holds its records, below the home folder, unless the variable FolderVariable names another.
 	Folder, FolderVariable string

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"agentreaper/engine/words"
 )
@@ -56,6 +57,8 @@ claude --claude-in-chrome-mcp
 	CommandsLeadSessions: true,
 	ToolCommand:          claudeCommand,
 	RunOfOutput:          claudeRunOfOutput,
+	TaskOutput:           "claude-UID/*/*/tasks/*.output",
+	ProjectName:          claudeProjectName,
 	Folder:               ".claude",
 	FolderVariable:       "CLAUDE_CONFIG_DIR",
 	ReadRecord:           claudeRecord,
@@ -91,6 +94,16 @@ func claudeRunOfOutput(file string) string {
 		return parts[n-3]
 	}
 	return ""
+}
+
+// claudeProjectName has a dash for all but letters and digits.
+func claudeProjectName(folder string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '-'
+		}
+		return r
+	}, folder)
 }
 
 // claudeSession is what is used of sessions/PID.json.

@@ -37,6 +37,9 @@ func keys(s *settings.Settings, r *verdict.Rule) []key {
 			help: `"stack" or "core" saves that dump before each stop`},
 		{name: "shield", value: onOff(&s.Shield), help: "refuse a connected agent's command that would kill others' processes"},
 
+		{heading: "Alarms", name: "runaway_memory", value: memoryLimit(&s.RunawayMemory), help: `for an agent's job that grows past this share, or a size such as "6G"`},
+		{name: string(settings.StopRunaways), value: onOff(&s.StopRunaways), help: "stop such a job unasked, if it is one of an agent's commands"},
+
 		{heading: "The menu bar", name: string(settings.IconOnly), value: onOff(&s.IconOnly)},
 		{name: string(settings.NotifyApprovals), value: onOff(&s.NotifyApprovals), help: "when something waits for your approval"},
 		{name: string(settings.NotifyReaped), value: onOff(&s.NotifyReaped), help: "when something was reaped"},

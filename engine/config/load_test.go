@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
 
+	"agentreaper/engine/alarm"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
@@ -75,6 +76,8 @@ notify_reaped = false
 notify_agents = false
 idle_cpu_percent = 0.5
 idle_scans = 9
+runaway_memory = "6G"
+stop_runaways = true
 old_after = "3h"
 heavy_memory_mb = 4_000
 high_cpu_percent = 150
@@ -114,6 +117,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 			Whitelist: []verdict.Exemption{{Pattern: regexp.MustCompile("go"), Until: time.Date(2099, 1, 2, 3, 4, 5, 0, time.UTC)}},
 		},
 		Interval: time.Minute, TermGrace: 500 * time.Millisecond, Forensics: settings.StackDump, IconOnly: true, IdleCPUPercent: 0.5, IdleScans: 9,
+		RunawayMemory: alarm.Limit{Bytes: 6 << 30}, StopRunaways: true,
 		Programs: []catalog.Addition{
 			{Kind: catalog.Agent, Name: "robo", Program: "robo-cli"},
 			{Kind: catalog.LanguageServer, Pattern: "tools --serve"},

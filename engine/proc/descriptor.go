@@ -39,6 +39,8 @@ type Descriptor struct {
 	Kind   FileKind
 	Link   Link
 	Writes bool
+	// Master says that it is the side of a pseudo-terminal that a terminal program holds. Its kind is Other.
+	Master bool
 
 	// Path is a regular file's or named pipe's path, or a Unix socket's own address. A connection that was accepted
 	// has its listener's address.

@@ -61,6 +61,7 @@ type Process struct {
 	Name    string // the kernel's short name for it
 	TTY     Device // its controlling terminal
 	Started time.Time
+	Threads int // counted only on Linux
 	Stopped bool
 	Exiting bool // it has begun to end, and its details are going
 	Zombie  bool

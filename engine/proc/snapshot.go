@@ -22,6 +22,8 @@ type Snapshot struct {
 
 	// Processes are the living ones, oldest first.
 	Processes []*Process
+	// Zombies counts the user's processes that have ended and have not been collected, by the PID of their parent.
+	Zombies map[int]int
 	// DepartedFor is how long a TCP client stays visible after it has left.
 	DepartedFor time.Duration
 
@@ -37,7 +39,12 @@ type Need struct {
 
 // NewSnapshot indexes a process table. Zombies are left out: they own nothing, and cannot be stopped.
 func NewSnapshot(at Moment, uid, self int, table []*Process) *Snapshot {
-	s := &Snapshot{Moment: at, UID: uid, Self: self}
+	s := &Snapshot{Moment: at, UID: uid, Self: self, Zombies: map[int]int{}}
+	for _, p := range table {
+		if p.Zombie && s.Owns(p) {
+			s.Zombies[p.Parent]++
+		}
+	}
 	s.Processes = slices.DeleteFunc(slices.Clone(table), func(p *Process) bool { return p.Zombie })
 	slices.SortFunc(s.Processes, func(a, b *Process) int { return a.Compare(b.ID) })
 	s.byPID = make(map[int]*Process, len(table))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"agentreaper/engine/alarm"
 	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/settings"
@@ -24,17 +25,23 @@ const (
 	StopJob    Kind = "stop"
 	StopAgent  Kind = "stop-agent"
 	StopAll    Kind = "stop-all"
+
+	// These are about an alarm, and have no targets.
+	StopAlarmed  Kind = "stop-alarmed"
+	Silence      Kind = "silence"
+	RemoveOutput Kind = "remove-output"
 )
 
 // Stops reports whether the action signals processes.
 func (k Kind) Stops() bool {
-	return k == ReapAll || k == Reap || k == StopJob || k == StopAgent || k == StopAll
+	return k == ReapAll || k == Reap || k == StopJob || k == StopAgent || k == StopAll || k == StopAlarmed
 }
 
 // Action is a person's choice. Targets are all the processes that they were shown, and the action reaches no other.
 type Action struct {
 	Kind    Kind
 	Targets []proc.ID
+	Alarm   alarm.Key
 }
 
 // ErrEnded means that all that an action was meant for has ended by itself.
@@ -48,6 +55,9 @@ type Outcome struct {
 	Whitelisted, RuleAdded []verdict.Finding
 	// Left were meant to end and still run, each for its Reason. Spared is what a stop of agents leaves on purpose.
 	Left, Spared []verdict.Finding
+
+	// Removed is the bytes of task output that were deleted.
+	Removed uint64
 
 	// Unrecorded is why a stop that went ahead is missing from the history.
 	Unrecorded error

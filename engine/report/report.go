@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"agentreaper/engine/alarm"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
@@ -29,6 +30,8 @@ type Report struct {
 	// Jobs and Ports are nil until the engine has been asked to list them.
 	Jobs  []*job.Job
 	Ports []job.Port
+	// Alarms are filled in by a sweep, and otherwise when the engine is asked for them.
+	Alarms alarm.Status
 	// Kept are the processes that the user has spared until they exit.
 	Kept []proc.ID
 

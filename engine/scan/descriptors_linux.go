@@ -110,6 +110,7 @@ func describePipe(folder int, name string, inode uint64, file *proc.Descriptor) 
 // describeDevice picks out terminals, by the numbers in the kernel's devices.txt.
 func describeDevice(major, minor uint32, deleted bool, file *proc.Descriptor) {
 	const consoles, aliases, firstPty, lastPty = 4, 5, 136, 143
+	file.Master = major == aliases && minor == 2
 	switch {
 	case major == aliases && minor == 0: // /dev/tty
 	case major == consoles, major == aliases && minor == 1, major >= firstPty && major <= lastPty:

@@ -21,6 +21,8 @@ var ErrGone = errors.New("the process has ended")
 //
 // A method that fills in a detail returns an error rather than a guess. It may be called for several processes at once.
 type source interface {
+	gauges
+
 	// table returns a new row for every process, with no detail that the caller has not been told of in Known. Unless
 	// fresh is set, a row may repeat an earlier reading of a process that shows no sign of change.
 	table(fresh bool) ([]*proc.Process, error)

@@ -227,7 +227,7 @@ func (r *row) fill(p *proc.Process, boot time.Time) {
 	p.ID = proc.ID{PID: r.pid, Start: r.start}
 	p.Parent, p.Group, p.Session, p.UID = r.parent, r.group, r.session, r.uid
 	p.Name, p.TTY, p.Foreground = r.name, r.tty, r.foreground
-	p.Exiting = r.exiting
+	p.Exiting, p.Threads = r.exiting, int(r.threads)
 	p.Started = boot.Add(time.Duration(r.start) * tick)
 	p.Stopped, p.Zombie, p.System = r.state == 'T' || r.state == 't', r.zombie(), r.kernel
 }

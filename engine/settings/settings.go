@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"agentreaper/engine/alarm"
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/verdict"
 )
@@ -31,6 +32,9 @@ type Settings struct {
 	// Shield lets connected agents' hooks refuse a command that would signal others' processes.
 	Shield bool
 
+	RunawayMemory alarm.Limit
+	StopRunaways  bool
+
 	IconOnly        bool
 	NotifyApprovals bool
 	NotifyReaped    bool
@@ -55,6 +59,7 @@ func Defaults() Settings {
 		TermGrace:       3 * time.Second,
 		Shield:          true,
 		Forensics:       NoDump,
+		RunawayMemory:   alarm.Limit{Percent: 25},
 		NotifyApprovals: true,
 		NotifyReaped:    true,
 		NotifyAgents:    true,
@@ -73,6 +78,7 @@ const (
 	NotifyReaped    Switch = "notify_reaped"
 	NotifyAgents    Switch = "notify_agents"
 	NotifySound     Switch = "notify_sound"
+	StopRunaways    Switch = "stop_runaways"
 )
 
 // Problem is a fault in a file.

@@ -27,6 +27,8 @@ type Origin struct {
 	// Owner is the living agent that it belongs to. Presumed says that this is only an older agent of the right type.
 	Owner    *proc.Process
 	Presumed bool
+	// InDoubt says that a person may have typed it, in a terminal that the agent started.
+	InDoubt bool
 	// Ended says that its agent is sure to have ended.
 	Ended bool
 	// Server and Hook say that the agent started it as a server, or from a hook.
@@ -103,7 +105,7 @@ func (q *Inquiry) Origin(top *proc.Process) Origin {
 	o := &t.origin
 	found := Origin{Detached: t.detached, Suspect: t.suspect, Agent: o.agent, Ended: o.hasEnded(), Server: o.server, Hook: o.hook}
 	if o.agent != "" {
-		found.Owner, found.Presumed = o.owner, o.presumed
+		found.Owner, found.Presumed, found.InDoubt = o.owner, o.presumed, o.mayBeTyped
 	}
 	if i := slices.IndexFunc(o.marks, func(m agents.Mark) bool { return m.Agent == o.agent }); i >= 0 {
 		found.Run = o.marks[i].Run

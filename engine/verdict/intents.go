@@ -28,6 +28,8 @@ const (
 	TearDown
 	// StopAgents stops the agents that are the Targets, or else all of the Types, and all that they started.
 	StopAgents
+	// StopRunaway stops Targets, the members of a job that is taking all the memory.
+	StopRunaway
 )
 
 // Intent is a purpose and what it applies to.
@@ -80,6 +82,7 @@ var intents = map[Purpose]terms{
 	DrainCleared: {disowns: (*judge).isJobOfClearedRun, offers: wasDisowned},
 	TearDown:     {picks: targets("Its guard stopped it."), targetsOnly: true, waives: append(whoNeedsIt, Whitelisted), insists: onTheCommand},
 	StopAgents:   {picks: (*judge).pickAgents, waives: whoNeedsIt, insists: onSupervisors},
+	StopRunaway:  {picks: targets("It ran away with memory."), targetsOnly: true, waives: whoNeedsIt},
 }
 
 func isAutomatic(_ Intent, _ *tree, f *Finding) bool { return f.Automatic }

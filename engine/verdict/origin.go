@@ -27,11 +27,12 @@ type origin struct {
 
 	witness string // of the guard that started it
 
-	owner     *proc.Process
-	presumed  bool // the owner is only an older agent of the right type
-	takenOver bool
-	mayLive   bool   // no owner is known, but an agent or a person may still want it
-	doubt     string // why it cannot be told whether an owner lives
+	owner      *proc.Process
+	presumed   bool // the owner is only an older agent of the right type
+	takenOver  bool
+	mayLive    bool   // no owner is known, but an agent or a person may still want it
+	doubt      string // why it cannot be told whether an owner lives
+	mayBeTyped bool   // its marker may have come through a terminal that a person types in
 }
 
 func (o *origin) known() bool { return o.agent != "" || o.witness != "" }
@@ -61,7 +62,8 @@ func (j *judge) claims(t *tree) origin {
 	isSure := root.Program.ToolShellOf != "" || o.lineage.Agent != ""
 	believe := func(sender int, carries func(map[string]string) bool) bool {
 		passage := j.passageOf(t, env, sender, carries)
-		o.mayLive = o.mayLive || passage == perhapsTyped && !isSure
+		o.mayBeTyped = o.mayBeTyped || passage == perhapsTyped && !isSure
+		o.mayLive = o.mayBeTyped
 		return passage != typed
 	}
 	o.marks = slices.DeleteFunc(j.Catalog.Marks(env), func(m agents.Mark) bool {

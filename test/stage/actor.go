@@ -42,6 +42,7 @@ const (
 	Spin   = script.Spin   // uses all the CPU that nothing else wants
 	Churn  = script.Churn  // uses about a fifth of a core, which unlike Spin it gets on a loaded machine too
 	Write  = script.Write  // keeps writing to stdout
+	Grow   = script.Grow   // takes 20 MB more each second, up to 800 MB
 	Fork   = script.Fork   // keeps starting idle copies of itself, of which ten live at a time
 	Wrap   = script.Wrap   // ends when its children have, as npm and `sh -c` do
 	Follow = script.Follow // ends when its parent has, as a browser's helpers do

@@ -157,5 +157,5 @@ func decodeDevice(path string, number uint32) proc.Descriptor {
 	case path == "/dev/console", strings.HasPrefix(path, "/dev/tty"), strings.HasPrefix(path, "/dev/cu."):
 		return proc.Descriptor{Kind: proc.Terminal, Link: proc.Connected, Device: terminalDevice(number)}
 	}
-	return proc.Descriptor{Kind: proc.Other}
+	return proc.Descriptor{Kind: proc.Other, Master: path == "/dev/ptmx"}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,7 @@ const lifetime = time.Hour
 var (
 	held    []io.Closer
 	ballast []byte
+	growth  [][]byte
 )
 
 func enrol(world string) (*proc.Process, error) {
@@ -103,6 +105,11 @@ func act(s script.Script, parent int) error {
 				runtime.Gosched()
 			}
 			time.Sleep(20 * time.Millisecond)
+		}
+	case script.Grow:
+		for range 400 {
+			growth = append(growth, bytes.Repeat([]byte{1}, 2<<20))
+			time.Sleep(100 * time.Millisecond)
 		}
 	case script.Write:
 		for step := 1; ; step++ {

@@ -51,6 +51,7 @@ const (
 	Leave
 	Real
 	Cheap
+	Grow
 )
 
 // AnyPort is the address of a TCP listener on loopback whose port the system chooses.

@@ -126,10 +126,18 @@ func (p *Process) startup(into record) int {
 	return 4 + copy(into[4:], data[max(0, len(data)-len(into)+4):])
 }
 
-// SysctlByName answers net.inet.tcp.pcblist_n.
+// SysctlByName answers net.inet.tcp.pcblist_n, and the Numbers.
 func (m *Mac) SysctlByName(name string, into []byte) (int, error) {
 	if _, err := m.enter(name, 1, false); err != nil {
 		return 0, err
+	}
+	if number, known := m.Numbers[name]; known {
+		r := make(record, 8)
+		r.put64(0, number)
+		if number>>32 == 0 {
+			r = r[:4]
+		}
+		return answer(into, r)
 	}
 	if name != "net.inet.tcp.pcblist_n" {
 		return 0, syscall.ENOENT

@@ -33,6 +33,8 @@ type Mac struct {
 	InSandbox bool
 	// Departed are the TCP connections in TIME_WAIT: the local end, then the remote one.
 	Departed [][2]netip.AddrPort
+	// Numbers are the values of sysctls, by name.
+	Numbers map[string]int
 	// Windows are what the window server lists.
 	Windows []xnu.Window
 	// Intercept, if set, runs before each call, and fails it by returning an error.
