@@ -89,7 +89,8 @@ func TestTheMacArchive(t *testing.T) {
 		contents+"MacOS/agent-reaper 0o755 0 ", contents+"MacOS/reap 0o755 0 ", contents+"Resources/AppIcon.icns 0o644 0 ",
 		contents+"_CodeSignature/CodeResources 0o644 0 ", "./reap 0o755 0 Agent Reaper.app/Contents/MacOS/reap",
 		"CFBundleExecutable='agent-reaper'", "CFBundleIconFile='AppIcon'", "CFBundleIdentifier='com.example.reaper'",
-		"CFBundleShortVersionString='1.2.0'", "LSUIElement=True", "NSAppleEventsUsageDescription=", "LSMinimumSystemVersion='13.0'",
+		"CFBundleShortVersionString='1.2.0'", "LSUIElement=True", "LSMinimumSystemVersion='13.0'",
+		"NSAppleEventsUsageDescription='Agent Reaper selects the tab that an agent runs in, when you go to that agent.'",
 		"ic11 PNG 32 32", "ic12 PNG 64 64", "ic07 PNG 128 128", "ic13 PNG 256 256", "ic14 PNG 512 512", "ic10 PNG 1024 1024")
 }
 

@@ -78,7 +78,7 @@ func TestWhyExplainsAnyProcess(t *testing.T) {
 	w := parallelWorld(t, "")
 	alone, typed := stage.Daemon("music"), stage.Program("make all")
 	w.Start(alone, stage.Terminal(typed))
-	wantText(t, w.Reap("why", pidOf(alone)), "protected", "nothing to do with an agent")
+	wantText(t, w.Reap("why", pidOf(alone)), "protected", "No agent started it")
 	wantText(t, w.Reap("why", pidOf(typed)), "protected", "live terminal")
 	wantText(t, w.Reap("why", "1"), "  protected\n")
 	wantExit(t, w.Run("reap", "why", "2147483000"), 1, "no process has PID")
