@@ -10,6 +10,7 @@ import (
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/config"
 	"agentreaper/engine/mask"
+	"agentreaper/engine/patterns"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
@@ -104,7 +105,10 @@ func (e *Engine) fallBack(cause error) (s userSettings, err error) {
 	for _, entry := range s.fallback.Whitelist {
 		exemption := verdict.Exemption{Project: entry.Project, Worktrees: entry.Worktrees}
 		if entry.Pattern != "" {
-			exemption.Pattern, _ = regexp.Compile(entry.Pattern) // it compiled before it was stored
+			// It compiled before it was stored. If it has been damaged since, the entry covers more.
+			if pattern, err := patterns.Compile(entry.Pattern); err == nil {
+				exemption.Pattern = pattern
+			}
 		}
 		if entry.Until != 0 {
 			exemption.Until = time.Unix(entry.Until, 0)

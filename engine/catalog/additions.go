@@ -3,14 +3,15 @@ package catalog
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"agentreaper/engine/patterns"
 )
 
 type addition struct {
 	Addition
-	pattern *regexp.Regexp
+	pattern *patterns.Pattern
 }
 
 func compile(given Addition) (addition, error) {
@@ -33,7 +34,7 @@ func compile(given Addition) (addition, error) {
 		return added, errors.New("an agent needs a name")
 	}
 	var err error
-	if added.pattern, err = regexp.Compile(added.Pattern); err != nil {
+	if added.pattern, err = patterns.Compile(added.Pattern); err != nil {
 		return added, fmt.Errorf("its pattern is not a regular expression: %w", err)
 	}
 	if added.pattern.MatchString("") {

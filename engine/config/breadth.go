@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"agentreaper/engine/patterns"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/settings"
 )
@@ -24,7 +24,7 @@ func CheckEntry(home string, entry settings.Entry) error {
 	if entry.Pattern == "" {
 		return errors.New("that folder holds all your projects, so nearly nothing would be reaped: name one project, or run `reap pause`")
 	}
-	pattern, err := regexp.Compile(entry.Pattern)
+	pattern, err := patterns.Compile(entry.Pattern)
 	if err != nil {
 		return nil //nolint:nilerr // storing it fails with a better message, which does not quote it
 	}
@@ -47,7 +47,7 @@ const runners = "node,nodejs,bun,deno,tsx,ts-node,python,python3,Python,pypy,rub
 	"docker run,podman run"
 
 // runnerCoveredBy returns an interpreter, shell or launcher that the pattern matches whatever it runs, or "".
-func runnerCoveredBy(pattern *regexp.Regexp) string {
+func runnerCoveredBy(pattern *patterns.Pattern) string {
 	const anyScript = " \x01" // no pattern names this, except by a wildcard
 	// A pattern may give the runner's own folder or version, which no list can hold.
 	literal := strings.NewReplacer(`\b`, "", `\`, "", "^", "", "$", "").Replace(settings.SubjectOf(pattern.String()))
@@ -67,7 +67,7 @@ func runnerCoveredBy(pattern *regexp.Regexp) string {
 }
 
 // matchesNearlyAll reports whether a pattern is too broad to name a program.
-func matchesNearlyAll(pattern *regexp.Regexp) bool {
+func matchesNearlyAll(pattern *patterns.Pattern) bool {
 	matches, lines := 0, ordinaryCommands
 	for _, line := range lines {
 		if pattern.MatchString(line) {

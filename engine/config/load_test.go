@@ -16,6 +16,7 @@ import (
 
 	"agentreaper/engine/alarm"
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/patterns"
 	"agentreaper/engine/settings"
 	"agentreaper/engine/verdict"
 )
@@ -107,14 +108,19 @@ program = "buildd"
 `
 
 func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
+	compiled := func(source string) *patterns.Pattern {
+		pattern, err := patterns.Compile(source)
+		must(t, err)
+		return pattern
+	}
 	want := settings.Settings{
 		Policy: verdict.Policy{
 			Quarantine: day, QuarantineSevered: time.Second, Automation: verdict.ReapNothing, SurplusKeep: 7,
 			Rules: []verdict.Rule{{
-				Tier: verdict.OldProcess, Pattern: regexp.MustCompile(`indexer\b`), Project: "/nowhere/shop",
+				Tier: verdict.OldProcess, Pattern: compiled(`indexer\b`), Project: "/nowhere/shop",
 				OldAfter: 8 * time.Hour, HeavyMemory: 4000 << 20, CPUPercent: 150, CPUSample: 90 * time.Second, Keep: 2,
 			}},
-			Whitelist: []verdict.Exemption{{Pattern: regexp.MustCompile("go"), Until: time.Date(2099, 1, 2, 3, 4, 5, 0, time.UTC)}},
+			Whitelist: []verdict.Exemption{{Pattern: compiled("go"), Until: time.Date(2099, 1, 2, 3, 4, 5, 0, time.UTC)}},
 		},
 		Interval: time.Minute, TermGrace: 500 * time.Millisecond, Forensics: settings.StackDump, IconOnly: true, IdleCPUPercent: 0.5, IdleScans: 9,
 		RunawayMemory: alarm.Limit{Bytes: 6 << 30}, StopRunaways: true,

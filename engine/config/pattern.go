@@ -9,13 +9,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"agentreaper/engine/patterns"
 	"agentreaper/engine/settings"
 )
 
 const minRulePattern = 4
 
 // pattern compiles any pattern that was probably meant as it reads. No message quotes it, as it may hold a secret.
-func (f field) pattern() (*regexp.Regexp, error) {
+func (f field) pattern() (*patterns.Pattern, error) {
 	switch {
 	case !f.quoted:
 		return nil, errors.New("put it in quotes")
@@ -31,6 +32,8 @@ func (f field) pattern() (*regexp.Regexp, error) {
 		return nil, errors.New("it starts or ends with a space: remove it, or write [ ] if it must match one")
 	case strings.HasPrefix(f.value, "~/"):
 		return nil, errors.New("command lines hold no ~: start the pattern after it, or write the folder in full")
+	case patterns.WordsOf(f.value) != "": // the menu may have written hundreds, and none needs parsing
+		return patterns.Compile(f.value)
 	}
 	parsed, err := syntax.Parse(f.value, syntax.Perl)
 	if failed, ok := errors.AsType[*syntax.Error](err); ok {
@@ -42,7 +45,7 @@ func (f field) pattern() (*regexp.Regexp, error) {
 	if err == nil && expandedLength(parsed) > 2*settings.MaxPattern {
 		return nil, errors.New("its counted repeats, such as {1000}, make it too large")
 	}
-	return regexp.Compile(f.value)
+	return patterns.Compile(f.value)
 }
 
 // dashOrLiteral finds each dash in a pattern, and the escapes and [sets] inside which a dash is left alone.
@@ -50,12 +53,12 @@ var dashOrLiteral = regexp.MustCompile(`\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|\[:\w
 
 // protectingPattern compiles a pattern that only protects, and so is read generously: a typographic dash also matches the
 // one or two hyphens that were probably typed.
-func (f field) protectingPattern() (*regexp.Regexp, error) {
+func (f field) protectingPattern() (*patterns.Pattern, error) {
 	compiled, err := f.pattern()
 	if err != nil || !strings.ContainsAny(f.value, dashes) {
 		return compiled, err
 	}
-	return regexp.Compile(dashOrLiteral.ReplaceAllStringFunc(f.value, func(found string) string {
+	return patterns.Compile(dashOrLiteral.ReplaceAllStringFunc(f.value, func(found string) string {
 		if strings.Contains(dashes, found) {
 			return "(?:" + found + "|--?)"
 		}
@@ -76,7 +79,7 @@ func expandedLength(parsed *syntax.Regexp) int {
 }
 
 // narrowPattern compiles a pattern that can lead to a kill.
-func (f field) narrowPattern() (*regexp.Regexp, error) {
+func (f field) narrowPattern() (*patterns.Pattern, error) {
 	compiled, err := f.pattern()
 	if err != nil {
 		return nil, err

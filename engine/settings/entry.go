@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"agentreaper/engine/patterns"
 	"agentreaper/engine/proc"
 )
 
@@ -55,7 +56,7 @@ func PatternFor(subject string) string {
 			fmt.Fprintf(&literal, `\x{%x}`, r)
 		}
 	}
-	return wordStart + literal.String() + wordEnd
+	return patterns.WordStart + literal.String() + patterns.WordEnd
 }
 
 // WouldCover reports whether an entry that was made for these processes can be stored, and would then match them.
@@ -67,11 +68,9 @@ func (e Entry) WouldCover(members []*proc.Process) bool {
 	return err == nil && slices.ContainsFunc(members, func(p *proc.Process) bool { return pattern.MatchString(p.UnmaskedLine()) })
 }
 
-const wordStart, wordEnd = `(^|[\s/"'])`, `($|[\s/"'])`
-
 // SubjectOf returns the subject of a pattern that PatternFor made, and any other pattern as it is.
 func SubjectOf(pattern string) string {
-	inner, err := syntax.Parse(strings.TrimSuffix(strings.TrimPrefix(pattern, wordStart), wordEnd), syntax.Perl)
+	inner, err := syntax.Parse(strings.TrimSuffix(strings.TrimPrefix(pattern, patterns.WordStart), patterns.WordEnd), syntax.Perl)
 	if err != nil || inner.Op != syntax.OpLiteral || PatternFor(string(inner.Rune)) != pattern {
 		return pattern
 	}

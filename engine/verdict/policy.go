@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"regexp"
 	"time"
 
 	"agentreaper/engine/proc"
@@ -30,10 +29,16 @@ const (
 	Dedupe      Tier = "dedupe"
 )
 
+// Pattern is a regular expression for command lines.
+type Pattern interface {
+	MatchString(line string) bool
+	String() string
+}
+
 // Rule is one of the user's rules, with its thresholds filled in.
 type Rule struct {
 	Tier    Tier
-	Pattern *regexp.Regexp
+	Pattern Pattern
 	Project string // if set, only trees that work under this folder
 	// Worktrees widens Project to the same folder in every worktree of its repository.
 	Worktrees bool
@@ -47,7 +52,7 @@ type Rule struct {
 
 // Exemption is one entry of the whitelist. A tree is exempt if it meets every part that is set.
 type Exemption struct {
-	Pattern *regexp.Regexp
+	Pattern Pattern
 	Project string
 	// Worktrees widens Project to the same folder in every worktree of its repository.
 	Worktrees bool

@@ -22,7 +22,7 @@ const module, root = "agentreaper/", "../.."
 var (
 	core = []string{
 		"engine/proc", "engine/catalog", "engine/mask", "engine/words", "engine/verdict", "engine/agents", "engine/monitor",
-		"engine/typed", "engine/job", "engine/alarm", "engine/report", "engine/settings", "engine/shield",
+		"engine/typed", "engine/job", "engine/alarm", "engine/report", "engine/settings", "engine/shield", "engine/patterns",
 	}
 	// pure is the core, and the package that words its findings.
 	pure    = append([]string{"app/view"}, core...)
