@@ -19,12 +19,11 @@ func (t *tree) memory() (total uint64) {
 	return total
 }
 
-// name is what the user calls a tree. A shell's loop is not named after whichever step it is in at the moment, nor
-// is a process that is no finding named after its child.
+// name is what the user calls a tree. A shell's loop is not named after whichever step it is in at the moment.
 func (t *tree) name() string {
 	root := t.root().Program
 	keyword, _, _ := strings.Cut(strings.TrimLeft(root.Name, "( "), " ")
-	if t.onlyExplained || root.Shell && (keyword == "while" || keyword == "until" || keyword == "for") {
+	if root.Shell && (keyword == "while" || keyword == "until" || keyword == "for") {
 		return nameOf(t.root())
 	}
 	return nameOf(t.main())

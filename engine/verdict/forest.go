@@ -18,7 +18,7 @@ func (j *judge) survey() {
 		if !j.Snapshot.Owns(p) {
 			continue
 		}
-		if !p.Knows(proc.Command) && (len(j.Policy.Rules) > 0 || j.Catalog.Notable(p.Name)) {
+		if !p.Knows(proc.Command) && j.Catalog.Notable(p.Name) {
 			j.need(proc.Command, p)
 		}
 		if parent := j.Snapshot.ParentOf(p); parent != nil && parent.PID != 1 && !j.Snapshot.Owns(parent) && j.Catalog.Notable(parent.Name) {
@@ -165,7 +165,7 @@ func (j *judge) heirs(t *tree) []*proc.Process {
 
 // joinPipelines makes one tree of the detached members of a pipeline. They share a process group and pipes on stdio.
 func (j *judge) joinPipelines(suspects []*tree) []*tree {
-	groups := map[int][]*tree{}
+	groups := make(map[int][]*tree, len(suspects))
 	for _, t := range suspects {
 		groups[t.root().Group] = nil
 	}

@@ -72,6 +72,9 @@ func (j *judge) passageThrough(pid int, t *tree, env map[string]string, sender i
 
 // hostNamedIn returns the PID of the multiplexer or terminal that variables name, or 0.
 func hostNamedIn(env map[string]string) (pid int) {
+	if env["TMUX"] == "" && env["STY"] == "" {
+		return 0
+	}
 	if fields := strings.Split(env["TMUX"], ","); len(fields) >= 3 {
 		pid, _ = strconv.Atoi(fields[len(fields)-2])
 	}

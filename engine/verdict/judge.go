@@ -36,8 +36,6 @@ type Case struct {
 	Kept []proc.ID
 	// Projects narrow the ruling to trees that work under every one of these folders.
 	Projects []string
-	// Explain asks for a finding about this process, whatever it is, with all the evidence.
-	Explain proc.ID
 	// Only, if it is set, returns the processes that the question is about. Detached trees that hold none of them may then
 	// be missing from the findings, so it is only for looking.
 	Only func() []*proc.Process
@@ -50,8 +48,7 @@ type Ruling struct {
 	// Stop are the trees that the intent covers.
 	Stop []Finding
 	// Spared are the processes that the intent reaches and leaves running, each with all below it.
-	Spared    []Finding
-	Explained *Finding
+	Spared []Finding
 	// Memory is what the next sweep should be given, if this one counts as a sweep.
 	Memory Memory
 	// Inquiry answers further questions about the same snapshot. It is nil if the intent looks only at its targets.
@@ -98,7 +95,7 @@ func Judge(c Case) Ruling {
 		j.clientless()
 	} else {
 		j.survey()
-		j.matchRules()
+		j.prepareRules()
 		j.traceLineage()
 		suspects := j.joinPipelines(j.askedAbout(j.suspects()))
 		j.traceOrigins(suspects)
@@ -123,7 +120,7 @@ func (j *judge) weigh(trees []*tree) {
 		j.measure(t)
 		t.now.Disowned = t.was.Disowned || j.terms.disowns != nil && j.terms.disowns(j, t)
 		t.firstPass = true
-		if protection, _ := j.protectionOf(t); protection == "" && j.couldBeCandidate(t) || t.holds(j.Explain) {
+		if protection, _ := j.protectionOf(t); protection == "" && j.couldBeCandidate(t) {
 			open = append(open, t)
 		}
 		t.firstPass = false
@@ -178,14 +175,9 @@ func (j *judge) rule(trees []*tree) Ruling {
 	ruling := Ruling{Findings: make([]Finding, 0, len(trees)), Memory: j.next}
 	for _, t := range trees {
 		finding := j.describe(t)
-		if t.holds(j.Explain) {
-			explained := finding
-			explained.Evidence = j.evidence(t)
-			ruling.Explained = &explained
-		}
-		if !t.onlyExplained && j.inScope(t) {
+		if j.inScope(t) {
 			ruling.Findings = append(ruling.Findings, finding)
-			if j.covers(t, &finding) && len(ruling.Stop) < cmp.Or(j.terms.limit, len(trees)) {
+			if j.covers(t, &ruling.Findings[len(ruling.Findings)-1]) && len(ruling.Stop) < cmp.Or(j.terms.limit, len(trees)) {
 				finding.Evidence = j.evidence(t)
 				ruling.Stop = append(ruling.Stop, j.asShown(finding))
 			} else if t.basis != "" && j.terms.offers != nil && j.terms.offers(j.Intent, t) {
@@ -193,9 +185,6 @@ func (j *judge) rule(trees []*tree) Ruling {
 			}
 		}
 		j.keepWatch(t)
-	}
-	if p := j.Snapshot.Find(j.Explain); p != nil && ruling.Explained == nil {
-		ruling.Explained = j.explainForeign(p)
 	}
 	return ruling
 }

@@ -22,7 +22,7 @@ func (j *judge) findings() []*tree {
 			findings = append(findings, t)
 			continue
 		}
-		t.suspect = t.suspect && (!t.hostsOnly || t.holds(j.Explain))
+		t.suspect = t.suspect && !t.hostsOnly
 		rest, cut := j.split(t, surplus)
 		if t.suspect {
 			t.members, t.memberSet = rest, nil
@@ -36,10 +36,6 @@ func (j *judge) findings() []*tree {
 	j.fetch()
 	for _, t := range parts {
 		j.need(proc.Folder, t.root(), t.main())
-		if t.holds(j.Explain) {
-			j.need(proc.Descriptors, t.inspected()...)
-			j.need(proc.Launcher, t.root())
-		}
 	}
 	j.fetch()
 	for _, t := range parts {
@@ -57,14 +53,13 @@ func (j *judge) split(t *tree, surplus map[*proc.Process]*tree) (rest []*proc.Pr
 	var partOf map[int]*tree
 	for _, p := range t.members {
 		part, top := partOf[p.Parent], slices.Contains(t.tops, p)
-		free := part == nil && !t.suspect || part != nil && part.onlyExplained
+		free := part == nil && !t.suspect
 		switch {
 		case surplus[p] != nil:
 			part = surplus[p]
 		case part != nil && part.surplus, top && t.suspect:
-		case j.beginsAgent(p, top), free && (leaks(p.Program.Kind) || j.rules.any(p)), free && p.ID == j.Explain:
+		case j.beginsAgent(p, top), free && (leaks(p.Program.Kind) || j.rules.any(p)):
 			part = &tree{tops: []*proc.Process{p}, detached: top && t.detached}
-			part.onlyExplained = !leaks(p.Program.Kind) && !j.rules.any(p)
 			cut = append(cut, part)
 		}
 		if part == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"agentreaper/engine/mask"
@@ -20,13 +21,34 @@ const (
 	comebackMemory = 24 * time.Hour
 )
 
-// ruleMatches lists, for each process that matches any rule, the positions of those rules.
-type ruleMatches map[*proc.Process][]int
+// ruleMatches finds the rules that a process matches, when that is first asked. One whose command has not been read
+// matches none.
+type ruleMatches struct {
+	rules     []Rule
+	positions map[*proc.Process][]int
+}
 
-func (m ruleMatches) any(p *proc.Process) bool { return len(m[p]) > 0 }
+func (m ruleMatches) positionsOf(p *proc.Process) []int {
+	if len(m.rules) == 0 || !p.Knows(proc.Command) {
+		return nil
+	}
+	positions, asked := m.positions[p]
+	if !asked {
+		line := p.UnmaskedLine()
+		for i := range m.rules {
+			if m.rules[i].Pattern.MatchString(line) {
+				positions = append(positions, i)
+			}
+		}
+		m.positions[p] = positions
+	}
+	return positions
+}
+
+func (m ruleMatches) any(p *proc.Process) bool { return len(m.positionsOf(p)) > 0 }
 
 func (m ruleMatches) of(rule int) func(*proc.Process) bool {
-	return func(p *proc.Process) bool { return slices.Contains(m[p], rule) }
+	return func(p *proc.Process) bool { return slices.Contains(m.positionsOf(p), rule) }
 }
 
 // comeback is how often a tree's program has come straight back, this tree included.
@@ -35,7 +57,8 @@ type comeback struct {
 	count int
 }
 
-func (j *judge) matchRules() {
+// prepareRules carries the comebacks over, and reads the commands that the rules are matched against.
+func (j *judge) prepareRules() {
 	for key, past := range j.Memory.Comebacks {
 		if j.Snapshot.Now.Sub(time.Unix(past.Stopped, 0)) < comebackMemory {
 			j.next.Comebacks[key] = past
@@ -44,21 +67,32 @@ func (j *judge) matchRules() {
 	if len(j.Policy.Rules) == 0 {
 		return
 	}
-	j.rules, j.keptCopies = ruleMatches{}, map[int][]proc.ID{}
+	j.rules, j.keptCopies = ruleMatches{j.Policy.Rules, map[*proc.Process][]int{}}, map[int][]proc.ID{}
+	named := map[string]bool{}
+	isNamed := func(name string) bool {
+		if _, asked := named[name]; !asked {
+			named[name] = slices.ContainsFunc(j.Policy.Rules, func(rule Rule) bool { return strings.Contains(rule.Pattern.String(), name) })
+		}
+		return named[name]
+	}
+	// Reading every command would double the cost of a look. Only a detached tree can become a candidate, and one under
+	// an app or a daemon is read in full if it turns out to be a suspect. Elsewhere a match is only listed as protected.
 	for _, t := range j.forest {
+		mayBeCandidate := t.detached && !isBoundary(t.root())
 		for _, p := range t.members {
-			line := p.UnmaskedLine()
-			for i, rule := range j.Policy.Rules {
-				if p.Knows(proc.Command) && rule.Pattern.MatchString(line) {
-					j.rules[p] = append(j.rules[p], i)
-				}
+			if mayBeCandidate || isNamed(p.Name) {
+				j.need(proc.Command, p)
 			}
 		}
 	}
+	j.fetch()
 }
 
 // applyRules gives a tree the basis of the first rule whose condition it meets.
 func (j *judge) applyRules(t *tree) bool {
+	if t.find(j.rules.any) == nil {
+		return false
+	}
 	for i := range j.Policy.Rules {
 		rule := &j.Policy.Rules[i]
 		match := t.find(j.rules.of(i))
@@ -106,8 +140,11 @@ func (j *judge) newestCopies(position int) []proc.ID {
 		return kept
 	}
 	rule, matches := j.Policy.Rules[position], j.rules.of(position)
+	own := j.Snapshot.Own()
+	j.need(proc.Command, own...)
+	j.fetch()
 	var copies []*proc.Process
-	for _, p := range slices.Backward(j.Snapshot.Processes) {
+	for _, p := range slices.Backward(own) {
 		if matches(p) && !slices.ContainsFunc(j.ancestors(p), matches) {
 			copies = append(copies, p)
 		}

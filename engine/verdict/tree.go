@@ -18,8 +18,7 @@ type tree struct {
 	// hostsOnly marks a suspect whose root is of no concern in itself, so that it is no finding unless it is a candidate.
 	hostsOnly bool
 	// surplus marks one of too many copies of a program under a living host.
-	surplus       bool
-	onlyExplained bool
+	surplus bool
 	// unweighed marks a suspect that the question is not about.
 	unweighed bool
 	// container is set if the tree is only the stand-in for that container's dead client. It publishes these ports.
@@ -92,6 +91,9 @@ func (t *tree) chain() []*proc.Process {
 
 // head is the program that the tree is about, after the shells and launchers that lead to it.
 func (t *tree) head() []*proc.Process {
+	if len(t.members) == 1 {
+		return t.members[:1:1]
+	}
 	return headOf(t.root(), func(parent *proc.Process) (children []*proc.Process) {
 		for _, p := range t.members[1:] {
 			if p.Parent == parent.PID {
