@@ -11,22 +11,30 @@ import (
 	"agentreaper/engine/proc"
 )
 
-func (*procfs) descriptors(p *proc.Process) error {
-	folder, err := openIn(p.PID, "fd")
+func listDescriptors(pid int) ([]proc.Descriptor, error) {
+	folder, err := openIn(pid, "fd")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer unix.Close(folder)
-	p.Files = nil
-	return eachNumbered(folder, func(fd int, _ uint64) {
-		file, err := describe(folder, fd)
-		if err != nil {
-			file = proc.Descriptor{FD: fd, Kind: proc.Unreadable}
-		}
-		if !errors.Is(err, ErrGone) { // closed since it was listed
-			p.Files = append(p.Files, file)
-		}
-	})
+	fds := make([]int, 0, 64)
+	err = eachNumbered(folder, func(fd int, _ uint64) { fds = append(fds, fd) })
+	files := make([]proc.Descriptor, 0, len(fds))
+	for _, fd := range fds {
+		files = appendDescriptor(files, folder, fd)
+	}
+	return files, err
+}
+
+func appendDescriptor(files []proc.Descriptor, folder, fd int) []proc.Descriptor {
+	switch file, err := describe(folder, fd); {
+	case errors.Is(err, ErrGone): // closed since it was listed
+		return files
+	case err != nil:
+		return append(files, proc.Descriptor{FD: fd, Kind: proc.Unreadable})
+	default:
+		return append(files, file)
+	}
 }
 
 func describe(folder, fd int) (proc.Descriptor, error) {

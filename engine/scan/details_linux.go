@@ -96,8 +96,16 @@ func (f *procfs) work(p *proc.Process) error {
 	if err != nil {
 		return err
 	}
+	asleep := f.asleep(p) != nil
+	if asleep && r.counters != nil {
+		p.Counters = *r.counters
+		return nil
+	}
 	p.Counters, err = readWrites(p.PID)
 	p.Counters.Collected = r.childFaults
+	if asleep && err == nil {
+		r.counters = new(p.Counters)
+	}
 	return err
 }
 
@@ -123,8 +131,8 @@ func readWrites(pid int) (counters proc.Counters, err error) {
 // windowOwners has nothing to add: here a window is a connection to the display, which the descriptors show.
 func (*procfs) windowOwners() (map[int]bool, error) { return map[int]bool{}, nil }
 
-func (*procfs) folder(p *proc.Process) error {
-	cwd, err := linkIn(p.PID, "cwd")
+func (f *procfs) folder(p *proc.Process) error {
+	cwd, err := f.folderLink(p)
 	p.Cwd, p.CwdDeleted = strings.CutSuffix(cwd, deletedSuffix)
 	return err
 }

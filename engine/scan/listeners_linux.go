@@ -32,9 +32,8 @@ func (*procfs) tcp([]*proc.Process) (sockets []tcpSocket, err error) {
 		sockets = append(sockets, socket)
 	}
 	for _, family := range []byte{linuxInet, linuxInet6} {
-		request := inetRequest(family, linuxTCP)
+		request := inetRequest(family, linuxTCP, 1<<stateListen|1<<stateEstablished)
 		request[2] = 0 // no counters
-		binary.NativeEndian.PutUint32(request[4:], 1<<stateListen|1<<stateEstablished)
 		if err := ask(link, unix.NLM_F_DUMP, request, add); err != nil {
 			return nil, fmt.Errorf("sock_diag for TCP: %w", err)
 		}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/netip"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -36,17 +37,11 @@ func (*procfs) connections(processes []*proc.Process) error {
 		return fmt.Errorf("sock_diag: %w", err)
 	}
 	defer unix.Close(link)
-	if err := ask(link, unix.NLM_F_DUMP, unixRequest(), table.addUnix); err != nil {
-		return fmt.Errorf("sock_diag for Unix sockets: %w", err)
-	}
-	// Walking the kernel's TCP hash table costs milliseconds even when it is empty.
-	if len(table.wanted) > 0 {
-		if err := listInet(link, linuxTCP, table.addTCP); err != nil {
-			return fmt.Errorf("sock_diag for TCP: %w", err)
-		}
+	if err := listStreams(link, &table); err != nil {
+		return err
 	}
 	// Many kernels are built without udp_diag.
-	if len(table.wanted) > 0 && listInet(link, linuxUDP, table.addUDP) != nil {
+	if len(table.wanted) > 0 && listInet(link, linuxUDP, allStates, table.addUDP) != nil {
 		if err := listUDPFromProc(&table); err != nil {
 			return err
 		}
@@ -60,11 +55,39 @@ func (*procfs) connections(processes []*proc.Process) error {
 
 func (*procfs) departedFor() time.Duration { return timeWaitLasts }
 
-func listInet(link int, protocol byte, visit func(body []byte)) error {
-	if err := ask(link, unix.NLM_F_DUMP, inetRequest(linuxInet, protocol), visit); err != nil {
+// listStreams finds the Unix and TCP sockets. A machine may have tens of thousands, so it lists only the kinds that can
+// still be wanted, beginning with the listeners, of which there are few.
+func listStreams(link int, table *socketTable) error {
+	if err := listInet(link, linuxTCP, 1<<stateListen, table.addTCP); err != nil {
+		return fmt.Errorf("sock_diag for TCP: %w", err)
+	}
+	listens := len(table.found) > 0
+	if len(table.wanted) > 0 {
+		if err := ask(link, unix.NLM_F_DUMP, unixRequest(), table.addUnix); err != nil {
+			return fmt.Errorf("sock_diag for Unix sockets: %w", err)
+		}
+	}
+	// The rest is one listing, so that a connection that closes meanwhile is seen in one state or the other.
+	var states uint32
+	switch {
+	case len(table.wanted) > 0:
+		states = allStates
+	case listens:
+		states = 1<<stateSynReceived | 1<<stateTimeWait
+	default:
+		return nil
+	}
+	if err := listInet(link, linuxTCP, states, table.addTCP); err != nil {
+		return fmt.Errorf("sock_diag for TCP: %w", err)
+	}
+	return nil
+}
+
+func listInet(link int, protocol byte, states uint32, visit func(body []byte)) error {
+	if err := ask(link, unix.NLM_F_DUMP, inetRequest(linuxInet, protocol, states), visit); err != nil {
 		return err
 	}
-	return ask(link, unix.NLM_F_DUMP, inetRequest(linuxInet6, protocol), visit)
+	return ask(link, unix.NLM_F_DUMP, inetRequest(linuxInet6, protocol, states), visit)
 }
 
 func listUDPFromProc(table *socketTable) error {
@@ -103,6 +126,8 @@ func openSockDiag() (int, error) {
 	return unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 }
 
+var answers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
 // ask sends one request and visits the body of every answer. Without the flag NLM_F_DUMP there is only one.
 func ask(link int, flags uint16, request []byte, visit func(body []byte)) error {
 	order := binary.NativeEndian
@@ -113,9 +138,10 @@ func ask(link int, flags uint16, request []byte, visit func(body []byte)) error 
 	if _, err := unix.Write(link, message); err != nil {
 		return err
 	}
-	buffer := make([]byte, 32<<10)
+	buffer := answers.Get().(*[32 << 10]byte)
+	defer answers.Put(buffer)
 	for {
-		n, err := unix.Read(link, buffer)
+		n, err := unix.Read(link, buffer[:])
 		if errors.Is(err, unix.EINTR) {
 			continue
 		}
@@ -149,17 +175,17 @@ func unixRequest() []byte {
 	return request
 }
 
-// inetRequest is an inet_diag_req_v2 for every socket of one family and protocol.
-func inetRequest(family, protocol byte) []byte {
+// inetRequest is an inet_diag_req_v2 for the sockets of one family and protocol that are in a set of states.
+func inetRequest(family, protocol byte, states uint32) []byte {
 	request := make([]byte, 56)
 	request[0], request[1], request[2] = family, protocol, 1<<(inetInfo-1)
-	binary.NativeEndian.PutUint32(request[4:], allStates)
+	binary.NativeEndian.PutUint32(request[4:], states)
 	return request
 }
 
 // oneTCPRequest is an inet_diag_req_v2 for the TCP socket with these addresses.
 func oneTCPRequest(local, remote netip.AddrPort) []byte {
-	request := inetRequest(linuxInet6, linuxTCP)
+	request := inetRequest(linuxInet6, linuxTCP, allStates)
 	if local.Addr().Is4() {
 		request[0] = linuxInet
 	}

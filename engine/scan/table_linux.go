@@ -27,15 +27,18 @@ const refreshEvery = 32
 type procfs struct {
 	scans int
 	rows  map[int]*row
+	// unmoved holds the working folders that this scan has found where they were at the last.
+	unmoved sync.Map
 }
 
 // row is the last reading of one process.
 type row struct {
 	stat
+	sinceRead
 	uid int
 	// inode is that of /proc/PID. The listing gives it for free, and a reused PID never keeps it.
 	inode uint64
-	// readAt is the scan that last read the row, and the next scans up to hotUntil read it again.
+	// readAt is the scan that last read the row, and the next scans up to hotUntil read it again if the process has run.
 	readAt, hotUntil int
 	listedAt         int
 	err              error
@@ -94,12 +97,14 @@ func (*procfs) lookup(pid int) (*proc.Process, error) { return Lookup(pid) }
 
 func (f *procfs) table(fresh bool) ([]*proc.Process, error) {
 	f.scans++
+	f.unmoved.Clear()
 	listed, err := listProcesses()
 	if err != nil {
 		return nil, fmt.Errorf("list /proc: %w", err)
 	}
 	rows, due, ended := f.match(listed, fresh)
 	f.read(due)
+	f.read(f.woken(rows))
 	f.read(f.orphaned(rows, ended))
 
 	boot := bootTime()
@@ -136,7 +141,7 @@ func (f *procfs) match(listed []listing, fresh bool) (rows []*row, due []int, en
 		rows[i], r.listedAt = r, f.scans
 		// A shell at its prompt can turn into an agent, through exec, at any age.
 		atPrompt := r.foreground && r.group == r.pid
-		if fresh || r.readAt == 0 || r.err != nil || r.hotUntil >= f.scans || atPrompt || entry.pid%refreshEvery == f.scans%refreshEvery {
+		if fresh || r.readAt == 0 || r.err != nil || atPrompt || entry.pid%refreshEvery == f.scans%refreshEvery {
 			due = append(due, entry.pid)
 		}
 	}
@@ -149,6 +154,33 @@ func (f *procfs) match(listed []listing, fresh bool) (rows []*row, due []int, en
 		}
 	}
 	return rows, due, ended
+}
+
+// woken lists the hot rows not read in this scan whose process may have run, and marks the others as asleep. Their
+// parents are treated alike, since the end of a parent changes a row without waking its process.
+func (f *procfs) woken(rows []*row) (pids []int) {
+	parents := make(map[int]bool)
+	check := func(r *row) {
+		switch {
+		case r.readAt == f.scans:
+		case r.hasSlept():
+			r.asleepAt = f.scans
+		default:
+			pids = append(pids, r.pid)
+		}
+	}
+	for _, r := range rows {
+		if r.hotUntil >= f.scans {
+			check(r)
+			parents[r.parent] = true
+		}
+	}
+	for pid := range parents {
+		if parent := f.rows[pid]; parent != nil && parent.hotUntil < f.scans {
+			check(parent)
+		}
+	}
+	return pids
 }
 
 // orphaned lists the rows not read in this scan whose parent has ended.
@@ -168,23 +200,26 @@ func (f *procfs) orphaned(rows []*row, ended map[int]bool) []int {
 }
 
 func (f *procfs) read(pids []int) {
-	inParallel(pids, func(pid int) {
-		r := f.rows[pid]
-		r.read(pid)
-		r.readAt = f.scans
-	})
+	inParallel(pids, func(pid int) { f.readRow(f.rows[pid], pid) })
+}
+
+func (f *procfs) readRow(r *row, pid int) {
+	r.sinceRead, r.readAt = sinceRead{}, f.scans
+	if r.hotUntil >= f.scans { // only then will the next scan ask
+		r.ran = runningTime(pid)
+	}
+	r.read(pid)
 }
 
 // current returns p's row as of the latest scan. If p is from another snapshot, that scan may have no row for it.
 func (f *procfs) current(p *proc.Process) (*row, error) {
 	r := f.rows[p.PID]
 	if r == nil {
-		r = &row{readAt: -1}
+		r = &row{readAt: -1, sinceRead: sinceRead{asleepAt: -1}}
 	}
 	r.hotUntil = f.scans + 1
-	if r.readAt != f.scans {
-		r.read(p.PID)
-		r.readAt = f.scans
+	if r.readAt != f.scans && r.asleepAt != f.scans {
+		f.readRow(r, p.PID)
 	}
 	if r.err == nil && r.start != p.Start {
 		return nil, ErrGone
