@@ -42,10 +42,10 @@ type document[T any] interface {
 func storageIn(db *store.Store, folder string) storage {
 	return storage{
 		database: db,
-		progress: dbDocument[progress]{db, "progress"},
+		progress: largeIn[progress](db, "progress"),
 		check:    dbDocument[checkResult]{db, "self-check"},
 		holds:    holdFiles(folder),
-		fallback: dbDocument[fallback]{db, "last-settings"},
+		fallback: largeIn[fallback](db, "last-settings"),
 		roster:   dbDocument[monitor.Roster]{db, "agents"},
 		places:   dbDocument[seenPlaces]{db, "places"},
 		alarms:   dbDocument[alarmNotes]{db, "alarms"},
@@ -75,3 +75,15 @@ type dbDocument[T any] struct {
 
 func (d dbDocument[T]) Get() (T, error)                    { return store.Get(d.db, d.key) }
 func (d dbDocument[T]) Update(change func(*T) error) error { return store.Update(d.db, d.key, change) }
+
+// largeDocument is one that every sweep reads, and that may take milliseconds to decode.
+type largeDocument[T any] struct {
+	dbDocument[T]
+	reader *store.Reader[T]
+}
+
+func largeIn[T any](db *store.Store, key store.Key[T]) largeDocument[T] {
+	return largeDocument[T]{dbDocument[T]{db, key}, &store.Reader[T]{Key: key}}
+}
+
+func (d largeDocument[T]) Get() (T, error) { return d.reader.Get(d.db) }

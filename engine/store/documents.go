@@ -21,6 +21,30 @@ func Get[T any](s *Store, key Key[T]) (T, error) {
 	return value, err
 }
 
+// Reader gets a document that is large and seldom changes, and decodes it only when it has. Callers share the value, so
+// they must not change it. It is for one goroutine.
+type Reader[T any] struct {
+	Key     Key[T]
+	encoded []byte
+	value   T
+}
+
+// Get is like the package's Get.
+func (r *Reader[T]) Get(s *Store) (T, error) {
+	var value T
+	err := s.read(func(c *connection) error {
+		var same bool
+		// The comparison is made in the database, to save a copy of the document.
+		err := c.row("SELECT value IS ? FROM documents WHERE key = ?", r.encoded, string(r.Key)).Scan(&same)
+		if err != nil || !same {
+			r.value, r.encoded, err = load(c, r.Key)
+		}
+		value = r.value
+		return err
+	})
+	return value, err
+}
+
 // Put replaces a document. If it is unchanged, nothing is written.
 func Put[T any](s *Store, key Key[T], value T) error {
 	return Update(s, key, func(stored *T) error { *stored = value; return nil })

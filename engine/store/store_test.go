@@ -166,3 +166,26 @@ func BenchmarkOpenAndGet(b *testing.B) {
 		must(b, errors.Join(err, s.Close()))
 	}
 }
+
+func TestAReaderDecodesOnlyWhatHasChanged(t *testing.T) {
+	folder := t.TempDir()
+	s, other, reader := open(t, folder), open(t, folder), Reader[*int]{Key: "counter"}
+	get := func() *int {
+		value, err := reader.Get(s)
+		must(t, err)
+		return value
+	}
+	if get() != nil {
+		t.Error("it found a document that was never stored")
+	}
+	for want := range 2 {
+		must(t, Put(other, counter, want))
+		if first := get(); *first != want || get() != first {
+			t.Errorf("it read %d for %d, or decoded it twice", *first, want)
+		}
+	}
+	must(t, os.RemoveAll(folder))
+	if get() != nil {
+		t.Error("it kept a document of a store that has been deleted")
+	}
+}
