@@ -90,21 +90,27 @@ func (a *Announcer) welcome(found *report.Report) {
 }
 
 func (a *Announcer) ask(found *report.Report) {
-	waiting := slices.DeleteFunc(slices.Clone(found.Findings), func(f verdict.Finding) bool {
-		return f.Next != verdict.WaitsForYou || !found.Settings.NotifyApprovals
-	})
+	waits := map[proc.ID]bool{}
+	for i := range found.Findings {
+		if f := &found.Findings[i]; f.Next == verdict.WaitsForYou && found.Settings.NotifyApprovals {
+			waits[f.Root().ID] = true
+		}
+	}
 	for id, roots := range a.questions {
-		if !slices.ContainsFunc(waiting, func(f verdict.Finding) bool { return slices.Contains(roots, f.Root().ID) }) {
+		if !slices.ContainsFunc(roots, func(root proc.ID) bool { return waits[root] }) {
 			a.Withdraw(id)
 		}
 	}
-	if found.Pause.On || within(gap, a.told.AskedAt, found) {
+	if found.Pause.On || within(gap, a.told.AskedAt, found) || within(retry, a.failedAt, found) {
 		return
 	}
-	waiting = slices.DeleteFunc(waiting, func(f verdict.Finding) bool { return slices.Contains(a.told.Asked, f.Root().ID) })
-	if len(waiting) == 0 {
+	for _, root := range a.told.Asked {
+		delete(waits, root)
+	}
+	if len(waits) == 0 {
 		return
 	}
+	waiting := slices.DeleteFunc(slices.Clone(found.Findings), func(f verdict.Finding) bool { return !waits[f.Root().ID] })
 	notice, covered := view.Approval(found, waiting)
 	if !a.try(notice, found) {
 		return

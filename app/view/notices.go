@@ -66,6 +66,7 @@ func Approval(found *report.Report, waiting []verdict.Finding) (notice Notice, c
 	}
 	var listed Row
 	var lines []string
+	covered = make([]verdict.Finding, 0, len(narrowed.Findings))
 	for i, row := range rows {
 		for _, f := range row.Findings {
 			covered = append(covered, *f)
@@ -91,7 +92,9 @@ func Approval(found *report.Report, waiting []verdict.Finding) (notice Notice, c
 		return notice, covered
 	}
 	why := "What started each has ended, but you may still want them."
-	if !slices.ContainsFunc(listed.Findings, func(f *verdict.Finding) bool { return withoutFigures(f.Reason) != withoutFigures(rows[0].Reason) }) {
+	if !slices.ContainsFunc(listed.Findings, func(f *verdict.Finding) bool {
+		return f.Reason != rows[0].Reason && withoutFigures(f.Reason) != withoutFigures(rows[0].Reason)
+	}) {
 		why = rows[0].Reason
 	}
 	lines = append(lines, why)

@@ -168,6 +168,9 @@ func withoutFigures(text string) string {
 // Reasons that differ only in figures, such as a port or an age, are of one kind.
 func reasons(findings []*verdict.Finding) string {
 	const shown = 3
+	if !slices.ContainsFunc(findings, func(f *verdict.Finding) bool { return f.Reason != findings[0].Reason }) {
+		return words.Clean(findings[0].Reason)
+	}
 	kinds := Group(findings, func(f *verdict.Finding) string { return withoutFigures(f.Reason) })
 	if len(kinds) == 1 {
 		return words.Clean(findings[0].Reason)

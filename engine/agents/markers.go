@@ -67,15 +67,16 @@ func Marks(env map[string]string, added []string) (marks []Mark) {
 		return nil
 	}
 	var imitated []string
+	shared := strings.ToLower(env[sharedVariable])
 	for _, agent := range builtIn {
 		if mark, found := agent.mark(env); found {
 			marks, imitated = append(marks, mark), append(imitated, agent.Imitates)
-		} else if isNamedIn(env[sharedVariable], agent.Type) {
+		} else if isNamedIn(shared, agent.Type) {
 			marks = append(marks, Mark{Agent: agent.Type, Command: true})
 		}
 	}
 	for _, agentType := range added {
-		if isNamedIn(env[sharedVariable], agentType) {
+		if isNamedIn(shared, agentType) {
 			marks = append(marks, Mark{Agent: agentType, Command: true})
 		}
 	}
@@ -83,7 +84,10 @@ func Marks(env map[string]string, added []string) (marks []Mark) {
 }
 
 func isNamedIn(value, agentType string) bool {
-	rest, ok := strings.CutPrefix(strings.ToLower(value), strings.ToLower(agentType))
+	if value == "" {
+		return false
+	}
+	rest, ok := strings.CutPrefix(value, strings.ToLower(agentType))
 	return ok && (rest == "" || strings.IndexByte("-_@/", rest[0]) >= 0)
 }
 

@@ -19,6 +19,9 @@ func WitnessName(guard ID) string { return fmt.Sprintf(witnessFormat, guard.PID,
 func GuardOf(witness string) (ID, bool) {
 	var guard ID
 	_, name := path.Split(witness)
+	if name == "" {
+		return guard, false
+	}
 	// Scanning alone would accept signs, spaces and anything after the last number.
 	_, err := fmt.Sscanf(name, witnessFormat, &guard.PID, &guard.Start)
 	return guard, err == nil && guard.PID > 0 && WitnessName(guard) == name
