@@ -40,6 +40,8 @@ type machine struct {
 	beforeFreshScan func()
 
 	fakeGauges
+	// sharedMemory is how much of each process's resident size is not its own share.
+	sharedMemory uint64
 
 	probe      selfcheck.Probe
 	selfChecks int
@@ -144,7 +146,7 @@ func (m *machine) Alive(id proc.ID) bool {
 }
 
 func (*machine) Listeners(*proc.Snapshot) ([]proc.Listener, error) { return nil, nil }
-func (*machine) MemoryShare(p *proc.Process) uint64                { return p.Memory }
+func (m *machine) MemoryShare(p *proc.Process) uint64              { return p.Memory - m.sharedMemory }
 
 func (m *machine) SelfCheck() []selfcheck.Probe { m.selfChecks++; return []selfcheck.Probe{m.probe} }
 

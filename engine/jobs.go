@@ -112,6 +112,7 @@ func (e *Engine) listJobs(r *report.Report, jobs []*job.Job) error {
 	inventory := e.Inventory(r)
 	r.Jobs = slices.DeleteFunc(jobs, func(j *job.Job) bool { return stopped[j.Root().ID] })
 	r.Ports = slices.DeleteFunc(inventory.Ports(), func(port job.Port) bool { return stopped[port.Holder.ID] })
+	e.NamePlaces(r)
 	return inventory.Problem
 }
 

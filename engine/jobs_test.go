@@ -35,6 +35,15 @@ func TestStoppingAJobIsRecordedAndLeavesItsAgent(t *testing.T) {
 	}
 }
 
+func TestFreedMemoryCountsNoSharedPageTwice(t *testing.T) {
+	m := newMachine(t)
+	task := m.taskOf(m.agent("claude"), "vite")
+	task.Memory, m.sharedMemory = 90<<20, 40<<20
+	if freed := report.Freed(m.must(m.act(report.StopJob, task)).Stopped); freed.Memory != 50<<20 {
+		t.Errorf("it freed %d MB, want 50", freed.Memory>>20)
+	}
+}
+
 func TestAJobOutsideTheProjectsIsNotStopped(t *testing.T) {
 	m := newMachine(t)
 	task := m.taskOf(m.agent("claude"), "vite")

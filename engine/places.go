@@ -10,7 +10,9 @@ import (
 
 	"agentreaper/engine/job"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/scan"
+	"agentreaper/engine/verdict"
 )
 
 const (
@@ -79,6 +81,33 @@ func guardedFolders(home string) []string {
 
 // Locate returns the git worktree that a folder is in. It never runs git, and gives up on a disk that hangs.
 func (e *Engine) Locate(folder string) job.Checkout { return e.locate(folder).checkout }
+
+// NamePlaces fills in a report's Places.
+func (e *Engine) NamePlaces(r *report.Report) {
+	r.Places = e.placeNames(slices.DeleteFunc(slices.Clone(r.Findings), func(f verdict.Finding) bool { return f.Verdict == verdict.Protected }))
+}
+
+// placeNames returns the label of each git worktree's folder that the findings work in.
+func (e *Engine) placeNames(findings []verdict.Finding) map[string]string {
+	var places []*job.Place
+	asked := map[string]bool{}
+	for i := range findings {
+		folder := findings[i].Project
+		if asked[folder] || len(asked) >= placesKept {
+			continue
+		}
+		asked[folder] = true
+		if checkout := e.Locate(folder); checkout.Worktree != "" {
+			places = append(places, &job.Place{Folder: folder, Checkout: checkout})
+		}
+	}
+	job.Label(places, e.Paths.Home)
+	names := make(map[string]string, len(places))
+	for _, place := range places {
+		names[place.Folder] = place.Label
+	}
+	return names
+}
 
 // InRepository returns where a folder of a git worktree lies in the main worktree, and whether that could be told.
 func (e *Engine) InRepository(folder string) (inRepository string, sure bool) {

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"agentreaper/engine/history"
+	"agentreaper/engine/mask"
 	"agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 )
 
@@ -26,6 +28,7 @@ func (e *Engine) stopCovered(j judgement, by string, mode recording) error {
 	e.Read(j.Report, proc.Environment|proc.Folder|proc.Descriptors, members...)
 	trees := history.Note(j.ToStop, j.Snapshot.Moment)
 	records := trees.Records(by)
+	e.countShares(records, j)
 	// Until begin has returned, nothing else may use the store or the records.
 	begin := sync.OnceValue(func() error {
 		err := e.store.Begin(records)
@@ -45,9 +48,9 @@ func (e *Engine) stopCovered(j judgement, by string, mode recording) error {
 	outcomes, containers := e.stopTrees(j)
 	err := begin()
 	trees.Complete(records, outcomes, e.scanner)
-	ended := map[proc.ID]bool{}
+	ended, places := map[proc.ID]bool{}, e.placeNames(j.ToStop)
 	for i, outcome := range outcomes {
-		records[i].Containers = containers[i]
+		records[i].Containers, records[i].Place = containers[i], mask.Text(places[j.ToStop[i].Project])
 		root := j.ToStop[i].Root().ID
 		ended[root] = !slices.Contains(outcome.Survivors, root)
 		j.memory.NoteStop(&j.ToStop[i], j.Snapshot.Now, !ended[root])
@@ -60,6 +63,22 @@ func (e *Engine) stopCovered(j judgement, by string, mode recording) error {
 		j.Unrecorded, err = fmt.Errorf("this stop is missing from the history: %w", err), nil
 	}
 	return err
+}
+
+// countShares makes the records' memory count no shared page twice. Resident sizes would claim about twice as much as a
+// stop really frees.
+func (e *Engine) countShares(records []report.Record, j judgement) {
+	for i, f := range j.ToStop {
+		if f.Clientless {
+			continue // its stand-in is no process, and its PID may be another's by now
+		}
+		r := &records[i]
+		r.Memory = 0
+		for k, p := range f.Members {
+			r.Processes[k].Memory = e.scanner.MemoryShare(p)
+			r.Memory += r.Processes[k].Memory
+		}
+	}
 }
 
 func membersOf(findings []verdict.Finding) (members []*proc.Process) {

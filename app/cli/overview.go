@@ -33,6 +33,7 @@ func asOverview(cmd *cobra.Command) *cobra.Command {
 		}
 		list := e.AgentsIn(found)
 		e.DescribeAgents(list)
+		e.NamePlaces(found)
 		inventory := e.Inventory(found)
 		found.Ports = inventory.Ports()
 		out.warn(inventory.Problem)
@@ -133,7 +134,7 @@ func (p *page) waitingPart(found *report.Report) part {
 		}
 	}
 	_, rows := p.Layout([]term.Column{
-		{Right: true, Style: term.Dim}, {Elastic: true}, {Elastic: true}, {}, {Right: true, Drop: 1}, {Right: true}, {Style: term.Dim, Elastic: true, Drop: 2},
+		{Right: true, Style: term.Dim}, {Elastic: true}, term.PlaceColumn, {}, {Right: true, Drop: 1}, {Right: true}, {Style: term.Dim, Elastic: true, Drop: 2},
 	}, cells)
 	title := "Waiting for you: " + view.InJobs(len(waiting.Members()), len(waiting.Findings))
 	return part{p.partHeading(term.Bold, title, "`reap kill PID` reaps one"), rows, "reap preview"}

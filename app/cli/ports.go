@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"agentreaper/engine"
 	"agentreaper/engine/job"
 	"agentreaper/engine/report"
+	"agentreaper/engine/verdict"
 )
 
 func portsCommand() *cobra.Command {
@@ -52,14 +54,33 @@ func (p *page) portTable(ports []job.Port) {
 	for i, port := range ports {
 		j := port.Job
 		rows[i] = []string{
-			":" + strconv.Itoa(port.Number), strconv.Itoa(port.Holder.PID), view.Name(cmp.Or(port.Container, j.Name)), j.Place.Label, view.JobOwner(j),
-			view.Clients(port.Clients), view.JobNext(j),
+			":" + strconv.Itoa(port.Number), strconv.Itoa(port.Holder.PID), cmp.Or(view.Name(port.Container), view.JobName(j)), j.Place.Label,
+			view.JobOwner(j), view.Clients(port.Clients), view.JobNext(j),
 		}
 	}
-	p.Table([]term.Column{
-		{Title: "PORT", Style: term.Bold}, {Title: "PID", Right: true, Style: term.Dim, Drop: 1}, {Title: "JOB", Style: term.Bold},
-		{Title: "PLACE"}, {Title: "OWNER"}, {Title: "CLIENTS", Elastic: true}, {Title: "NEXT", Style: term.Dim, Elastic: true},
-	}, rows)
+	if _, whole := new(term.Page).Layout(portColumns, rows); !slices.ContainsFunc(whole, func(line string) bool { return !p.Fits(line) }) {
+		p.Table(portColumns, rows)
+		return
+	}
+	// On a narrow terminal, what happens next gets a line of its own, unless that is nothing.
+	const owner, next = 4, 6
+	for _, row := range rows {
+		row[owner], _, _ = strings.Cut(row[owner], " (PID ")
+		row[next] = ""
+	}
+	heading, lines := p.Layout(portColumns, rows)
+	p.Add(heading)
+	for i, port := range ports {
+		p.Add(lines[i])
+		if port.Job.Next != verdict.LeftAlone {
+			p.Prose(term.Dim, "    └─ "+view.JobNext(port.Job))
+		}
+	}
+}
+
+var portColumns = []term.Column{
+	{Title: "PORT", Style: term.Bold}, {Title: "PID", Right: true, Style: term.Dim, Drop: 1}, {Title: "JOB", Style: term.Bold, Elastic: true},
+	term.PlaceColumn, {Title: "OWNER"}, {Title: "CLIENTS", Elastic: true}, {Title: "NEXT", Style: term.Dim},
 }
 
 // portsJSON is the public format of `reap ports --json`.

@@ -25,10 +25,11 @@ func previewCommand() *cobra.Command {
 	}
 	all := cmd.Flags().BoolP("all", "a", false, "list what is protected too")
 	project, asJSON := projectFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = withPreview(project, func(out *page, _ *engine.Engine, found *report.Report) error {
+	cmd.RunE = withPreview(project, func(out *page, e *engine.Engine, found *report.Report) error {
 		if *asJSON {
 			return printJSON(out, previewOf(found))
 		}
+		e.NamePlaces(found)
 		out.findings(found, *all)
 		out.summary(found)
 		return nil
@@ -37,7 +38,8 @@ func previewCommand() *cobra.Command {
 }
 
 var findingColumns = []term.Column{
-	{Title: "PID", Right: true, Style: term.Dim}, {Title: "NAME", Style: term.Bold, Elastic: true}, {Title: "PROJECT"}, {Title: "AGENT", Drop: 1},
+	{Title: "PID", Right: true, Style: term.Dim}, {Title: "NAME", Style: term.Bold, Elastic: true},
+	{Title: "PROJECT", Elastic: true, KeepEnd: true}, {Title: "AGENT", Drop: 1},
 	{Title: "PORTS", Drop: 4}, {Title: "AGE", Right: true, Drop: 3}, {Title: "MEMORY", Right: true}, {Title: "CPU", Right: true, Drop: 2},
 	{Title: "NEXT"},
 }

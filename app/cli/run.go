@@ -76,7 +76,7 @@ func (p *page) stopped(records []report.Record, home string) {
 	var rows [][]string
 	for _, alike := range view.Group(records, func(r report.Record) [3]string { return [3]string{r.Name, r.Project, r.Reason} }) {
 		r := alike[0]
-		rows = append(rows, []string{view.Times(len(alike), view.Name(r.Name)), view.Project(r.Project, home), words.Bytes(report.Freed(alike).Memory), r.Reason})
+		rows = append(rows, []string{view.Times(len(alike), view.Name(r.Name)), view.RecordPlace(&r, home), words.Bytes(report.Freed(alike).Memory), r.Reason})
 	}
 	p.ProseTable([]term.Column{{Style: term.Bold}, {}, {Right: true}, {Style: term.Dim}}, rows)
 	for _, r := range records {

@@ -7,12 +7,21 @@ import (
 
 	"agentreaper/engine/agents"
 	"agentreaper/engine/job"
+	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
 )
 
 // JobTitle is a job as it is named in a sentence or a heading: "vite · shop/apps/web @ fix-login".
-func JobTitle(j *job.Job) string { return Join(Name(j.Name), words.Clean(j.Place.Label)) }
+func JobTitle(j *job.Job) string { return Join(JobName(j), words.Clean(j.Place.Label)) }
+
+// JobName is a job's name, with that of its container, since every client is called "docker run".
+func JobName(j *job.Job) string {
+	if f := j.Finding; f != nil && len(f.Containers) == 1 && f.Containers[0].Name != "" && !j.IsHost() && j.Kind != job.Container {
+		return Name(j.Name) + " (" + Name(report.ContainersOf(f)[0].Name) + ")"
+	}
+	return Name(j.Name)
+}
 
 // JobOwner says whose a job is: "Claude Code (PID 412)", "Codex, ended", "a service" or "you".
 func JobOwner(j *job.Job) string {
@@ -59,6 +68,8 @@ func WhoWouldMiss(j *job.Job) (sentences []string) {
 	switch {
 	case j.Kind == job.Agent:
 		sentences = append(sentences, "It is a running agent, and its servers and commands go with it.")
+	case j.IsHost():
+		sentences = append(sentences, "Whatever runs in it, agents too, may end with it.")
 	case j.Owner.Kind == job.ByAgent && j.Owner.Process != nil:
 		sentence := JobOwner(j) + " started it, and is still running."
 		if j.Kind == job.Server {

@@ -32,7 +32,7 @@ type JobRow struct {
 // JobRowOf is the row of one of a report's jobs.
 func JobRowOf(r *report.Report, j *job.Job) JobRow {
 	row := JobRow{
-		Subject: Subject{Report: r, Job: j}, Key: fmt.Sprint(j.Root().ID), PID: strconv.Itoa(j.Root().PID), Name: Name(j.Name),
+		Subject: Subject{Report: r, Job: j}, Key: fmt.Sprint(j.Root().ID), PID: strconv.Itoa(j.Root().PID), Name: JobName(j),
 		Command: words.Clean(j.Command), Place: PlaceName(j.Place), Owner: JobOwner(j), Ports: Ports(j.PortNumbers()), Next: JobNext(j),
 	}
 	if j.Memory > 0 {
@@ -86,9 +86,11 @@ func (r *JobRow) Details() []string {
 }
 
 // PlaceName is a place, fit for a row. A long one loses its middle, since its end is the branch.
-func PlaceName(place job.Place) string {
+func PlaceName(place job.Place) string { return shortPlace(place.Label) }
+
+func shortPlace(whole string) string {
 	const longest = 48
-	label := []rune(words.Clean(place.Label))
+	label := []rune(words.Clean(whole))
 	if len(label) <= longest {
 		return string(label)
 	}
@@ -110,7 +112,7 @@ func ReapedRows(records []report.Record, home string, now time.Time) []ReapedRow
 		r := &records[i]
 		rows[i] = ReapedRow{
 			Subject: Subject{Record: r}, Key: fmt.Sprint("record ", r.ID), Title: RecordTitle(r, home), Name: Name(r.Name),
-			Command: words.Clean(r.Command), Project: Project(r.Project, home), Folder: WithTilde(words.Clean(r.Folder), home),
+			Command: words.Clean(r.Command), Project: RecordPlace(r, home), Folder: WithTilde(words.Clean(r.Folder), home),
 			Agent: Name(agents.Title(r.Agent)), Ports: Ports(r.Ports), When: r.Time.In(now.Location()).Format("Mon 2 Jan 15:04"),
 			Ago: words.Span(now.Sub(r.Time)) + " ago", Size: Join(words.Count(len(r.Processes), "process"), words.Bytes(r.Memory)),
 			Memory: words.Bytes(r.Memory), Reason: words.Clean(r.Reason), By: words.Clean(r.DecidedBy),

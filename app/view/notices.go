@@ -107,7 +107,7 @@ func Approval(found *report.Report, waiting []verdict.Finding) (notice Notice, c
 
 // Summary tells quietly what was reaped unasked.
 func Summary(records []report.Record, home string) Notice {
-	lines := counted(records, func(r report.Record) string { return title(r.Name, r.Project, home) })
+	lines := counted(records, func(r report.Record) string { return Join(Name(r.Name), RecordPlace(&r, home)) })
 	return Notice{ID: "reaped", Title: strings.TrimSuffix(Reaped(records), "."), Body: strings.Join(lines, "\n"), Quiet: true}
 }
 

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"strings"
 
 	"agentreaper/engine/agents"
@@ -11,7 +12,12 @@ import (
 
 // RecordTitle is a reaped job as it is named in a sentence: "vite · shop · :5174".
 func RecordTitle(r *report.Record, home string) string {
-	return Join(title(r.Name, r.Project, home), Ports(r.Ports))
+	return Join(Name(r.Name), RecordPlace(r, home), Ports(r.Ports))
+}
+
+// RecordPlace is where a reaped job worked: its repository and branch, or else its folder's name.
+func RecordPlace(r *report.Record, home string) string {
+	return cmp.Or(shortPlace(r.Place), Project(r.Project, home))
 }
 
 // Unwrapped is a stored command line, less the wrapper that an agent put around the command in it.

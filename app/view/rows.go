@@ -150,7 +150,8 @@ func RowOf(found *report.Report, findings ...*verdict.Finding) Row {
 		ports, readyIn, r.percent = append(ports, f.Ports...), max(readyIn, f.ReadyIn), r.percent+f.CPUPercent
 	}
 	r.Name = Times(len(findings), Name(first.Name))
-	r.Project, r.Agent, r.Ports = Project(first.Project, found.Home), words.Clean(first.AgentTitle), Ports(ports)
+	r.Project = cmp.Or(shortPlace(found.Places[first.Project]), Project(first.Project, found.Home))
+	r.Agent, r.Ports = words.Clean(first.AgentTitle), Ports(ports)
 	r.Age, r.Memory, r.CPU = words.Span(first.Age), words.Bytes(r.Bytes()), Percent(r.percent)
 	r.Reason, r.leftovers = reasons(findings), found.Leftovers
 	r.Next = strings.Replace(nextWords[first.Next].brief, "WAIT", countdown(readyIn), 1)

@@ -42,7 +42,7 @@ func Label(places []*Place, home string) {
 		}
 	}
 	for _, p := range places {
-		if alike[p.Label] {
+		if alike[p.Label] && p.Label != "" {
 			p.Label = withTilde(p.Folder, home) + p.labelEnd()
 		}
 	}

@@ -30,6 +30,8 @@ type Record struct {
 	Memory     uint64   `json:"memory_bytes"`
 	CPUPercent float64  `json:"cpu_percent"`
 
+	// Place names Project by its repository and branch, if it was in a git worktree.
+	Place string `json:"place,omitzero"`
 	// Command is what started it, as it would be typed in Folder.
 	Command  string         `json:"command,omitzero"`
 	Folder   string         `json:"folder,omitzero"`

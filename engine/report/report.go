@@ -30,6 +30,8 @@ type Report struct {
 	// Jobs and Ports are nil until the engine has been asked to list them.
 	Jobs  []*job.Job
 	Ports []job.Port
+	// Places name the folders of leftovers by repository and branch. They too are nil until the engine has been asked.
+	Places map[string]string
 	// Alarms are filled in by a sweep, and otherwise when the engine is asked for them.
 	Alarms alarm.Status
 	// Kept are the processes that the user has spared until they exit.
