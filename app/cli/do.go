@@ -67,7 +67,12 @@ func (p *page) act(e *engine.Engine, target string, yes bool, kinds ...report.Ki
 
 // do carries out one action, and prints its outcome.
 func (p *page) do(e *engine.Engine, kind report.Kind, targets []proc.ID) error {
-	done, err := e.Act(report.Action{Kind: kind, Targets: targets}, strings.Replace(p.cmd.CommandPath(), "wooster", "reap agents", 1))
+	by := strings.Replace(p.cmd.CommandPath(), "wooster", "reap agents", 1)
+	// The history should show that an agent asked, and no person.
+	if mine, _ := p.cmd.Flags().GetBool("mine"); mine {
+		by += " --mine"
+	}
+	done, err := e.Act(report.Action{Kind: kind, Targets: targets}, by)
 	if done != nil {
 		p.noteStop(done)
 	}

@@ -37,6 +37,8 @@ type killRequest struct {
 type leftJob struct {
 	*job.Job
 	reason string
+	// inError says that the command's error names it.
+	inError bool
 }
 
 func killCommand() *cobra.Command {
@@ -80,6 +82,10 @@ func killCommand() *cobra.Command {
 		targets, err := parseTargets(args)
 		if err != nil {
 			return err
+		}
+		// A variable that is unset makes "$WORKTREE/" the whole disk, and services work in the home folder.
+		if k.force && !k.mine && len(targets) == 0 && proc.IsUnder(e.Paths.Home, k.folder) {
+			return usageError{fmt.Errorf("nearly all that you run works under %s: name one project, or leave out --force to be asked", k.folder)}
 		}
 		if err := k.choose(e, targets); err != nil {
 			return err
@@ -150,19 +156,48 @@ func (k *killRequest) chooseAll(session job.Owner) {
 		jobs = k.inventory.Under(k.folder)
 	}
 	for _, j := range jobs {
-		switch why := cmp.Or(k.inventory.WhyLeft(j), k.whyNot(session, j)); {
-		case k.folder != "" && !j.WorksUnder(k.folder), j.Root().PID == k.found.Snapshot.Self:
+		switch why := cmp.Or(k.inventory.WhyLeft(j), k.whyElsewhere(j), k.whyNot(session, j)); {
+		case k.mine && k.folder != "" && !j.WorksUnder(k.folder), j.Root().PID == k.found.Snapshot.Self:
 		case why != "":
-			k.left = append(k.left, leftJob{j, why})
+			k.left = append(k.left, leftJob{Job: j, reason: why})
 		default:
 			k.chosen = append(k.chosen, j)
 		}
 	}
 }
 
+// whyElsewhere says why a job that has a process under --project is not that folder's, or is empty. An agent's shell
+// stays behind when it runs `(cd ../other && npm run dev)`, and a script may serve several worktrees.
+func (k *killRequest) whyElsewhere(j *job.Job) string {
+	if k.folder == "" || proc.IsUnder(j.Place.Folder, k.folder) {
+		return ""
+	}
+	// A program that has only moved to / or to a folder for its data still belongs where it was started.
+	if j.WorksUnder(k.folder) && (j.Place.Worktree == "" || j.Place.Worktree == k.inventory.Locate(j.Root().Cwd).Worktree) {
+		return ""
+	}
+	return fmt.Sprintf("Only a part of it works there, and the rest in %s. `reap kill %d` stops all of it.", withTilde(j.Place.Folder), j.Root().PID)
+}
+
 func (k *killRequest) refuse(j *job.Job, why string) {
-	k.left = append(k.left, leftJob{Job: j, reason: "It " + why})
+	k.left = append(k.left, leftJob{Job: j, reason: "It " + why, inError: true})
 	k.refusals = append(k.refusals, errors.New(view.JobTitle(j)+" "+why))
+}
+
+// refuseProtected gives up the chosen jobs that only a person, or --force, may stop.
+func (k *killRequest) refuseProtected() {
+	protected := slices.DeleteFunc(slices.Clone(k.chosen), func(j *job.Job) bool { return !isProtected(j) })
+	k.chosen = slices.DeleteFunc(k.chosen, isProtected)
+	if len(protected) == 1 {
+		k.refuse(protected[0], "is protected. "+strings.Join(view.WhoWouldMiss(protected[0]), " ")+" To stop it all the same, pass --force.")
+		return
+	}
+	for _, j := range protected {
+		k.left = append(k.left, leftJob{Job: j, reason: "It is protected. " + strings.Join(view.WhoWouldMiss(j), " ")})
+	}
+	if len(protected) > 0 {
+		k.refusals = append(k.refusals, fmt.Errorf("%d jobs are protected, and were not stopped. To stop them all the same, pass --force", len(protected)))
+	}
 }
 
 func isProtected(j *job.Job) bool { return j.Finding.Verdict == verdict.Protected }
@@ -171,12 +206,7 @@ func isProtected(j *job.Job) bool { return j.Finding.Verdict == verdict.Protecte
 func (p *page) kill(e *engine.Engine, k *killRequest) error {
 	p.warn(k.found.Problems.Settings)
 	if !k.force && !k.mine && (k.yes || !p.canAsk()) {
-		for _, j := range k.chosen {
-			if isProtected(j) {
-				k.refuse(j, "is protected. "+strings.Join(view.WhoWouldMiss(j), " ")+" To stop it all the same, pass --force.")
-			}
-		}
-		k.chosen = slices.DeleteFunc(k.chosen, isProtected)
+		k.refuseProtected()
 	}
 	p.leftRunning(k)
 	if len(k.chosen) == 0 {
@@ -267,7 +297,7 @@ func (p *page) toBeKilled(k *killRequest) {
 	}
 	rows := make([][]string, len(k.chosen))
 	for i, j := range k.chosen {
-		rows[i] = []string{strconv.Itoa(j.Root().PID), view.Name(j.Name), j.Place.Label, view.Ports(j.PortNumbers()), view.JobOwner(j)}
+		rows[i] = []string{strconv.Itoa(j.Root().PID), view.JobName(j), j.Place.Label, view.Ports(j.PortNumbers()), view.JobOwner(j)}
 	}
 	_, lines := p.Layout([]term.Column{{Right: true, Style: term.Dim}, {Style: term.Bold, Elastic: true}, {}, {}, {Elastic: true}}, rows)
 	p.Line(term.Red, "To be stopped")
@@ -283,10 +313,10 @@ func (p *page) toBeKilled(k *killRequest) {
 // leftRunning names what is left on purpose. A refusal is told as the command's error.
 func (p *page) leftRunning(k *killRequest) {
 	var rows [][]string
-	for i, j := range k.left {
+	for _, j := range k.left {
 		p.noteLeft(j.Finding, j.reason)
-		if i < len(k.left)-len(k.refusals) {
-			rows = append(rows, []string{strconv.Itoa(j.Root().PID), view.Name(j.Name), j.reason})
+		if !j.inError {
+			rows = append(rows, []string{strconv.Itoa(j.Root().PID), view.JobName(j.Job), j.reason})
 		}
 	}
 	if rows != nil {

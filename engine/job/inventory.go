@@ -101,12 +101,11 @@ func (in *Inventory) All() []*Job {
 	return in.list(slices.Concat(wanted, in.standIns(), slices.DeleteFunc(in.holders(0), func(p *proc.Process) bool { return !isStandIn(p) })))
 }
 
-// Under returns every job of the user's that works in a folder or below it, oldest first.
+// Under returns every job of the user's that has a process in a folder or below it, oldest first.
 func (in *Inventory) Under(folder string) []*Job {
 	own := append(in.Snapshot.Own(), in.standIns()...)
 	in.read(proc.Folder, own...)
-	inside := slices.DeleteFunc(own, func(p *proc.Process) bool { return !proc.IsUnder(p.Cwd, folder) })
-	return slices.DeleteFunc(in.list(inside), func(j *Job) bool { return !j.WorksUnder(folder) })
+	return in.list(slices.DeleteFunc(own, func(p *proc.Process) bool { return !proc.IsUnder(p.Cwd, folder) }))
 }
 
 func (in *Inventory) list(processes []*proc.Process) []*Job {

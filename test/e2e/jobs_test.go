@@ -188,6 +188,7 @@ func TestMineStopsOnlyTheSessionsOwnTasks(t *testing.T) {
 	wantText(t, runAgentsCommand(w, "rest", "sleep 1000 & reap kill --mine | cat; kill $! && echo still here"), "Stopped", "keep it until it exits", "still here")
 	wantGone(t, task, detached)
 	wantAlive(t, server, kept, others)
+	wantText(t, w.Reap("logs"), "by reap kill --mine")
 	if !claude.Alive() {
 		t.Error("the agent was stopped")
 	}
