@@ -24,7 +24,7 @@ type kittyTab struct {
 // Three tabs run the same program in the same folder, so only the number tells them apart.
 func TestGoingToATabOfARealKitty(t *testing.T) {
 	if !strings.Contains(os.Getenv("XAUTHORITY"), "xvfb-run") {
-		t.Fatal("this opens a window, so it runs only under xvfb-run: see docs/macos.md")
+		t.Fatal("this opens a window, so it runs only under xvfb-run: see docs/dev/macos-back-end.md")
 	}
 	home := t.TempDir()
 	t.Setenv("HOME", home)

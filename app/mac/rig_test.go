@@ -26,7 +26,7 @@ func init() { runtime.LockOSThread() }
 // TestMain gives AppKit the main thread, as systray does.
 func TestMain(m *testing.M) {
 	if !strings.Contains(os.Getenv("XAUTHORITY"), "xvfb-run") {
-		fmt.Fprintln(os.Stderr, "These tests click and type, so they run only under xvfb-run: see docs/macos.md.")
+		fmt.Fprintln(os.Stderr, "These tests click and type, so they run only under xvfb-run: see docs/dev/macos-back-end.md.")
 		os.Exit(1)
 	}
 	objc.WithAutoreleasePool(func() {

@@ -49,7 +49,7 @@ func run(version string, args []string) error {
 	case is("archive", 2):
 		app.Programs, signer.Profile = args[1], os.Getenv("NOTARY_PROFILE")
 		system, arch, _ := strings.Cut(filepath.Base(app.Programs), "_")
-		release := bundle.Release{App: app, OS: system, Arch: arch, Signer: signer, Documents: []string{"LICENSE", "docs/reference/install.md"}}
+		release := bundle.Release{App: app, OS: system, Arch: arch, Signer: signer, Documents: []string{"LICENSE", "README.md", "docs/reference/install.md"}}
 		path, err := release.Archive(args[2])
 		if err == nil {
 			fmt.Println("Wrote", path)
