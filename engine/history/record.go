@@ -49,7 +49,7 @@ func Record(f *verdict.Finding, at proc.Moment, decidedBy string) report.Record 
 	command := typed.Of(f.Members)
 	r.Command, r.Folder, r.Fidelity, r.ServesStdio = command.Line, phrase(command.Folder), command.Fidelity, servesStdio(f)
 	if f.Clientless {
-		r.Command, r.Folder, r.Fidelity = "", "", "" // only a masked line of its client was kept
+		r.Command, r.Folder, r.Fidelity = "", "", typed.Incomplete // only a masked line of its client was kept
 	}
 	for i, sentence := range f.Evidence {
 		r.Evidence[i] = phrase(sentence)

@@ -113,11 +113,14 @@ func TestKillStopsALivingAgentsContainer(t *testing.T) {
 	claude := d.agent(server)
 	d.agent(clientless)
 	d.Kill(clientless.Actor)
+	d.wantText(d.Reap("top"), "docker run (")
 	for _, b := range []box{server, clientless} {
 		d.wantText(d.Run("reap", "kill", "--yes", b.pid()).Stderr, "is protected")
 		d.wantText(d.Reap("kill", "--force", b.pid()), "Stopped container")
 		d.want(false, b)
 	}
+	// Only a masked line is known of a client that has died, and its quoting is lost.
+	d.wantText(d.Run("reap", "restart", "--dry-run", clientless.pid()).Stderr, "could not be kept whole")
 	if !claude.Alive() {
 		t.Error("the agent was stopped")
 	}
