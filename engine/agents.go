@@ -26,17 +26,25 @@ func (e *Engine) Agents() (*report.AgentList, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.listAgents(snapshot, problem), nil
+	return e.listAgents(e.agentsCase(snapshot), problem), nil
 }
 
 // AgentsIn lists the agents in the snapshot of a report.
 func (e *Engine) AgentsIn(r *report.Report) *report.AgentList {
-	return e.listAgents(r.Snapshot, e.loadRoster())
+	return e.listAgents(e.agentsCase(r.Snapshot), e.loadRoster())
 }
 
-// AgentsChanged reports whether an agent that keeps no record has changed since the last list. It costs a few system
-// calls for each.
-func (e *Engine) AgentsChanged() bool { return e.monitor.Changed(e.scanner, e.thresholds()) }
+// AgentsToFollow is AgentsIn for a program that goes on with FollowAgents. Unless withPast is set, it leaves out
+// those that finished a while ago.
+func (e *Engine) AgentsToFollow(r *report.Report, withPast bool) *report.AgentList {
+	c := e.agentsCase(r.Snapshot)
+	c.OnlyCurrent = !withPast
+	list := e.listAgents(c, e.loadRoster())
+	_ = os.Mkdir(list.SessionFolder, 0o700) // so that the first state of an agent that is connected later is seen too
+	list.Folders = slices.DeleteFunc(recordFolders(list), func(folder string) bool { return !fileExists(folder) })
+	e.following.list = list
+	return list
+}
 
 // ReadCommands fills in the command lines of the agents' trees, which are needed only to draw them.
 func (e *Engine) ReadCommands(list *report.AgentList) {
@@ -51,26 +59,30 @@ func (e *Engine) thresholds() monitor.Thresholds {
 	return monitor.Thresholds{CPUPercent: e.settings.IdleCPUPercent, Scans: e.settings.IdleScans}
 }
 
-func (e *Engine) listAgents(snapshot *proc.Snapshot, problem error) *report.AgentList {
-	c := monitor.Case{
+func (e *Engine) agentsCase(snapshot *proc.Snapshot) monitor.Case {
+	return monitor.Case{
 		Snapshot: snapshot, System: e.scanner, Catalog: e.settings.catalog, Thresholds: e.thresholds(), Projects: e.projects, Roster: &e.roster,
 		Home: e.Paths.Home, Exists: fileExists, WereWorking: e.monitor.Working(),
 		Sessions: e.scanner.Sessions(snapshot),
 	}
+}
+
+func (e *Engine) listAgents(c monitor.Case, problem error) *report.AgentList {
 	seen, sure := e.monitor.Look(c)
+	e.following.list, e.following.c, e.following.seen = nil, c, seen
 	if e.roster.Merge(c, seen) && problem == nil {
 		// Another program may be adding the same agent, so the merge that counts is made on what is stored.
 		problem = e.ChangeRoster(func(r *monitor.Roster) error { r.Merge(c, seen); return nil })
 	}
 	return &report.AgentList{
-		Agents: e.asLastDescribed(e.roster.List(c, seen)), Snapshot: snapshot, Catalog: c.Catalog, Home: e.Paths.Home,
+		Agents: e.asLastDescribed(e.roster.List(c, seen)), Snapshot: c.Snapshot, Catalog: c.Catalog, Home: e.Paths.Home,
 		SessionFolder: string(hook.Sessions(e.Paths.Data)),
 		Sure:          sure, NextCheck: e.monitor.NextCheck(), Problem: problem, SettingsProblem: e.settings.problem, LeftRecord: e.leftRecord,
 	}
 }
 
-// RecordFolders are the folders whose changes tell that an agent has started, or changed its state. They may not exist.
-func RecordFolders(r *report.AgentList) []string {
+// recordFolders are the folders whose changes tell that an agent has started, or changed its state. They may not exist.
+func recordFolders(r *report.AgentList) []string {
 	folders := []string{r.SessionFolder}
 	add := func(agent *agents.Agent, env map[string]string) {
 		if agent.StateFolder != "" {

@@ -39,12 +39,13 @@ type Engine struct {
 
 	settings userSettings
 	// progress is what the last sweep passed on. It holds samples that were not worth a write to the store.
-	progress progress
-	monitor  monitor.Monitor
-	roster   monitor.Roster
-	jobs     jobMemory
-	places   places
-	alarms   alarmMemory
+	progress  progress
+	monitor   monitor.Monitor
+	roster    monitor.Roster
+	following following
+	jobs      jobMemory
+	places    places
+	alarms    alarmMemory
 	// described is what DescribeAgents last found, by each agent's id.
 	described map[int]whereabouts
 }

@@ -56,7 +56,8 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 		t.Errorf("the totals are %+v, %v", total, err)
 	}
 
-	list, err := e.Agents()
+	m.check(e.ChangeAgent(1, func(*monitor.Entry) error { return nil })) // which stores each agent apart
+	list, err := m.engine().Agents()
 	m.check(err)
 	agent, err := list.Find(8)
 	m.check(err)

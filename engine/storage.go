@@ -46,7 +46,7 @@ func storageIn(db *store.Store, folder string) storage {
 		check:    dbDocument[checkResult]{db, "self-check"},
 		holds:    holdFiles(folder),
 		fallback: largeIn[fallback](db, "last-settings"),
-		roster:   dbDocument[monitor.Roster]{db, "agents"},
+		roster:   dbRoster{db},
 		places:   dbDocument[seenPlaces]{db, "places"},
 		alarms:   dbDocument[alarmNotes]{db, "alarms"},
 		refusals: dbDocument[[]report.Refusal]{db, store.Refusals},
@@ -67,6 +67,11 @@ func hasRoom(folder string) error {
 	}
 	return nil
 }
+
+type dbRoster struct{ db *store.Store }
+
+func (d dbRoster) Get() (monitor.Roster, error)                    { return d.db.Roster() }
+func (d dbRoster) Update(change func(*monitor.Roster) error) error { return d.db.UpdateRoster(change) }
 
 type dbDocument[T any] struct {
 	db  *store.Store

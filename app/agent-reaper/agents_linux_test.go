@@ -66,3 +66,21 @@ func TestTheAppFollowsAnAgentThatKeepsNoRecord(t *testing.T) {
 	d.Kill(command)
 	d.AwaitItem("Agents: 1 idle", "○ idle · Aider · shop")
 }
+
+func TestTheAppFindsANewAgentByItsRecordAndOthersSeeItsStates(t *testing.T) {
+	d := fullDesktop(t, "")
+	first, second := stage.ClaudeSession(stage.NewSession(), "busy"), stage.ClaudeSession(stage.NewSession(), "idle")
+	d.Start(stage.Terminal(first))
+	d.Launch()
+	d.AwaitItem("Agents: 1 working")
+	d.Start(stage.Terminal(second))
+	d.AwaitItem("Agents: 1 idle · 1 working")
+
+	// The app has not stored this change. A mark that is made now must still last until the next.
+	d.say(first, "busy", "waiting")
+	d.AwaitItem("Agents: 1 needs you · 1 idle")
+	d.Reap("agents", "done", "1")
+	d.AwaitItem("Agents: 1 idle")
+	d.say(first, "waiting", "busy")
+	d.AwaitItem("Agents: 1 idle · 1 working")
+}

@@ -2,77 +2,118 @@ package live
 
 import (
 	"context"
-	"os"
 	"slices"
 	"time"
 
+	"agentreaper/app/view"
 	"agentreaper/engine"
+	agentstate "agentreaper/engine/monitor"
 	"agentreaper/engine/report"
-	"agentreaper/engine/scan"
+	"agentreaper/engine/watch"
 )
 
-// recordSettle lets a record be written whole, and bounds the looks that many busy agents cause.
-const recordSettle = 200 * time.Millisecond
+const (
+	// recordSettle lets a record be written whole.
+	recordSettle = 50 * time.Millisecond
+	// recordRest follows each reading of the records, so that many busy agents share the next. A change still shows
+	// within a second.
+	recordRest = 750 * time.Millisecond
+)
 
 // monitor is the loop's part in following the agents.
 type monitor struct {
-	// agentsChanged may be called from any goroutine.
-	agentsChanged func() bool
-	stopChecks    context.CancelFunc
-	records       []string // the folders that are watched
-	stopRecords   context.CancelFunc
+	// follow may be called from any goroutine.
+	follow      func(engine.Cue) (list *report.AgentList, needsLook bool)
+	checkEvery  time.Duration
+	stopChecks  context.CancelFunc
+	records     []string // the folders that are watched
+	stopRecords context.CancelFunc
 }
 
-func (s *surveyor) agentsChanged() bool {
+func (s *surveyor) followAgents(cue engine.Cue) (list *report.AgentList, needsLook bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.engine.AgentsChanged()
+	return s.engine.FollowAgents(cue)
 }
 
-// followAgents announces what the agents have done, and arranges to learn of the next change.
-func (a *App) followAgents(found survey) {
+// follow brings the agents' states up to date, with no scan if it can. It waits for a survey that is under way.
+func (a *App) follow(cue engine.Cue) {
+	switch list, needsLook := a.monitor.follow(cue); {
+	case needsLook:
+		a.wake(look)
+	case list != nil:
+		a.loop.add(func() { a.followed(list) })
+	}
+}
+
+func (a *App) followed(list *report.AgentList) {
+	before := a.state.AgentList
+	if before == nil || a.state.Report == nil || newer(before, list) != list {
+		return
+	}
+	a.state.AgentList = list
+	a.announceAgents()
+	if list.NextCheck != a.monitor.checkEvery {
+		a.planChecks(list.NextCheck)
+	}
+	a.platform.Preview.Update(a.state)
+	looksSame := func(x, y agentstate.Agent) bool { return x.ID == y.ID && x.State == y.State && x.Session == y.Session }
+	a.publish()
+	if !slices.EqualFunc(before.Agents, list.Agents, looksSame) {
+		a.drawn = view.WithAgentsOf(a.drawn, a.state)
+		a.platform.Tray.Draw(a.drawn)
+	}
+}
+
+// newer returns the later of two lists, which may reach the loop in either order.
+func newer(shown, arrived *report.AgentList) *report.AgentList {
+	if shown != nil && arrived != nil && arrived.Snapshot.Now.Before(shown.Snapshot.Now) {
+		return shown
+	}
+	return arrived
+}
+
+// followAgents announces what a survey found the agents to have done, and arranges to learn of the next change.
+func (a *App) followAgents() {
+	list := a.state.AgentList
+	if list == nil || a.state.Report == nil {
+		a.planChecks(0)
+		return
+	}
+	a.watchRecords(list.Folders)
+	a.announceAgents()
+	a.planChecks(list.NextCheck)
+}
+
+func (a *App) announceAgents() {
+	list, chosen := a.state.AgentList, a.state.Report.Settings
+	a.notices.add(func() {
+		if again := a.announcer.Agents(list, chosen); again > 0 {
+			time.AfterFunc(again, func() { a.follow(engine.Confirming) })
+		}
+	})
+}
+
+// planChecks samples the agents that keep no record at this interval from now on, or never if it is zero.
+func (a *App) planChecks(every time.Duration) {
 	if a.monitor.stopChecks != nil {
 		a.monitor.stopChecks()
 	}
-	agents := found.agents
-	if agents == nil {
+	a.monitor.checkEvery, a.monitor.stopChecks = every, nil
+	if every == 0 {
 		return
 	}
-	a.watchRecords(agents)
-	chosen := found.report.Settings
-	a.notices.add(func() {
-		if again := a.announcer.Agents(agents, chosen); again > 0 {
-			time.AfterFunc(again, func() { a.wake(look) })
+	ctx, cancel := context.WithCancel(a.life)
+	a.monitor.stopChecks = cancel
+	go func() {
+		for sleep(ctx, every) {
+			a.follow(engine.CheckDue)
 		}
-	})
-	if agents.NextCheck > 0 {
-		ctx, cancel := context.WithCancel(a.life)
-		a.monitor.stopChecks = cancel
-		go a.checkAgents(ctx, agents.NextCheck)
-	}
+	}()
 }
 
-// checkAgents asks for a look once an agent that keeps no record has changed. Each survey starts it afresh.
-func (a *App) checkAgents(ctx context.Context, wait time.Duration) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
-		if a.monitor.agentsChanged() {
-			a.wake(look)
-		}
-	}
-}
-
-// watchRecords looks whenever an agent writes its record. Where that cannot be watched, each sweep still reads it.
-func (a *App) watchRecords(agents *report.AgentList) {
-	_ = os.Mkdir(agents.SessionFolder, 0o700) // so that the first state of an agent that is connected later is seen too
-	folders := slices.DeleteFunc(engine.RecordFolders(agents), func(folder string) bool {
-		_, err := scan.WithTimeout(folder, os.Stat)
-		return err != nil
-	})
+// watchRecords reads the agents' records when they are written. Where that cannot be watched, each sweep still does.
+func (a *App) watchRecords(folders []string) {
 	if slices.Equal(folders, a.monitor.records) {
 		return
 	}
@@ -81,5 +122,28 @@ func (a *App) watchRecords(agents *report.AgentList) {
 	}
 	ctx, cancel := context.WithCancel(a.life)
 	a.monitor.records, a.monitor.stopRecords = folders, cancel
-	go func() { _ = a.wakeOnChanges(ctx, folders, look, recordSettle, func() bool { return true }) }()
+	go func() {
+		if changes, err := watch.Changes(ctx, folders...); err == nil {
+			a.follow(engine.Confirming) // for what changed before the watch began
+			a.readRecords(ctx, changes)
+		}
+	}()
+}
+
+func (a *App) readRecords(ctx context.Context, changes <-chan struct{}) {
+	for readAt := (time.Time{}); ; readAt = time.Now() {
+		select {
+		case <-changes:
+		case <-ctx.Done():
+			return
+		}
+		if !sleep(ctx, max(recordSettle, recordRest-time.Since(readAt))) {
+			return
+		}
+		select {
+		case <-changes: // this reading covers them
+		default:
+		}
+		a.follow(engine.RecordWritten)
+	}
 }

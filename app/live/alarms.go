@@ -9,7 +9,7 @@ import (
 	"agentreaper/engine/scan"
 )
 
-// findAlarms gives a look its alarms, unless it only follows an agent's change of state. Many agents cause many such looks.
+// findAlarms gives a look its alarms, unless it is only about the agents, which can cause many looks.
 func (s *surveyor) findAlarms(found *survey, changed bool) {
 	if !found.alarmed && (found.task&(alarms|exact|sweep) != 0 || changed) {
 		s.engine.FindAlarms(found.report)

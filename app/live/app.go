@@ -86,7 +86,7 @@ func New() (*App, error) {
 	e.AvoidPrompts()
 	resident := &surveyor{engine: e, monitors: true}
 	a := newApp(e.Paths, resident.survey)
-	a.store, a.monitor.agentsChanged = e.Store, resident.agentsChanged
+	a.store, a.monitor.follow = e.Store, resident.followAgents
 	if a.Executable, err = os.Executable(); err != nil {
 		return nil, err
 	}

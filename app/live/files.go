@@ -25,23 +25,23 @@ func (a *App) watchFiles() {
 	for a.life.Err() == nil {
 		paths, infos := a.folders()
 		unmoved := func() bool { _, now := a.folders(); return slices.EqualFunc(infos, now, os.SameFile) }
-		if a.wakeOnChanges(a.life, paths, lookIfChanged, fileSettle, unmoved) != nil {
-			a.sleep(settings.Defaults().Interval)
+		if a.wakeOnChanges(paths, unmoved) != nil {
+			sleep(a.life, settings.Defaults().Interval)
 		}
 	}
 }
 
-// wakeOnChanges asks for a task whenever something changes in the folders, for as long as goOn holds and ctx lasts. It
-// asks once at the start too, for what changed before the watch began.
-func (a *App) wakeOnChanges(ctx context.Context, folders []string, todo task, settle time.Duration, goOn func() bool) error {
-	ctx, cancel := context.WithCancel(ctx)
+// wakeOnChanges asks for a look whenever something changes in the folders, for as long as goOn holds. It asks once at
+// the start too, for what changed before the watch began.
+func (a *App) wakeOnChanges(folders []string, goOn func() bool) error {
+	ctx, cancel := context.WithCancel(a.life)
 	defer cancel()
 	changes, err := watch.Changes(ctx, folders...)
 	for err == nil && ctx.Err() == nil && goOn() {
-		a.wake(todo)
+		a.wake(lookIfChanged)
 		select {
 		case <-changes:
-			a.sleep(settle)
+			sleep(ctx, fileSettle)
 		case <-ctx.Done():
 		}
 	}
@@ -62,9 +62,12 @@ func (a *App) folders() (found []string, infos []os.FileInfo) {
 	return found, infos
 }
 
-func (a *App) sleep(span time.Duration) {
+// sleep reports whether ctx has lasted.
+func sleep(ctx context.Context, span time.Duration) bool {
 	select {
 	case <-time.After(span):
-	case <-a.life.Done():
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }

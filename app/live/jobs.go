@@ -5,7 +5,6 @@ import (
 
 	"agentreaper/app/view"
 	"agentreaper/engine/catalog"
-	agentstate "agentreaper/engine/monitor"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
@@ -27,14 +26,18 @@ func (a *App) ShowDetails(open bool) {
 type listing struct {
 	processes uint64
 	counts    verdict.Counts
-	agents    agentstate.Count
+	// agents sums the ids of those whose jobs the menu shows.
+	agents int
 }
 
 // listingOf covers the processes that are in a finding or in a terminal. It leaves out those that may be gone in a
 // moment, and changes once more when a known server is a minute old, since it can take that long to listen.
 func listingOf(r *report.Report, agents *report.AgentList) listing {
 	const brief, starting = 3 * time.Second, time.Minute
-	summary := listing{counts: r.Counts(), agents: agentstate.Tally(agents.Agents)}
+	summary := listing{counts: r.Counts()}
+	for _, a := range view.AgentsInMenu(agents) {
+		summary.agents += a.ID
+	}
 	summary.counts.Protected = 0 // it follows each of an agent's commands
 	add := func(p *proc.Process) {
 		stamp := uint64(p.PID)<<32 ^ p.Start

@@ -96,7 +96,7 @@ func (s *surveyor) survey(todo task) survey {
 	}
 	if s.monitors && found.report != nil {
 		s.findAlarms(&found, changed)
-		found.agents = s.engine.AgentsIn(found.report)
+		found.agents = s.engine.AgentsToFollow(found.report, todo&details != 0)
 		s.listJobs(&found, changed)
 		s.engine.DropInventory()
 		// They are shown only in the menu, so they are read at the start and as it opens.

@@ -69,7 +69,7 @@ func (a *App) surveyed(found survey, first bool) {
 		}
 	}
 	if !found.skipped {
-		a.state.AgentList = found.agents
+		a.state.AgentList = newer(a.state.AgentList, found.agents)
 		a.state.Connections = *cmp.Or(found.connections, &a.state.Connections)
 		a.adoptJobs(found)
 		if found.alarmed {
@@ -79,7 +79,7 @@ func (a *App) surveyed(found survey, first bool) {
 		if r := a.state.Report; r != nil && found.report != nil && r.Problems.Settings == nil {
 			a.notices.add(func() { a.announcer.Consider(a.store, r, found.report.Stopped) })
 		}
-		a.followAgents(found)
+		a.followAgents()
 	}
 	if !first {
 		a.surveying = false

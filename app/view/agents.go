@@ -108,8 +108,20 @@ func diedLately(a *monitor.Agent, now time.Time) bool {
 }
 
 // CurrentAgents are the rows of those that are not done, and of those that have died lately.
-func CurrentAgents(list *report.AgentList) []AgentRow {
-	return slices.DeleteFunc(AgentRows(list), func(r AgentRow) bool { return r.State == monitor.Done && !diedLately(r.Agent, list.Snapshot.Now) })
+func CurrentAgents(list *report.AgentList) (rows []AgentRow) {
+	for _, a := range currentAgents(list) {
+		rows = append(rows, AgentRowOf(list, a))
+	}
+	return rows
+}
+
+func currentAgents(list *report.AgentList) (current []*monitor.Agent) {
+	for i := range list.Agents {
+		if a := &list.Agents[i]; a.State != monitor.Done || diedLately(a, list.Snapshot.Now) {
+			current = append(current, a)
+		}
+	}
+	return current
 }
 
 // Waiting names the agent that has needed the user for longest, or is empty. It keeps only characters that mean nothing

@@ -3,6 +3,8 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"agentreaper/engine/monitor"
@@ -27,16 +29,42 @@ func (s State) AgentCount() monitor.Count {
 	return monitor.Tally(s.AgentList.Agents)
 }
 
+// WithAgentsOf returns the menu of a state that differs from that of drawn only in what the agents are doing.
+func WithAgentsOf(drawn Menu, s State) Menu {
+	drawn.Icon.NeedsYou, drawn.Items = s.AgentCount().NeedsYou > 0, slices.Clone(drawn.Items)
+	for i, item := range drawn.Items {
+		if item.Key == agentsKey {
+			drawn.Items[i] = s.agentsItem(item.Items)
+		}
+	}
+	return drawn
+}
+
+// AgentsInMenu are the agents that have a row in the menu.
+func AgentsInMenu(list *report.AgentList) []*monitor.Agent {
+	current := currentAgents(list)
+	return current[:min(len(current), rowsInSubmenu)]
+}
+
+const agentsKey = "agents"
+
 // agentsItem lists the agents, each with its jobs. Its labels hold no age, so that only a change of state redraws it.
-func (s State) agentsItem() Item {
-	item := Item{Key: "agents", Label: "Agents: " + cmp.Or(AgentCounts(s.AgentCount()), "none running")}
+// An agent that has a row in drawn keeps what is under that row.
+func (s State) agentsItem(drawn []Item) Item {
+	item := Item{Key: agentsKey, Label: "Agents: " + cmp.Or(AgentCounts(s.AgentCount()), "none running")}
 	if s.AgentList == nil {
 		return item
 	}
-	item.Items = capped(CurrentAgents(s.AgentList), rowsInSubmenu, nil, func(row *AgentRow) Item {
-		own := append(paragraph("", row.HowToResume(), false), offerItems(Subject{Agent: row.Agent}.Offers())...)
-		jobs := s.withStopsMarked(s.JobMenus.ofAgent[row.ID])
-		return Item{Key: fmt.Sprint("agent ", row.ID), Label: label(row.Status, row.Heading(), row.Where), Items: append(own, jobs...)}
+	item.Items = capped(currentAgents(s.AgentList), rowsInSubmenu, nil, func(a **monitor.Agent) Item {
+		row := AgentRowOf(s.AgentList, *a)
+		line := Item{Key: "agent " + strconv.Itoa(row.ID), Label: label(row.Status, row.Heading(), row.Where)}
+		if i := slices.IndexFunc(drawn, func(old Item) bool { return old.Key == line.Key }); i >= 0 {
+			line.Items = drawn[i].Items
+			return line
+		}
+		line.Items = slices.Concat(paragraph("", row.HowToResume(), false), offerItems(Subject{Agent: row.Agent}.Offers()),
+			s.withStopsMarked(s.JobMenus.ofAgent[row.ID]))
+		return line
 	})
 	item.Items = divided(item.Items, s.Connections.items())
 	return item

@@ -86,7 +86,7 @@ func MenuOf(s State) Menu {
 		if menu.Title != "" && slices.ContainsFunc(s.Pending, Act.Stops) {
 			menu.Title = reaping
 		}
-		findings, week, pause = s.findingItems(), []Item{s.agentsItem(), s.portsItem(), s.reapedItem(), weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
+		findings, week, pause = s.findingItems(), []Item{s.agentsItem(nil), s.portsItem(), s.reapedItem(), weekItem(s.Week)}, []Item{s.stopAllItem(), pauseItem(s.Report)}
 	}
 	// The groups are always the same four, since a divider cannot come or go without a redraw of the whole menu.
 	menu.Items = divided(s.topItems(), slices.Concat(s.alarmItems(), s.troubleItems(), findings, paragraph("", s.outcome(), false)), week,

@@ -28,8 +28,7 @@ type JobMenus struct {
 func JobMenusOf(r *report.Report, list *report.AgentList, records []report.Record) JobMenus {
 	menus := JobMenus{portCount: len(r.Ports), ofAgent: map[int][]Item{}, reaped: reapedItems(r, records)}
 	menus.ports = capped(PortRows(r), rowsInSubmenu, nil, func(row *JobRow) Item { return jobItem(row, row.Ports, row.Name, row.Place) })
-	for i := range list.Agents[:min(len(list.Agents), rowsInSubmenu)] {
-		a := &list.Agents[i]
+	for _, a := range AgentsInMenu(list) {
 		menus.ofAgent[a.ID] = capped(JobRowsOf(r, a), rowsInMenu, nil, func(row *JobRow) Item { return jobItem(row, row.Name, row.Ports) })
 	}
 	return menus

@@ -36,6 +36,7 @@ type Running struct {
 	// Guessed says that it takes another look to be sure of the state.
 	Guessed bool
 
+	daemons  []*proc.Process  // those that serve it
 	sessions []agents.Session // those that a daemon runs for it
 }
 
@@ -90,6 +91,9 @@ func (c *Case) discover() []*Running {
 	}
 	for _, daemon := range daemons {
 		c.shareOut(daemon, seen)
+	}
+	for s, sessions := range c.sessionsOfDaemons(seen) {
+		s.sessions = sessions
 	}
 	return slices.DeleteFunc(seen, func(s *Running) bool { return s.Head().Gone || !c.covers(s.Head().Cwd) })
 }
@@ -147,13 +151,13 @@ func (c *Case) shareOut(daemon *proc.Process, seen []*Running) {
 	clients := map[*proc.Process]*Running{}
 	for _, s := range seen {
 		if job.IsClientOf(daemon, s.Head()) {
-			s.Served, clients[s.Head()], heads = true, s, append(heads, s.Head())
+			s.Served, s.daemons = true, append(s.daemons, daemon)
+			clients[s.Head()], heads = s, append(heads, s.Head())
 		}
 	}
 	if heads == nil {
 		return
 	}
-	c.shareSessions(daemon, heads, clients)
 	work := slices.DeleteFunc(slices.Clone(c.Snapshot.Children(daemon)), func(p *proc.Process) bool { return !c.Snapshot.Owns(p) || p.IsAgent() })
 	c.read(proc.Folder|proc.Environment, work...)
 	for _, p := range work {
@@ -214,7 +218,8 @@ func (c *Case) isParked(child *proc.Process) bool {
 		if kind := p.Program.Kind; kind != catalog.Unlisted && kind != catalog.Agent && kind != catalog.Reaper {
 			return true
 		}
-		if c.read(proc.Descriptors, p); slices.ContainsFunc(p.Files, func(f proc.Descriptor) bool { return f.Kind == proc.TCP && f.Link == proc.Listening }) {
+		c.read(proc.Descriptors, p)
+		if slices.ContainsFunc(p.Files, func(f proc.Descriptor) bool { return f.Kind == proc.TCP && f.Link == proc.Listening }) {
 			return true
 		}
 		if !p.Program.Wrapper && !p.Program.Shell {

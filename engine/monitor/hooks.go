@@ -21,14 +21,25 @@ const (
 	checkAtPrompt = 700 * time.Millisecond
 )
 
-// shareSessions gives each session of a daemon to the terminal that it was last prompted from, as far as that can be told.
-func (c *Case) shareSessions(daemon *proc.Process, heads []*proc.Process, clients map[*proc.Process]*Running) {
-	for _, session := range c.Sessions[daemon.ID] {
-		older := slices.DeleteFunc(slices.Clone(heads), func(head *proc.Process) bool { return head.Started.After(session.Prompted) })
-		if head, _ := job.ClientOfRun(session.ID, []string{session.Folder}, older); head != nil {
-			clients[head].sessions = append(clients[head].sessions, session)
+// sessionsOfDaemons gives each session of a daemon to the terminal that it was last prompted from, as far as that can
+// be told.
+func (c *Case) sessionsOfDaemons(seen []*Running) map[*Running][]agents.Session {
+	heads, clients := map[*proc.Process][]*proc.Process{}, map[*proc.Process]*Running{}
+	for _, s := range seen {
+		for _, daemon := range s.daemons {
+			heads[daemon], clients[s.Head()] = append(heads[daemon], s.Head()), s
 		}
 	}
+	shared := map[*Running][]agents.Session{}
+	for daemon := range heads {
+		for _, session := range c.Sessions[daemon.ID] {
+			older := slices.DeleteFunc(slices.Clone(heads[daemon]), func(head *proc.Process) bool { return head.Started.After(session.Prompted) })
+			if head, _ := job.ClientOfRun(session.ID, []string{session.Folder}, older); head != nil {
+				shared[clients[head]] = append(shared[clients[head]], session)
+			}
+		}
+	}
+	return shared
 }
 
 // fromHooks is the state of an agent's sessions taken together: one that asks comes before one that works.

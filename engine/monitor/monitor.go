@@ -26,6 +26,11 @@ type Case struct {
 	WereWorking []proc.ID
 	// Sessions are what hooks have told, by the process that ran them.
 	Sessions map[proc.ID][]agents.Session
+	// OnlyCurrent leaves the agents that finished a while ago off the list.
+	OnlyCurrent bool
+
+	// unscanned says that the snapshot is an earlier look's, which must not be changed.
+	unscanned bool
 }
 
 // Monitor remembers running agents from one look to the next. The zero value is ready to use.
@@ -42,6 +47,11 @@ type trace struct {
 	// told is what its hooks last said, and over says that this has ended since.
 	told Reading
 	over bool
+	// heard is what its hooks said at the last reading, whether or not that counted.
+	heard Reading
+	// due says that a sample has changed since the last reading.
+	due      bool
+	terminal proc.Device // where its output goes, once that is known
 
 	at      time.Duration
 	cpu     time.Duration
@@ -74,17 +84,22 @@ func (m *Monitor) Look(c Case) (seen []*Running, sure bool) {
 		t := cmp.Or(before[s.Main().ID], &trace{})
 		m.traces[s.Main().ID], s.Pane = t, c.paneOf(s.Head())
 		t.measure(s, c.Snapshot.Moment)
-		s.Guessed = !t.read(&c, s)
-		t.working = s.State == Working && s.Sign != ByQuiet && !s.Guessed
+		t.update(&c, s)
 		sure = sure && !s.Guessed
-		if s.Since.IsZero() {
-			s.Since = c.Snapshot.Now
-		}
-		if s.Since.Before(s.Head().Started) {
-			s.Since = s.Head().Started
-		}
 	}
 	return seen, sure
+}
+
+// update fills in the agent's state.
+func (t *trace) update(c *Case, s *Running) {
+	s.Guessed, t.due = !t.read(c, s), false
+	t.working = s.State == Working && s.Sign != ByQuiet && !s.Guessed
+	if s.Since.IsZero() {
+		s.Since = c.Snapshot.Now
+	}
+	if s.Since.Before(s.Head().Started) {
+		s.Since = s.Head().Started
+	}
 }
 
 // measure fills in the whole tree's CPU and memory. At first sight the CPU is the average since it started, which
@@ -113,6 +128,7 @@ func (t *trace) read(c *Case, s *Running) (sure bool) {
 		}
 	}
 	told, connected := c.fromHooks(s)
+	t.heard = told
 	switch {
 	case s.Head().Stopped && (t.recorded.State != "" || s.OneTurn || connected):
 		s.Reading = Reading{State: Idle, Sign: BySuspense}
@@ -132,17 +148,18 @@ func (t *trace) read(c *Case, s *Running) (sure bool) {
 func (t *trace) sample(c *Case, s *Running) (sure bool) {
 	main, entry := s.Main(), c.Roster.entryOf(c.Snapshot.Boot, s)
 	if t.sampler == nil {
-		t.sampler = &sampler{id: main.ID, agent: agents.Of(s.Type()), pane: s.Pane}
 		// One that was started by a program may share that program's terminal, and never draw on it.
-		if main.TTY != 0 {
-			if c.read(proc.Descriptors, main); main.File(1).Kind == proc.Terminal {
-				t.sampler.terminal = main.TTY
+		if main.TTY != t.terminal {
+			c.read(proc.Descriptors, main)
+			if main.File(1).Kind == proc.Terminal || main.TTY == 0 {
+				t.terminal = main.TTY
 			}
 		}
+		t.sampler = &sampler{id: main.ID, agent: agents.Of(s.Type()), pane: s.Pane, terminal: t.terminal}
 		t.sampler.resume(c.System, entry)
 	}
 	w := t.sampler
-	if !w.animated() {
+	if !w.animated() && !c.unscanned {
 		w.commands, w.parked = c.commands(s, w.parked)
 	}
 	sure = w.sample(c.System, c.Thresholds)
@@ -180,7 +197,7 @@ func (m *Monitor) NextCheck() (wait time.Duration) {
 	return wait
 }
 
-// Changed samples each agent that keeps no record, without a snapshot, and reports whether a look is due.
+// Changed samples each agent that keeps no record, without a snapshot, and reports whether one is due to be read again.
 func (m *Monitor) Changed(system System, limits Thresholds) (changed bool) {
 	for _, t := range m.traces {
 		if w := t.sampler; w != nil {
@@ -188,10 +205,11 @@ func (m *Monitor) Changed(system System, limits Thresholds) (changed bool) {
 			w.sample(system, limits)
 			fellQuiet := w.Sign == ByQuiet && (was.Sign != ByQuiet || !w.Drawn.Equal(was.Drawn))
 			if t.told.State != "" && !t.over {
-				changed = changed || w.outlasted(t.told)
+				t.due = w.outlasted(t.told)
 			} else {
-				changed = changed || w.State != was.State || fellQuiet
+				t.due = w.State != was.State || fellQuiet
 			}
+			changed = changed || t.due
 		}
 	}
 	return changed

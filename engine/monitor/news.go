@@ -54,6 +54,9 @@ func (t *Tracker) Update(agents []Agent, at proc.Moment, leftRecord func(*proc.P
 	t.tracked = map[int]*tracked{}
 	for _, a := range agents {
 		s := before[a.ID]
+		if s != nil && s.settlesSilently() {
+			s.follow(s.last, at)
+		}
 		if a.Seen == nil {
 			if s != nil {
 				news = append(news, s.end(a, at, leftRecord)...)
@@ -70,7 +73,7 @@ func (t *Tracker) Update(agents []Agent, at proc.Moment, leftRecord func(*proc.P
 		t.tracked[a.ID] = s
 		delete(before, a.ID)
 		news = append(news, s.follow(a, at)...)
-		if !a.Seen.Guessed && s.settled != a.Seen.State {
+		if !a.Seen.Guessed && s.settled != a.Seen.State && !s.settlesSilently() {
 			again = flicker
 		}
 	}
@@ -78,6 +81,13 @@ func (t *Tracker) Update(agents []Agent, at proc.Moment, leftRecord func(*proc.P
 		news = append(news, s.takeBack(s.last)...) // it has been taken off the list
 	}
 	return news, again
+}
+
+// settlesSilently reports whether the last state needs no list to confirm it. That is so if it would be no news, and its
+// end would bring a list at once: the next list then shows how long it lasted.
+func (s *tracked) settlesSilently() bool {
+	seen := s.last.Seen
+	return seen.Sign.isExact() && !s.told && (seen.State == Working || seen.State == Idle && s.length(seen.Since) <= longTurn)
 }
 
 func (s *tracked) follow(a Agent, at proc.Moment) []News {
@@ -118,7 +128,7 @@ func (s *tracked) length(end time.Time) time.Duration {
 
 func (s *tracked) end(a Agent, at proc.Moment, leftRecord func(*proc.Process) bool) []News {
 	last, turn := s.last.Seen, s.length(at.Now)
-	isExact := last.Sign == ByRecord || last.Sign == ByHook
+	isExact := last.Sign.isExact()
 	// A program ends its agent as soon as the turn is over, too soon for that to be seen.
 	endsWithTurn := last.OneTurn || isExact && last.Terminal == ""
 	working := last.State == Working && last.Sign != ByQuiet && (isExact || s.settled == Working)

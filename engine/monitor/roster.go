@@ -65,14 +65,25 @@ type Todo struct {
 	Done bool   `json:"done"`
 }
 
+// Clone returns a roster that shares nothing that a change would alter.
+func (r *Roster) Clone() Roster {
+	clone := Roster{Last: r.Last, Entries: slices.Clone(r.Entries)}
+	for i := range clone.Entries {
+		clone.Entries[i].Todos = slices.Clone(clone.Entries[i].Todos)
+	}
+	return clone
+}
+
 func (e *Entry) runs() bool { return len(e.Own) > 0 && !e.Ended }
 
 // entryOf matches on any of an agent's own processes, as a launcher is seen before its agent and may end before it.
 func (r *Roster) entryOf(boot string, s *Running) *Entry {
-	for i := range slices.Backward(r.Entries) {
+	for i := len(r.Entries) - 1; i >= 0; i-- {
 		e := &r.Entries[i]
-		if e.Boot == boot && slices.ContainsFunc(s.Own, func(p *proc.Process) bool { return slices.Contains(e.Own, p.ID) }) {
-			return e
+		for _, p := range s.Own {
+			if slices.Contains(e.Own, p.ID) && e.Boot == boot {
+				return e
+			}
 		}
 	}
 	return nil
@@ -102,7 +113,7 @@ func (r *Roster) Merge(c Case, seen []*Running) (changed bool) {
 		}
 	}
 	for i := range r.Entries {
-		if e := &r.Entries[i]; e.Died && slices.ContainsFunc(r.Entries, e.isResumedBy) {
+		if e := &r.Entries[i]; e.Died && slices.ContainsFunc(r.Entries[i+1:], e.isResumedBy) {
 			e.Died, changed = false, true
 		}
 	}
@@ -203,6 +214,13 @@ func (r *Roster) prune(now time.Time) (changed bool) {
 	return len(dropped) > 0
 }
 
+// lists reports whether an agent with no process is shown.
+func (c *Case) lists(e *Entry) bool {
+	const lately = 10 * time.Minute // ample time to tell the user of its end
+	isPast := e.State == Done && !e.Died && c.Snapshot.Now.Sub(e.Since) > lately
+	return (!c.OnlyCurrent || !isPast) && c.covers(e.Project)
+}
+
 // List returns the agents to show, in order. It shares nothing with the roster that a later change would alter.
 func (r *Roster) List(c Case, seen []*Running) []Agent {
 	running := map[int]*Running{}
@@ -211,11 +229,12 @@ func (r *Roster) List(c Case, seen []*Running) []Agent {
 			running[e.ID] = s
 		}
 	}
-	list := make([]Agent, 0, len(r.Entries))
-	for _, e := range r.Entries {
-		if s := running[e.ID]; !e.Removed && (s != nil || !e.runs() && c.covers(e.Project)) {
-			e.Todos = slices.Clone(e.Todos)
-			list = append(list, Agent{Entry: e, Seen: s})
+	list := make([]Agent, 0, len(seen))
+	for i := range r.Entries {
+		e := &r.Entries[i]
+		if s := running[e.ID]; !e.Removed && (s != nil || !e.runs() && c.lists(e)) {
+			list = append(list, Agent{Entry: *e, Seen: s})
+			list[len(list)-1].Todos = slices.Clone(e.Todos)
 		}
 	}
 	slices.SortFunc(list, inOrder)

@@ -52,6 +52,9 @@ const (
 	ByQuiet     Sign = "quiet"
 )
 
+// isExact reports whether the agent itself has told its state.
+func (s Sign) isExact() bool { return s == ByRecord || s == ByHook }
+
 // Thresholds say when an agent that keeps no record is idle.
 type Thresholds struct {
 	CPUPercent float64

@@ -17,6 +17,9 @@ type AgentList struct {
 	Home     string
 	// SessionFolder is where the hooks of connected agents keep their states.
 	SessionFolder string
+	// Folders are those whose changes tell that an agent has started, or changed its state. Only a list that is to be
+	// followed has them.
+	Folders []string
 
 	// Sure is false if some state is only a guess, which a look after monitor.SampleTime would settle.
 	Sure bool

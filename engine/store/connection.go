@@ -29,6 +29,7 @@ type connection struct {
 	file, log   fs.FileInfo
 	format      int   // as the latest transaction found it
 	dataVersion int64 // as Changed last saw it
+	roster      *storedRoster
 }
 
 func newConnection(path string) (*connection, error) {
