@@ -42,6 +42,12 @@ func (b *bench) launch(w *stage.World) *desktop.Desktop {
 	return d
 }
 
+// window is how long the app is watched. A whole number of intervals holds the same number of sweeps, wherever it begins.
+func (b *bench) window() time.Duration {
+	interval := settings.Defaults().Interval
+	return max(b.idle.Round(interval), interval)
+}
+
 // idleApp watches the app with default settings while nothing changes. Then its agent is killed.
 func (b *bench) idleApp() {
 	if !b.canShowApp("the idle app, and the time to reclaim") {
@@ -55,9 +61,7 @@ func (b *bench) idleApp() {
 	b.fill(w, b.size-2) // the bus and the app are to come
 	d := b.launch(w)
 
-	// A whole number of intervals holds the same number of sweeps, wherever it begins.
-	interval := settings.Defaults().Interval
-	window := max(b.idle.Round(interval), interval)
+	interval, window := settings.Defaults().Interval, b.window()
 	b.heading("The idle app for %v: default settings, %d processes and two live agents, of which one keeps no record", window, b.countProcesses())
 	d.AwaitSweeps(1)
 	time.Sleep(time.Second)

@@ -23,7 +23,13 @@ func (b *bench) clicks() {
 	}
 	w := b.workstation(b.size, leaksAmong(b.size))
 	defer w.Close()
-	d := b.launch(w.World)
+	b.heading("A click in the tray (Icon Only), at %d processes", b.countProcesses())
+	click := b.timeClicks(b.launch(w.World))
+	b.duringSweep(w, func() { b.within("during a sweep's grace period", b.medians(click)[0], instant) })
+}
+
+// timeClicks returns a plain click, for further trials.
+func (b *bench) timeClicks(d *desktop.Desktop) trial {
 	click := func(first func()) trial {
 		return func() time.Duration {
 			time.Sleep(breather)
@@ -34,11 +40,10 @@ func (b *bench) clicks() {
 			return b.await("the title to change", func() bool { return (d.Title() == view.AppName) != wasPlain }).Sub(began)
 		}
 	}
-	b.heading("A click in the tray (Icon Only), at %d processes", b.countProcesses())
 	times := b.medians(click(func() {}), click(func() { d.Event(desktop.Item{}, "opened") }))
 	b.within("idle", times[0], instant)
 	b.within("during a scan", times[1], instant)
-	b.duringSweep(w, func() { b.within("during a sweep's grace period", b.medians(click(func() {}))[0], instant) })
+	return click(func() {})
 }
 
 // duringSweep measures while a sweep waits for a tree that ignores TERM, and so holds the sweep lock. Only that tree

@@ -20,6 +20,9 @@ type timed struct {
 var commandNames = []string{"reap preview", "reap run", "reap", "reap why PID", "reap agents", "reap bar"}
 
 func (w *scene) line(name string) []string {
+	if w.server != nil {
+		name = strings.Replace(name, "PORT", strconv.Itoa(w.server.Port), 1)
+	}
 	return strings.Fields(strings.Replace(name, "PID", strconv.Itoa(w.leaks[0].PID), 1))
 }
 

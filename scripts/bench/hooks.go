@@ -24,7 +24,26 @@ func (b *bench) hooks() {
 	w.Start(stage.Terminal(stage.Claude(stage.ToolShell("npm run dev", theirs))))
 	size := b.fill(w, b.size)
 	b.heading("The hooks, at %d processes", size)
+	started, session := b.timeHooks(w)
+	last := started[len(started)-1]
 
+	server := stage.MCPServer()
+	claude := stage.ClaudeSession(session, "idle", server)
+	server.Env["CLAUDE_CODE_MESSAGING_SOCKET"] = fmt.Sprintf("{tmp}/cc-socks/%d.sock", last.PID)
+	w.Start(claude)
+	w.Kill(claude)
+	began := time.Now()
+	last.end()
+	b.within("reclaiming a dead run's MCP server", b.awaitGone(server).Sub(began), 10*time.Second)
+	for _, agent := range started[:len(started)-1] {
+		agent.end()
+	}
+	w.Until("the watchers to end", func() bool { return b.countProcesses() <= size })
+}
+
+// timeHooks needs another agent's dev server, for the hook to spare. It returns the agents that it has started, and the
+// session of the last.
+func (b *bench) timeHooks(w *stage.World) (started []*shell, session string) {
 	// The commands are only text for the hook to read. Nothing runs them.
 	fireWith := func(agent *shell, event, session, command, want string) time.Duration {
 		began := time.Now()
@@ -41,8 +60,6 @@ func (b *bench) hooks() {
 		b.must(err)
 		return len(found)
 	}
-	var started []*shell
-	var session string
 	start := b.medians(func() time.Duration {
 		time.Sleep(breather)
 		agent := b.converse(w, w.Command("sh", "-c", runsHooks))
@@ -77,17 +94,5 @@ func (b *bench) hooks() {
 		return fire(last, "SessionEnd", stage.NewSession())
 	})
 	b.within("a session's end, at /clear", end[0], 20*time.Millisecond)
-
-	server := stage.MCPServer()
-	claude := stage.ClaudeSession(session, "idle", server)
-	server.Env["CLAUDE_CODE_MESSAGING_SOCKET"] = fmt.Sprintf("{tmp}/cc-socks/%d.sock", last.PID)
-	w.Start(claude)
-	w.Kill(claude)
-	began := time.Now()
-	last.end()
-	b.within("reclaiming a dead run's MCP server", b.awaitGone(server).Sub(began), 10*time.Second)
-	for _, agent := range started[:len(started)-1] {
-		agent.end()
-	}
-	w.Until("the watchers to end", func() bool { return b.countProcesses() <= size })
+	return started, session
 }

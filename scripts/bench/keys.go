@@ -39,11 +39,21 @@ func (t *terminal) forget() {
 func (b *bench) keys() {
 	w := b.workstation(b.size, leaksAmong(b.size))
 	defer w.Close()
+	press, quit := b.openTUI(w)
+	defer quit()
+	b.heading("A key in the TUI (Tab), at %d processes", b.countProcesses())
+	b.within("idle", b.medians(press)[0], instant)
+	sweeps := w.Command("sh", "-c", "while reap run; do sleep 0.2; done")
+	w.Background(sweeps)
+	go func() { _ = sweeps.Wait() }()
+	b.duringSweep(w, func() { b.within("during a sweep's grace period", b.medians(press)[0], instant) })
+}
+
+func (b *bench) openTUI(w *scene) (press trial, quit func()) {
 	cmd := w.Command("reap", "agents", "top")
 	cmd.Env = append(cmd.Env, "TERM=xterm-256color")
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
 	b.must(err)
-	defer master.Close()
 	w.Background(cmd)
 	var screen terminal
 	go func() {
@@ -55,7 +65,7 @@ func (b *bench) keys() {
 	awaitTab := func() time.Time {
 		return b.await("the TUI to draw "+headings[tab], func() bool { return screen.hasDrawn(headings[tab]) })
 	}
-	press := func() time.Duration {
+	press = func() time.Duration {
 		time.Sleep(breather)
 		screen.forget()
 		began := time.Now()
@@ -65,10 +75,5 @@ func (b *bench) keys() {
 		return awaitTab().Sub(began)
 	}
 	awaitTab()
-	b.heading("A key in the TUI (Tab), at %d processes", b.countProcesses())
-	b.within("idle", b.medians(press)[0], instant)
-	sweeps := w.Command("sh", "-c", "while reap run; do sleep 0.2; done")
-	w.Background(sweeps)
-	go func() { _ = sweeps.Wait() }()
-	b.duringSweep(w, func() { b.within("during a sweep's grace period", b.medians(press)[0], instant) })
+	return press, func() { _ = master.Close() } // which hangs up on it
 }

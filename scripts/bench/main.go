@@ -38,24 +38,30 @@ type part struct {
 	run         func(*bench)
 }
 
+// The first usualParts take about ten minutes, and are run unless others are named.
+const usualParts = 7
+
 var parts = []part{
-	{"commands", "each command against ps, at each of -sizes", (*bench).commands},
+	{"day", "a busy day: the app, every command, a click, a key and the hooks", (*bench).busyDay},
+	{"tenfold", "the same at ten times the size", (*bench).tenfoldDay},
+	{"shapes", "one load at a time: working agents, rules, sockets, findings, finished agents", (*bench).shapes},
+	{"idle", "the idle app's CPU, writes, redraws and memory, and then its time to reclaim", (*bench).idleApp},
 	{"ports", "reap ports and reap why :PORT against ss and lsof", (*bench).ports},
+	{"stop", "stopping 50 trees that ignore TERM", (*bench).stopping},
+	{"guard", "reap guard beside tini", (*bench).guard},
+	{"commands", "each command against ps, at each of -sizes", (*bench).commands},
 	{"findings", "the commands with -findings leaks", (*bench).manyFindings},
 	{"history", "the same with and without a year of history", (*bench).longHistory},
-	{"idle", "the idle app's CPU, writes, redraws and memory, and then its time to reclaim", (*bench).idleApp},
 	{"churn", "the app's memory over -wake-ups changes", (*bench).churn},
-	{"stop", "stopping 50 trees that ignore TERM", (*bench).stopping},
 	{"clicks", "a click in the tray, idle and during a sweep", (*bench).clicks},
 	{"keys", "a key in the TUI, idle and during a sweep", (*bench).keys},
-	{"guard", "reap guard beside tini", (*bench).guard},
 	{"hooks", "the hooks of a connected agent", (*bench).hooks},
 }
 
 func main() {
 	b := &bench{sizes: []int{100, usualSize, 10_000}}
-	chosen := parts
-	flag.Func("parts", "the `PARTS` to run, with commas between (default all)", func(list string) (err error) {
+	chosen := parts[:usualParts]
+	flag.Func("parts", "the `PARTS` to run, with commas between, or \"all\" (default: those marked *)", func(list string) (err error) {
 		chosen, err = partsNamed(list)
 		return err
 	})
@@ -65,10 +71,10 @@ func main() {
 	})
 	flag.IntVar(&b.size, "size", usualSize, "the `COUNT` of processes for the other parts, and for -exec")
 	flag.IntVar(&b.findings, "findings", 1000, "the `COUNT` of leaks in the part \"findings\"")
-	flag.IntVar(&b.runs, "runs", 21, "the most runs behind a median")
+	flag.IntVar(&b.runs, "runs", 11, "the most runs behind a median")
 	flag.IntVar(&b.wakeUps, "wake-ups", 10_000, "the `COUNT` of changes in the part \"churn\"")
 	flag.DurationVar(&b.churnLimit, "churn-limit", 6*time.Minute, "how long the part \"churn\" may take")
-	flag.DurationVar(&b.idle, "idle", time.Minute, "how long the idle app is watched")
+	flag.DurationVar(&b.idle, "idle", 30*time.Second, "how long the app is watched for each figure")
 	programs := flag.String("programs", "", "the `FOLDER` that holds reap and agent-reaper (default: build them)")
 	command := flag.String("exec", "", "measure nothing: stage -size processes, and run this shell `COMMAND` among them as their user")
 	leaks := flag.Int("leaks", 0, "the `COUNT` of leaks for -exec (default 8%)")
@@ -100,14 +106,21 @@ func main() {
 
 func usage() {
 	fmt.Fprintln(os.Stderr, "Usage: go run ./scripts/bench [flags]\n\nParts:")
-	for _, p := range parts {
-		fmt.Fprintf(os.Stderr, "  %-9s %s\n", p.name, p.about)
+	for i, p := range parts {
+		mark := " "
+		if i < usualParts {
+			mark = "*"
+		}
+		fmt.Fprintf(os.Stderr, "%s %-9s %s\n", mark, p.name, p.about)
 	}
 	fmt.Fprintln(os.Stderr, "\nFlags:")
 	flag.PrintDefaults()
 }
 
 func partsNamed(list string) (named []part, _ error) {
+	if list == "all" {
+		return parts, nil
+	}
 	for name := range strings.SplitSeq(list, ",") {
 		i := slices.IndexFunc(parts, func(p part) bool { return p.name == strings.TrimSpace(name) })
 		if i < 0 {

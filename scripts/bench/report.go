@@ -13,6 +13,8 @@ type scoreboard struct {
 	met     int
 	missed  []string
 	leftOut []string
+	// unjudged says that the scene is not of the size for which the targets are set.
+	unjudged bool
 }
 
 func (r *scoreboard) heading(format string, args ...any) {
@@ -25,6 +27,14 @@ func (r *scoreboard) show(what, figure string) { row(what, figure, "", "") }
 
 // judge prints a figure beside its target.
 func (r *scoreboard) judge(what, figure, target string, met bool) {
+	if r.unjudged {
+		r.show(what, figure)
+	} else {
+		r.judgeAtAnySize(what, figure, target, met)
+	}
+}
+
+func (r *scoreboard) judgeAtAnySize(what, figure, target string, met bool) {
 	if met {
 		r.met++
 		row(what, figure, target, "ok")

@@ -19,6 +19,7 @@ const nothingDue = `quarantine_severed = "24h"` + "\n"
 type scene struct {
 	*stage.World
 	leaks   []*stage.Actor
+	server  *stage.Actor     // a dev server, if there is one
 	size    int              // all the processes that a command sees, but itself
 	desktop *desktop.Desktop // nil until the app is first launched
 }

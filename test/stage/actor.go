@@ -43,6 +43,7 @@ const (
 	Churn  = script.Churn  // uses about a fifth of a core, which unlike Spin it gets on a loaded machine too
 	Write  = script.Write  // keeps writing to stdout
 	Grow   = script.Grow   // takes 20 MB more each second, up to 800 MB
+	Turns  = script.Turns  // works as an agent does: it draws, runs commands, and ends a turn every 30 s
 	Fork   = script.Fork   // keeps starting idle copies of itself, of which ten live at a time
 	Wrap   = script.Wrap   // ends when its children have, as npm and `sh -c` do
 	Follow = script.Follow // ends when its parent has, as a browser's helpers do

@@ -106,6 +106,8 @@ func act(s script.Script, parent int) error {
 			}
 			time.Sleep(20 * time.Millisecond)
 		}
+	case script.Turns:
+		return takeTurns(s)
 	case script.Grow:
 		for range 400 {
 			growth = append(growth, bytes.Repeat([]byte{1}, 2<<20))

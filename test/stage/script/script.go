@@ -52,6 +52,7 @@ const (
 	Real
 	Cheap
 	Grow
+	Turns
 )
 
 // AnyPort is the address of a TCP listener on loopback whose port the system chooses.
