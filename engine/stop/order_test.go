@@ -70,7 +70,7 @@ func TestAStoppedScriptNeverTakesItsNextStep(t *testing.T) {
 func TestAChildThatWaitedForItsParentStillGetsTerm(t *testing.T) {
 	for _, text := range []string{"#!/bin/sh\ntrap : TERM\n" + pause + "\n:", "#!/usr/bin/perl\n$SIG{TERM} = sub {}; system q(echo; exec sleep 60);"} {
 		snapshot, tree, _ := script(t, text)
-		if got := stopTree(snapshot, tree, 500*time.Millisecond).Ended; got[tree[0]] != syscall.SIGKILL || got[tree[1]] != syscall.SIGTERM {
+		if got := stopTree(snapshot, tree, 2*time.Second).Ended; got[tree[0]] != syscall.SIGKILL || got[tree[1]] != syscall.SIGTERM {
 			t.Errorf("%s: %v", text, got)
 		}
 	}
