@@ -29,7 +29,7 @@ type awkRun struct {
 func (s *shell) awk(words []text) status {
 	args, allKnown := values(words)
 	o, ok := grammar{short: "F:v:", inOrder: true}.read(args)
-	if !allKnown || !ok || len(o.operands) != 1 || len(o.value('F')) > 1 {
+	if !allKnown || !ok || len(o.operands) != 1 || !isPlainSeparator(o.value('F')) {
 		return s.skip(words...)
 	}
 	tokens := awkToken().FindAllString(o.operands[0], -1)
@@ -67,6 +67,11 @@ func (s *shell) awk(words []text) status {
 	}
 	s.out.write(result)
 	return succeeded
+}
+
+// isPlainSeparator is false for one that awk would read as a pattern.
+func isPlainSeparator(separator string) bool {
+	return len(separator) < 2 || regexp.QuoteMeta(separator) == separator
 }
 
 func (a *awkRun) next() string {

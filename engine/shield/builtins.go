@@ -35,7 +35,9 @@ func builtinNamed(name string) tool {
 	case "tee":
 		return func(s *shell, _ []text) status { return s.cat(nil) }
 	case "eval":
-		return func(s *shell, words []text) status { return s.evaluate(join(" ", words...)) }
+		return func(s *shell, words []text) status { return s.load(join(" ", words...)) }
+	case "source", ".":
+		return func(s *shell, words []text) status { return s.load(s.file(join(" ", words...))) }
 	case "trap":
 		return (*shell).trap
 	case "unset", "shift":
@@ -58,6 +60,9 @@ func (s *shell) echo(words []text) status {
 	end := known("\n")
 	if len(words) > 0 && words[0].value == "-n" {
 		words, end = words[1:], text{}
+	}
+	if len(words) > 0 && words[0].value == "-e" {
+		words = []text{withEscapes(join(" ", words[1:]...))}
 	}
 	s.out.write(join("", join(" ", words...), end))
 	return succeeded
@@ -131,6 +136,12 @@ func (s *shell) mapfile(words []text) status {
 	return succeeded
 }
 
+// load plays a script in this very shell, so one that cannot be read may set any variable.
+func (s *shell) load(source text) status {
+	s.loadedVariables = s.loadedVariables || source.unknown
+	return s.evaluate(source)
+}
+
 func (s *shell) evaluate(source text) status {
 	if source.unknown {
 		// A rehearsal cannot read a script that is made from what was found, so that may do anything.
@@ -194,9 +205,15 @@ func (s *shell) seq(words []text) status {
 func (s *shell) test(words []text) status {
 	args, allKnown := values(words)
 	switch {
-	case len(words) > 1 && words[0].value == "!":
+	case len(words) > 1 && len(words) < 5 && words[0].value == "!":
 		return s.test(words[1:]).negated()
 	case !allKnown || strings.Contains(strings.Join(args, ""), unknownColumn):
+	case len(args) > 3 && slices.Contains(args, "-o"):
+		i := slices.Index(args, "-o")
+		return or(s.test(words[:i]), s.test(words[i+1:]))
+	case len(args) > 3 && slices.Contains(args, "-a"):
+		i := slices.Index(args, "-a")
+		return and(s.test(words[:i]), s.test(words[i+1:]))
 	case len(args) < 2:
 		return statusOf(len(args) == 1 && args[0] != "")
 	case len(args) == 2 && (args[0] == "-n" || args[0] == "-z"):

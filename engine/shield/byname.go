@@ -139,15 +139,23 @@ func (s *shell) pgrep(args []string) (printed string, found, ok bool) {
 	return asLines(lines), len(processes) > 0, ok
 }
 
-func (s *shell) pkill(args []string) (found, ok bool) {
+// pkill leaves alone the children or the group of a PID that was given, but not those of one that was searched for.
+func (s *shell) pkill(words []text) status {
+	args, allKnown := values(words)
+	if allKnown && unknownFrom(words...).foundBy == "" && namesOnlyPIDs("pgrep", withoutSignal(args, len(args))) {
+		return either
+	}
+	return signaller((*shell).signalMatches)(s, words)
+}
+
+func (s *shell) signalMatches(args []string) (found, ok bool) {
 	// macOS takes a signal only as the first argument.
 	among := len(args)
 	if s.Mac {
 		among = 1
 	}
-	rest := withoutSignal(args, among)
-	o, ok := s.pgrepGrammar().read(rest)
-	if !ok || !s.Mac && o.has("alvd") || namesOnlyPIDs("pgrep", rest) {
+	o, ok := s.pgrepGrammar().read(withoutSignal(args, among))
+	if !ok || !s.Mac && o.has("alvd") {
 		return false, false
 	}
 	processes, ok := s.search(o)

@@ -231,12 +231,12 @@ func shownAddress(end netip.AddrPort) string {
 	return end.String()
 }
 
-// listeners plays Linux's ss and netstat, when they are asked for the TCP ports that are listened on and by whom.
+// listeners plays Linux's ss and netstat, when they are asked who listens on TCP ports. Their other lines are left out.
 func (s *shell) listeners(args []string, heading func(options) []string, line func(options, socket) string) (printed string, found, ok bool) {
-	o, ok := grammar{short: "tulnpH"}.read(args)
+	o, ok := grammar{short: "tulanpH"}.read(args)
 	filter := strings.Join(strings.Fields(strings.Trim(strings.Join(o.operands, " "), "()")), " ")
 	port, byPort := strings.CutPrefix(filter, "sport = :")
-	if !ok || s.Mac || !o.has("t") || !o.has("l") || !o.has("p") || filter != "" && !byPort {
+	if !ok || s.Mac || o.has("u") && !o.has("t") || !o.has("la") || !o.has("p") || filter != "" && !byPort {
 		return "", false, false
 	}
 	lines := heading(o)
@@ -250,7 +250,7 @@ func (s *shell) listeners(args []string, heading func(options) []string, line fu
 
 func (s *shell) ss(args []string) (printed string, found, ok bool) {
 	// It names the protocol only if it was asked for more than one.
-	ifSeveral := func(o options, column string) string { return map[bool]string{true: column}[o.has("u")] }
+	ifSeveral := func(o options, column string) string { return map[bool]string{true: column}[o.has("u") || !o.has("t")] }
 	return s.listeners(args, func(o options) []string {
 		if o.has("H") {
 			return nil

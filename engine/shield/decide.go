@@ -121,7 +121,7 @@ func (o ownership) whose(j *job.Job) Whose {
 		return AnotherAgent // which has started this one, or its daemon
 	case j.Untouchable != "" && j.Kind != job.Container:
 		return OfUser // the terminal that it runs in
-	case o.mayOwn(j):
+	case o.mayOwn(j), o.ranInMultiplexer(j):
 		return Own
 	case j.Kind == job.Agent && j.Finding.Basis == "":
 		return AnotherAgent
@@ -162,6 +162,18 @@ func (o ownership) mayOwn(j *job.Job) bool {
 		j = o.Of(owner.Process)
 	}
 	return false
+}
+
+// ranInMultiplexer recognises what the caller ran with `tmux new -d COMMAND`. What was typed in a shell there has the same
+// variables but may be the user's, and does not lead its session.
+func (o ownership) ranInMultiplexer(j *job.Job) bool {
+	root := j.Root()
+	if j.Owner.Kind != job.ByUser || j.IsHost() || !root.LeadsSession() || o.Agent.Compare(root.ID) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(agents.Marks(root.Env, nil), func(m agents.Mark) bool {
+		return m.PID == o.Agent.PID || m.Run != "" && m.Run == o.Caller.Session
+	})
 }
 
 // worksNearerAPeer is all that tells whose a job is if its variables name only the type of its agent.

@@ -193,12 +193,18 @@ func (s *shell) lookUp(name string) (value text, isSet bool) {
 	switch position, err := strconv.Atoi(name); {
 	case err == nil && position >= 0 && position < len(s.arguments):
 		return s.arguments[position], true
+	case err == nil && len(s.arguments) > 0:
+		return known(""), false
 	case (name == "@" || name == "*") && len(s.arguments) > 0:
 		return join(" ", s.arguments[1:]...), true
-	case name == "$":
+	case name == "PPID" && s.machine != nil:
+		return known(strconv.Itoa(s.machine.Agent.PID)), true
+	case name == "$" || name == "BASHPID" || name == "PPID":
 		return known(shellPID), true
+	case name == "EUID":
+		return s.lookUp("UID")
 	}
-	return text{unknown: true}, !syntax.ValidName(name) && strings.Trim(name, "0123456789") != ""
+	return text{unknown: true}, s.loadedVariables || !syntax.ValidName(name) && strings.Trim(name, "0123456789") != ""
 }
 
 // shellPID stands for $$. It is above any real PID, so `grep -v $$` removes nothing.
@@ -209,6 +215,11 @@ func isEveryElement(p *syntax.ParamExp) bool {
 	return p.Param != nil && p.Param.Value == "@" || index != nil && slices.Contains([]string{"@", "*"}, index.Lit())
 }
 
+func isFirstElement(p *syntax.ParamExp) bool {
+	index, _ := p.Index.(*syntax.Word)
+	return index != nil && index.Lit() == "0"
+}
+
 func (s *shell) parameter(p *syntax.ParamExp) text {
 	if p.Param == nil {
 		return text{unknown: true}
@@ -217,6 +228,9 @@ func (s *shell) parameter(p *syntax.ParamExp) text {
 	switch {
 	case p.Length && isEveryElement(p):
 		return value.with(strconv.Itoa(len(strings.Fields(value.value))))
+	case isFirstElement(p) && value.foundBy != "" && !p.Length && p.Exp == nil:
+		first, _, _ := strings.Cut(value.value, " ")
+		return value.with(first)
 	case p.Excl || p.Length || p.Slice != nil || p.Repl != nil || p.Index != nil && !isEveryElement(p):
 		return unknownFrom(value)
 	case p.Exp == nil:
@@ -227,6 +241,9 @@ func (s *shell) parameter(p *syntax.ParamExp) text {
 		if !isSet || operator == syntax.DefaultUnsetOrNull && !value.unknown && value.value == "" {
 			return s.word(p.Exp.Word)
 		}
+		return value
+	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		value.unknown = value.unknown || value.value == ""
 		return value
 	case syntax.RemSmallPrefix, syntax.RemLargePrefix, syntax.RemSmallSuffix, syntax.RemLargeSuffix:
 		return trimmed(value, s.pattern(p.Exp.Word), operator)

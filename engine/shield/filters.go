@@ -30,6 +30,16 @@ func filter(play func(args, lines []string) (filtered, bool), implied ...string)
 	}
 }
 
+// neverFails is for a filter whose end says nothing of its input. What follows it after && runs, whatever it has printed.
+func neverFails(play tool) tool {
+	return func(s *shell, words []text) status {
+		if st := play(s, words); st != doubtful {
+			return st
+		}
+		return either
+	}
+}
+
 func grep(args, lines []string) (result filtered, ok bool) {
 	o, ok := grammar{
 		short: "EFPGivwxqcosahe:m:K",
@@ -43,8 +53,15 @@ func grep(args, lines []string) (result filtered, ok bool) {
 	if !ok || patterns == nil || len(files) > 0 || o.has("o") && o.has("wv") {
 		return result, false
 	}
-	// Perl's \K leaves what comes before it out of the match.
+	// Which terminal a process has is not played, so nobody knows which lines are left out for theirs.
+	if all := strings.Join(patterns, " "); o.has("v") && (strings.Contains(all, "pts") || strings.Contains(all, "ttys")) {
+		return result, false
+	}
+	// Perl's \K and (?<=…) leave what comes before out of the match.
 	before, after, keeps := strings.Cut(patterns[0], `\K`)
+	if rest, looksBehind := strings.CutPrefix(patterns[0], "(?<="); looksBehind {
+		before, after, keeps = strings.Cut(rest, ")")
+	}
 	if keeps && o.has("P") {
 		patterns = []string{before + "(?P<kept>" + after + ")"}
 	}
@@ -74,16 +91,16 @@ func grep(args, lines []string) (result filtered, ok bool) {
 	return result, true
 }
 
-// sed plays one command: a substitution, or d or p for one line or a pattern.
+// sed plays substitutions, or one d or p for one line or a pattern.
 func sed(args, lines []string) (result filtered, ok bool) {
 	o, ok := grammar{short: "nEre:"}.read(args)
 	scripts := append(o.given['e'], o.operands...)
-	if !ok || len(scripts) != 1 || len(scripts[0]) < 2 {
+	if !ok || len(o.operands) > 1 || o.has("e") == (len(o.operands) == 1) || len(scripts[0]) < 2 {
 		return result, false
 	}
-	script, d := scripts[0], dialect{extended: o.has("Er")}
+	script, d := strings.Join(scripts, ";"), dialect{extended: o.has("Er")}
 	if script[0] == 's' {
-		return substitute(strings.Split(script[2:], script[1:2]), d, o.has("n"), lines)
+		return substituteEach(strings.Split(script, ";"), d, o.has("n"), lines)
 	}
 	address, command := script[:len(script)-1], script[len(script)-1]
 	number, err := strconv.Atoi(address)
@@ -95,6 +112,22 @@ func sed(args, lines []string) (result filtered, ok bool) {
 	for i, line := range lines {
 		if addressed := i+1 == number || isPattern && expression.MatchString(line); addressed == (command == 'p') {
 			result.lines = append(result.lines, line)
+		}
+	}
+	return result, true
+}
+
+func substituteEach(commands []string, d dialect, quiet bool, lines []string) (result filtered, ok bool) {
+	const mostCommands = 3 // each can make a line many times longer
+	result.lines = lines
+	for _, command := range commands {
+		command = strings.TrimSpace(command)
+		if len(command) < 2 || command[0] != 's' || len(commands) > mostCommands || quiet && len(commands) > 1 {
+			return result, false
+		}
+		result, ok = substitute(strings.Split(command[2:], command[1:2]), d, quiet, result.lines)
+		if !ok {
+			return result, false
 		}
 	}
 	return result, true
@@ -147,19 +180,21 @@ func cut(args, lines []string) (result filtered, ok bool) {
 	return result, true
 }
 
-// tr plays single characters.
+// tr plays single characters, and the deletion of white space.
 func tr(args, lines []string) (result filtered, ok bool) {
 	o, ok := grammar{short: "sd"}.read(args)
 	for i, operand := range o.operands {
 		o.operands[i] = withEscapes(known(strings.NewReplacer("[:space:]", " ", "[:blank:]", " ").Replace(operand))).value
-		ok = ok && len(o.operands[i]) == 1
+		ok = ok && (len(o.operands[i]) == 1 || o.has("d") && !o.has("s") && strings.TrimSpace(o.operands[i]) == "")
 	}
 	all := asLines(lines)
 	switch {
 	case !ok || len(o.operands) == 0 || len(o.operands) > 2:
 		return result, false
 	case o.has("d"):
-		all = strings.ReplaceAll(all, o.operands[0], "")
+		for _, deleted := range o.operands[0] {
+			all = strings.ReplaceAll(all, string(deleted), "")
+		}
 	case len(o.operands) == 2:
 		all = strings.ReplaceAll(all, o.operands[0], o.operands[1])
 	}
@@ -181,7 +216,16 @@ func head(args, lines []string) (filtered, bool) {
 	return filtered{lines: lines[:min(max(count, 0), len(lines))]}, ok
 }
 
-func tail(args, lines []string) (filtered, bool) {
+// tail cannot tell the last process of a list once the command has started one, which is then likely to be meant.
+func (s *shell) tail(words []text) status {
+	args, _ := values(words)
+	if _, fromStart, _ := lineCount(args); s.startedJob && s.in.foundBy != "" && !fromStart {
+		return s.skip(words...)
+	}
+	return filter(lastLines)(s, words)
+}
+
+func lastLines(args, lines []string) (filtered, bool) {
 	count, fromStart, ok := lineCount(args)
 	skipped := len(lines) - count
 	if fromStart {
@@ -215,6 +259,14 @@ func leadingNumber(line string) int {
 
 func uniq(args, lines []string) (filtered, bool) {
 	return filtered{lines: slices.Compact(lines)}, len(args) == 0
+}
+
+// paste plays the joining of all lines into one.
+func paste(args, lines []string) (filtered, bool) {
+	o, ok := grammar{short: "sd:"}.read(args)
+	separator := cmp.Or(o.value('d'), "\t")
+	readsInput := len(o.operands) == 0 || slices.Equal(o.operands, []string{"-"})
+	return filtered{lines: []string{strings.Join(lines, separator)}}, ok && o.has("s") && len(separator) == 1 && readsInput
 }
 
 func countLines(args, lines []string) (filtered, bool) {

@@ -16,7 +16,10 @@ func (s *shell) branch(condition status, statements ...*syntax.Stmt) status {
 	case failed:
 		return failed
 	}
+	// A variable that is set after a test of a process carries that doubt to wherever it is tested.
+	var cause text
 	if condition == doubtful {
+		cause.foundBy = "a search"
 		s.muted++
 		defer func() { s.muted-- }()
 	}
@@ -24,7 +27,7 @@ func (s *shell) branch(condition status, statements ...*syntax.Stmt) status {
 	st := s.list(statements)
 	for name, value := range s.variables {
 		if old, wasSet := before[name]; !wasSet || old != value {
-			s.variables[name] = unknownFrom(old, value)
+			s.variables[name] = unknownFrom(old, value, cause)
 		}
 	}
 	// After `test "$pid" || continue` the rest is in doubt too, but after `cd app || exit` it is not.
@@ -51,7 +54,7 @@ func (s *shell) binary(c *syntax.BinaryCmd) status {
 		// What follows in such a chain runs only if this has, so its variables hold there.
 		st := s.statement(c.Y)
 		s.leaving = ""
-		return max(st, either)
+		return and(either, st)
 	default:
 		return s.branch(first, c.Y)
 	}
@@ -149,7 +152,7 @@ func or(a, b status) status { return and(a.negated(), b.negated()).negated() }
 func (s *shell) matches(word text, glob *syntax.Word) status {
 	wanted := s.pattern(glob)
 	expression, err := pattern.Regexp(wanted.value, pattern.EntireString)
-	if err != nil || word.unknown || wanted.unknown {
+	if err != nil || word.unknown || wanted.unknown || word.value == unknownColumn {
 		return s.unknownStatus(word, wanted)
 	}
 	matched, err := regexp.MatchString(expression, word.value)
@@ -157,6 +160,15 @@ func (s *shell) matches(word text, glob *syntax.Word) status {
 		return s.unknownStatus(word, wanted)
 	}
 	return statusOf(matched)
+}
+
+// matchesExpression plays =~ for an expression with no quotes or variables in it.
+func (s *shell) matchesExpression(word text, written *syntax.Word) status {
+	expression, ok := compileAll([]string{written.Lit()}, dialect{extended: true, plainPOSIX: true})
+	if !ok || written.Lit() == "" || word.unknown || word.value == unknownColumn {
+		return s.unknownStatus(word, s.word(written))
+	}
+	return statusOf(expression.MatchString(word.value))
 }
 
 // testExpression plays what stands between [[ and ]].
@@ -182,6 +194,8 @@ func (s *shell) testExpression(expression syntax.TestExpr) status {
 		case !leftIsWord || !rightIsWord:
 		case e.Op == syntax.TsMatch || e.Op == syntax.TsMatchShort:
 			return s.matches(s.word(left), right)
+		case e.Op == syntax.TsReMatch:
+			return s.matchesExpression(s.word(left), right)
 		case e.Op == syntax.TsNoMatch:
 			return s.matches(s.word(left), right).negated()
 		default:

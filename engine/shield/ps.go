@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"agentreaper/engine/proc"
 )
@@ -125,6 +126,8 @@ func (s *shell) psCell(p *proc.Process, column string) (cell string, ok bool) {
 		return commandLine(p), true
 	case "%cpu", "pcpu", "%mem", "pmem", "vsz", "rss", "tty", "tt", "stat", "state", "start", "stime", "time", "etime", "etimes", "c":
 		return unknownColumn, true
+	case "lstart":
+		return strings.TrimSpace(strings.Repeat(unknownColumn+" ", len(strings.Fields(time.ANSIC)))), true
 	}
 	return "", false
 }

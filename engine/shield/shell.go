@@ -211,6 +211,7 @@ func (s *shell) run(words []text) status {
 // assign keeps an array as its elements with spaces between them, which is right for PIDs and ports.
 func (s *shell) assign(assignments []*syntax.Assign) {
 	for _, a := range assignments {
+		s.loadedVariables = s.loadedVariables || a.Name == nil && s.word(a.Value).unknown // export $(cat .env)
 		if a.Name == nil || a.Naked {
 			continue
 		}

@@ -74,7 +74,7 @@ type play struct {
 	// machine is nil in a rehearsal, which only finds out whether one is needed.
 	machine      *Machine
 	needsMachine bool
-	// lookers are the program that looks and its shell, which will have gone when the command runs.
+	// lookers are the program that looks, its shells and their timer, which will have gone when the command runs.
 	lookers map[*proc.Process]bool
 
 	hits []Hit
@@ -83,6 +83,8 @@ type play struct {
 	muted int
 	// startedJob says that the command has put something in the background, which no snapshot shows yet.
 	startedJob bool
+	// loadedVariables says that the command has set variables that it does not name, as `source .env` does.
+	loadedVariables bool
 	// scriptFoundBy is set in a script that was put together from what a tool found, whose PIDs only look literal.
 	scriptFoundBy string
 	files         map[string]text // what it has written
@@ -96,6 +98,11 @@ func (c Command) play(m *Machine) *play {
 		p.lookers = map[*proc.Process]bool{}
 		for hook := m.Snapshot.ByPID(m.Snapshot.Self); hook != nil && hook != m.Agent && !p.lookers[hook]; hook = m.Snapshot.ParentOf(hook) {
 			p.lookers[hook] = true
+		}
+		for _, beside := range m.Snapshot.Processes {
+			if p.lookers[m.Snapshot.ParentOf(beside)] {
+				p.lookers[beside] = true
+			}
 		}
 	}
 	s := &shell{play: p, variables: map[string]text{}, in: &text{}, out: &output{}}

@@ -74,6 +74,14 @@ func TestKillZeroIsRefusedOnlyInTheAgentsOwnGroup(t *testing.T) {
 	}
 }
 
+func TestTheHooksOwnTimerIsNoMatch(t *testing.T) {
+	s := usualScene(false)
+	s.start(902, 900, "sleep 1")
+	if got := s.pidsReached("pkill sleep"); got != "" {
+		t.Errorf("it reaches %s", got)
+	}
+}
+
 func TestACommandThatKillsNothingNeedsNoLook(t *testing.T) {
 	for _, text := range []string{
 		"npm test", "ps aux | grep kill", "git commit -m 'pkill node'", "kill 211", "kill -9 $!", "kill $(cat pid)", "pgrep node; kill 211",
@@ -136,6 +144,22 @@ func TestWhoseAJobIs(t *testing.T) {
 			s.start(400, 250, "CODEX_THREAD_ID="+jobThread+" sleep 9").Cwd = jobFolder
 		}
 	}
+	inTmux := func(starter string, typed bool) func(*scene) {
+		return func(s *scene) {
+			s.inTerminal(201, "claude")
+			s.calledBy(s.inTerminal(301, "claude"), mySession)
+			parent := s.start(390, 1, starter+" tmux")
+			if typed {
+				parent = s.start(395, 390, starter+" zsh")
+				parent.TTY = 9
+			}
+			p := s.start(400, parent.PID, starter+" sleep 9")
+			p.TTY = 9
+			if typed {
+				p.Session = parent.PID
+			}
+		}
+	}
 	for name, test := range map[string]struct {
 		stage   func(*scene)
 		refused bool
@@ -146,6 +170,9 @@ func TestWhoseAJobIs(t *testing.T) {
 		"some Gemini's, in its folder":    {geminis(shop), false},
 		"some Gemini's, in another's":     {geminis("/home/jo/blog"), true},
 		"some Gemini's, in neither's":     {geminis("/tmp"), false},
+		"run in its tmux":                 {inTmux("CLAUDE_PID=301", false), false},
+		"typed in its tmux":               {inTmux("CLAUDE_PID=301", true), true},
+		"run in another's tmux":           {inTmux("CLAUDE_PID=201", false), true},
 		"that of an agent which it started": {func(s *scene) {
 			s.calledBy(s.inTerminal(301, "claude"), mySession)
 			s.start(350, 301, "codex exec hi")

@@ -14,7 +14,7 @@ func toolNamed(name string) tool {
 	case "kill":
 		return (*shell).kill
 	case "pkill":
-		return signaller((*shell).pkill)
+		return (*shell).pkill
 	case "killall":
 		return signaller((*shell).killall)
 	case "kill-port":
@@ -44,21 +44,23 @@ func toolNamed(name string) tool {
 	case "awk", "gawk", "mawk":
 		return (*shell).awk
 	case "sed":
-		return filter(sed)
+		return neverFails(filter(sed))
 	case "cut":
-		return filter(cut)
+		return neverFails(filter(cut))
 	case "tr":
-		return filter(tr)
+		return neverFails(filter(tr))
 	case "head":
-		return filter(head)
+		return neverFails(filter(head))
 	case "tail":
-		return filter(tail)
+		return neverFails((*shell).tail)
 	case "sort":
-		return filter(sortLines)
+		return neverFails(filter(sortLines))
 	case "uniq":
-		return filter(uniq)
+		return neverFails(filter(uniq))
+	case "paste":
+		return neverFails(filter(paste))
 	case "wc":
-		return filter(countLines)
+		return neverFails(filter(countLines))
 
 	case "xargs":
 		return (*shell).xargs

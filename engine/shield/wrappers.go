@@ -84,7 +84,7 @@ func (s *shell) packageRunner(words []text) status {
 		if name, _, _ := strings.Cut(word.value, "@"); name == "kill-port" {
 			return s.run(append([]text{known(name)}, words[i+1:]...))
 		}
-		if !slices.Contains([]string{"exec", "x", "dlx", "-y", "--yes", "-q", "--quiet", "-s", "--silent", "--no-install", "--"}, word.value) {
+		if !slices.Contains([]string{"exec", "x", "dlx", "-y", "--yes", "-q", "--quiet", "-s", "--silent", "--no", "--no-install", "--"}, word.value) {
 			break
 		}
 	}
@@ -92,13 +92,13 @@ func (s *shell) packageRunner(words []text) status {
 }
 
 func (s *shell) xargs(words []text) status {
-	flags := grammar{short: "rtxin:L:P:I:J:", long: "no-run-if-empty=r verbose=t max-args=n max-procs=P"}
+	flags := grammar{short: "rtxid:n:L:P:I:J:", long: "no-run-if-empty=r verbose=t max-args=n max-procs=P"}
 	words = slices.Clone(words)
 	for i := 0; i < len(words) && strings.HasPrefix(words[i].value, "-"); i++ {
 		words[i].value = strings.Replace(words[i].value, "-i{}", "-i", 1)
 	}
 	o, command, ok := leadingFlags(flags, words)
-	if !ok {
+	if !ok || o.has("d") && o.value('d') != `\n` {
 		return s.skip(words...)
 	}
 	if len(command) == 0 {
@@ -114,6 +114,9 @@ func (s *shell) xargs(words []text) status {
 		return st
 	}
 	all := items(in, strings.Fields(in.value))
+	if o.has("d") {
+		all = items(in, in.lines())
+	}
 	size, err := strconv.Atoi(o.value('n'))
 	if err != nil || size < 1 {
 		size = len(all) + 1
