@@ -62,10 +62,15 @@ func Disconnect(m Machine, targets []connect.Target, user User) error {
 func (s *session) connect(target connect.Target, upgrades bool) error {
 	var items []Item
 	for _, file := range target.Files() {
-		if !file.Shared {
+		switch {
+		case file.Shared:
+			if err := s.share(target, file); err != nil {
+				return fmt.Errorf("%s was not connected: %w", target.Title, err)
+			}
+		case isLink(file.Path) && isCurrent(file):
+			// The user has moved it in with their dotfiles.
+		default:
 			items = append(items, Item{Path: file.Path, Content: []byte(file.Content), Optional: upgrades})
-		} else if err := s.share(target, file); err != nil {
-			return fmt.Errorf("%s was not connected: %w", target.Title, err)
 		}
 	}
 	drafts, err := s.draft(items)
@@ -82,6 +87,16 @@ func (s *session) connect(target connect.Target, upgrades bool) error {
 		s.manifest.Items[d.path] = entry
 	}
 	return s.saveManifest()
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
+func isCurrent(file agents.HookFile) bool {
+	content, err := connect.Read(file.Path)
+	return err == nil && string(content) == file.Content
 }
 
 // share puts entries in a file that is also the user's.
@@ -136,10 +151,11 @@ func (s *session) disconnect(targets []connect.Target) (err error) {
 		for _, file := range target.Files() {
 			_, isShared := s.manifest.Shared[file.Path]
 			entry, isItem := s.manifest.Items[file.Path]
-			switch content, _ := connect.Read(file.Path); {
+			switch {
 			case file.Shared && !isShared:
 				s.manifest.Shared[file.Path] = sharedFile{Agent: target.Type}
-			case !file.Shared && !isItem && string(content) == file.Content:
+			case !file.Shared && isCurrent(file):
+				// If it has become a link, only the link goes.
 				entry.Fingerprint, _ = fingerprint(file.Path) // it has just been read
 				fallthrough
 			case isItem:
@@ -179,9 +195,9 @@ func (s *session) unshare(target connect.Target, path string) error {
 	rest, err := target.Remove(content, agents.HookFile{Path: path}, shared.Empty)
 	switch {
 	case err != nil || bytes.Equal(rest, content):
-	case shared.Created && connect.HoldsNothing(rest):
+	case shared.Created && connect.HoldsNothing(rest) && !isLink(path):
 		err = os.Remove(path)
-	case shared.Blank && connect.HoldsNothing(rest):
+	case shared.Blank && !shared.Created && connect.HoldsNothing(rest):
 		err = rewrite(path, nil)
 	default:
 		err = rewrite(path, rest)

@@ -166,3 +166,22 @@ func TestHooksAreRemovedFromAFolderThatAVariableNamed(t *testing.T) {
 		t.Errorf("the home holds %q", a.contents())
 	}
 }
+
+func TestFilesThatWereMovedInWithDotfilesAfterConnecting(t *testing.T) {
+	a := newAccount(t, false)
+	must(t, Connect(a.Machine, a.Targets(), a))
+	must(t, os.Mkdir(a.inHome("dotfiles"), 0o700))
+	for _, path := range []string{codexHooks, ".config/opencode/plugins/agent-reaper.js"} {
+		moved := a.inHome("dotfiles/" + filepath.Base(path))
+		must(t, os.Rename(a.inHome(path), moved))
+		must(t, os.Symlink(moved, a.inHome(path)))
+	}
+	must(t, Connect(a.Machine, a.Targets(), a))
+	a.wantStates(connect.Connected)
+	must(t, Disconnect(a.Machine, a.Targets(), a))
+	a.wantStates(connect.NotConnected)
+	left, err := os.ReadFile(a.inHome(codexHooks))
+	if err != nil || !connect.HoldsNothing(left) || !exists(a.inHome("dotfiles/agent-reaper.js")) || a.asked != nil {
+		t.Errorf("Codex's file holds %q (%v), and it asked %q", left, err, a.asked)
+	}
+}
