@@ -73,8 +73,11 @@ func connectCommand() *cobra.Command {
 			return steps.end(targets, true, install.Disconnect(machine, targets, steps))
 		}
 		err = install.Connect(machine, targets, steps)
-		if connect.Reap(machine.Paths.Home, machine.Search) == "" {
+		switch reap := connect.Reap(machine.Paths.Home, machine.Search); {
+		case reap == "":
 			steps.Warn("The hooks do nothing until they can find reap: run `reap install`, or put it on PATH.")
+		case !connect.TakesHooks(reap):
+			steps.Warn("The hooks do nothing yet, since they find an older or broken reap, " + machine.Short(reap) + ". Run `install` with this one.")
 		}
 		return steps.end(targets, false, err)
 	})

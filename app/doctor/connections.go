@@ -25,6 +25,8 @@ func connections(e *engine.Engine) (checks []Check) {
 			checks = append(checks, Check{target.Title, Note, "connected, but its hooks are not this version's", command + " writes them again."})
 		case connect.Reap(machine.Paths.Home, machine.Search) == "":
 			checks = append(checks, Check{target.Title, Wrong, "connected, but its hooks cannot find reap", "`reap install` puts it where they look."})
+		case !connect.TakesHooks(connect.Reap(machine.Paths.Home, machine.Search)):
+			checks = append(checks, Check{target.Title, Wrong, "connected, but its hooks find an older or broken reap", "`reap install` replaces it."})
 		case settingsErr == nil && !loaded.Shield:
 			checks = append(checks, Check{target.Title, Note, "connected, with the shield off", "`shield = true` in the settings turns it on."})
 		default:

@@ -3,11 +3,14 @@
 package connect
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"agentreaper/engine/agents"
 )
@@ -60,6 +63,14 @@ func Find(name string, search []string) string {
 func Reap(home string, search []string) string {
 	folders := strings.NewReplacer("$HOME", home, "$PATH", strings.Join(search, ":")).Replace(agents.HookPath)
 	return Find("reap", filepath.SplitList(folders))
+}
+
+// TakesHooks reports whether a reap has the command that hooks run. That of the first release does not.
+func TakesHooks(reap string) bool {
+	const patience = 10 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return exec.CommandContext(ctx, reap, agents.HookCommand, "--help").Run() == nil
 }
 
 // State is how far an agent is connected. The values are public: they appear in JSON output.
