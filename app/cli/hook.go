@@ -43,7 +43,7 @@ func runHook(cmd *cobra.Command, agent *agents.Agent, args []string) error {
 	}
 	h := hook.Hook{Agent: agent, Engine: e, Paths: e.Paths}
 	if len(args) > 0 {
-		return errors.Join(h.Play(args), e.Close())
+		return errors.Join(h.RunDetached(args), e.Close())
 	}
 	// The engine is not closed: a hook that has given up may still be using it.
 	answer, err := h.Handle(cmd.InOrStdin())

@@ -67,8 +67,11 @@ const HookCommand = "hook"
 // agent would ask the user to trust again.
 const HookPath = "$HOME/Applications/Agent Reaper.app/Contents/MacOS:$HOME/.local/bin:$PATH:/opt/homebrew/bin:/usr/local/bin"
 
-// hookTimeout is how long an agent waits for a reap that hangs. One that works gives up by itself after a second.
-const hookTimeout = 2 * time.Second
+// HookLimit is how long a hook may keep an agent waiting.
+const HookLimit = time.Second
+
+// hookTimeout is the agent's own limit, at which it shows a notice. The hook's command line gives up before that.
+const hookTimeout = 2 * HookLimit
 
 // Connectable lists the agents that have hooks.
 func Connectable() []*Agent {
@@ -76,13 +79,19 @@ func Connectable() []*Agent {
 }
 
 // HookCall is the part of a hook's command line by which it is known as this product's.
-func (a *Agent) HookCall() string { return "$(exec reap " + HookCommand + " " + a.Type + ")" }
+func (a *Agent) HookCall() string { return "(exec reap " + HookCommand + " " + a.Type + ")" }
 
 // HookLine is the command line of its hooks. It always succeeds, since agents take the status 2 for a refusal, and a Go
-// program that crashes exits with that too. The answer passes through the shell, so that a reap that hangs holds none
-// of the agent's pipes open past the timeout.
+// program that crashes exits with that too.
+//
+// It races reap against sleep, and the winner ends the other: macOS has no timeout program. The answer is one line, and
+// passes through read, so that a reap that cannot be ended holds none of the agent's pipes open. There are no single
+// quotes, so that the line can be put between them.
 func (a *Agent) HookLine() string {
-	return `exec 2>/dev/null; PATH="` + HookPath + `"; said=` + a.HookCall() + `; printf %s "$said"; exit 0`
+	timer := fmt.Sprintf(`sleep %g & timer=$!`, HookLimit.Seconds())
+	work := a.HookCall() + ` <&3 & trap "kill -9 $!; exit" TERM; wait; kill -9 $timer`
+	race := timer + `; { ` + work + `; } & wait $timer && kill $!; wait; echo`
+	return `exec 2>/dev/null 3<&0; PATH="` + HookPath + `"; { ` + race + `; } | { read -r said; printf %s "$said"; }; exit 0`
 }
 
 // hookHandler is what is run for an event.

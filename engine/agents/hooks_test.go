@@ -85,6 +85,29 @@ func TestAHookSucceedsWhateverReapDoes(t *testing.T) {
 	}
 }
 
+func TestAHookEndsAReapThatHangs(t *testing.T) {
+	for _, shell := range []string{"/bin/sh", "bash"} {
+		// The child keeps reap's output open for as long as the test's pipe is, as a reap that cannot be ended would.
+		home, env := homeWithReap(t, `echo $$ >"$HOME/pid"; cat; true`)
+		input, feed, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer feed.Close()
+		defer input.Close()
+		cmd := exec.Command(shell, "-c", Claude.HookLine())
+		cmd.Env, cmd.Stdin = env, input
+		if said, err := cmd.CombinedOutput(); len(said) > 0 || err != nil {
+			t.Errorf("%s said %q (%v)", shell, said, err)
+		}
+		pid, _ := os.ReadFile(filepath.Join(home, "pid"))
+		state, _ := exec.Command("ps", "-o", "stat=", "-p", strings.TrimSpace(string(pid))).Output()
+		if strings.HasPrefix(string(state), "S") {
+			t.Errorf("%s left reap running", shell)
+		}
+	}
+}
+
 func TestOpencodesModule(t *testing.T) {
 	node, err := exec.LookPath("node")
 	if err != nil {

@@ -46,7 +46,7 @@ var opencodeHooks = Hooks{
 		return path.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), path.Join(home, ".config")), "opencode")
 	},
 	Files: func(*Agent) []HookFile {
-		filled := strings.NewReplacer("{{path}}", HookPath, "{{timeout}}", strconv.FormatInt(hookTimeout.Milliseconds(), 10))
+		filled := strings.NewReplacer("{{path}}", HookPath, "{{timeout}}", strconv.FormatInt(HookLimit.Milliseconds(), 10))
 		return []HookFile{{Path: "plugins/agent-reaper.js", Content: filled.Replace(opencodeModule)}}
 	},
 	Events: []HookEvent{

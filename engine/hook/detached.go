@@ -33,8 +33,8 @@ const (
 	unloadWait = 2 * time.Second
 )
 
-// Play plays the detached copy that args describe.
-func (h Hook) Play(args []string) error {
+// RunDetached does the work of the detached copy that args describe.
+func (h Hook) RunDetached(args []string) error {
 	errUsage := errors.New("this command is for agents' hooks, which give it an event and no more arguments")
 	var agent proc.ID
 	if len(args) < 3 {

@@ -31,9 +31,6 @@ type Engine interface {
 	Stop(intent verdict.Intent, by string) (*report.Report, error)
 }
 
-// timeLimit is how long a hook may keep an agent waiting.
-const timeLimit = time.Second
-
 // Hook is one run of a hook, or of a detached copy.
 type Hook struct {
 	Agent  *agents.Agent
@@ -56,7 +53,7 @@ func (h Hook) Handle(input io.Reader) (answer string, err error) {
 	select {
 	case o := <-done:
 		return o.answer, o.err
-	case <-time.After(timeLimit):
+	case <-time.After(agents.HookLimit):
 		return "", errors.New("the hook took too long, and gave up")
 	}
 }
@@ -89,7 +86,7 @@ func (h Hook) note(e agents.Event, process *proc.Process) error {
 	}
 	isNew, err := Sessions(h.Paths.Data).follow(process.ID, e)
 	if isNew || e.Means == agents.SessionStarts || e.Means == agents.TurnStarts {
-		err = errors.Join(err, h.enlist(process.ID, e.Session))
+		err = errors.Join(err, h.ensureWatcher(process.ID, e.Session))
 	}
 	// An agent starts its servers by its first turn, and its jobs in commands.
 	if isNew || e.Means == agents.TurnStarts || e.Means == agents.TurnEnds || e.Means == agents.AfterTool && e.Shell {

@@ -37,8 +37,8 @@ func sessionsIn(list *os.File) ([]string, error) {
 	return slices.DeleteFunc(strings.Fields(string(listed)), func(run string) bool { return !agents.IsSession(run) }), err
 }
 
-// enlist adds a session to the agent's list, and starts a watcher unless it has one.
-func (h Hook) enlist(agent proc.ID, session string) error {
+// ensureWatcher adds a session to the agent's list, and starts a watcher unless it has one.
+func (h Hook) ensureWatcher(agent proc.ID, session string) error {
 	list, err := os.OpenFile(h.listOf(agent), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err

@@ -29,7 +29,11 @@ type connected struct {
 func connectedAs(w *stage.World, agentType string, cast func(...*stage.Actor) *stage.Actor, children ...*stage.Actor) *connected {
 	c := &connected{w: w, agent: agents.Of(agentType), session: stage.NewSession(), folder: w.Mkdir("{tmp}/" + stage.NewSession())}
 	const script = `n=0; while :; do n=$((n+1)); until [ -e "$1/$n.go" ]; do sleep 0.05; done; sh -c "$2" <"$1/$n" >"$1/out"; mv "$1/out" "$1/$n.said"; done`
-	hooks := &stage.Actor{Args: []string{"sh", "-c", script, "sh", c.folder, c.agent.HookLine()}, Role: stage.Real, Setsid: true, Stdio: stage.Null}
+	line := c.agent.HookLine()
+	if agentType == "opencode" {
+		line = `PATH="` + agents.HookPath + `"; ` + c.agent.HookCall() // its module runs reap itself, and takes several lines
+	}
+	hooks := &stage.Actor{Args: []string{"sh", "-c", script, "sh", c.folder, line}, Role: stage.Real, Setsid: true, Stdio: stage.Null}
 	c.Actor = cast(append(children, hooks)...)
 	return c
 }
@@ -165,4 +169,17 @@ func TestConnectAndRemove(t *testing.T) {
 		t.Errorf("the user's file is now %s", content)
 	}
 	wantText(t, w.Reap("connect", "--remove"), "no hooks")
+}
+
+func TestConnectingWarnsOfAReapFromBeforeTheHooks(t *testing.T) {
+	w := parallelWorld(t, "")
+	if said := w.Reap("connect", "claude"); strings.Contains(said, "do nothing") {
+		t.Errorf("with this reap it says %s", said)
+	}
+	older := w.WriteFile("{home}/Applications/Agent Reaper.app/Contents/MacOS/reap", "#!/bin/sh\nexit 2\n")
+	if err := os.Chmod(older, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, w.Reap("connect", "claude", "--json"), "an older or broken reap")
+	wantText(t, w.Run("reap", "doctor", "--json").Stdout, "an older or broken reap")
 }
