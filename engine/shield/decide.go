@@ -171,6 +171,9 @@ func (o ownership) ranInMultiplexer(j *job.Job) bool {
 	if j.Owner.Kind != job.ByUser || j.IsHost() || !root.LeadsSession() || o.Agent.Compare(root.ID) > 0 {
 		return false
 	}
+	if !root.Knows(proc.Environment) {
+		o.Read(o.Snapshot, []proc.Need{{Process: root, Facts: proc.Environment}})
+	}
 	return slices.ContainsFunc(agents.Marks(root.Env, nil), func(m agents.Mark) bool {
 		return m.PID == o.Agent.PID || m.Run != "" && m.Run == o.Caller.Session
 	})

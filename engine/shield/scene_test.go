@@ -32,6 +32,8 @@ type scene struct {
 	hook      int
 	// sharesGroup says that the caller's commands stay in its process group.
 	sharesGroup bool
+	// unread holds the variables that a process shows only once they are asked for.
+	unread map[*proc.Process]map[string]string
 }
 
 // start adds a process. Variables, as NAME=value, may come before its command.
@@ -128,7 +130,13 @@ func (s *scene) reach(snapshot *proc.Snapshot, text string) []Hit {
 }
 
 func (s *scene) inventory(snapshot *proc.Snapshot) *job.Inventory {
-	read := func(*proc.Snapshot, []proc.Need) {}
+	read := func(_ *proc.Snapshot, needs []proc.Need) {
+		for _, need := range needs {
+			if env := s.unread[need.Process]; env != nil && need.Facts&proc.Environment != 0 {
+				need.Process.Env, need.Process.Known = env, need.Process.Known|proc.Environment
+			}
+		}
+	}
 	ruling := verdict.Judge(verdict.Case{Snapshot: snapshot, Read: read, Catalog: programs, Policy: settings.Defaults().Policy, Kept: s.kept})
 	return job.New(job.Case{
 		Snapshot: snapshot, Read: read, Findings: ruling.Findings, Inquiry: ruling.Inquiry, Home: "/home/jo",

@@ -154,7 +154,8 @@ func TestWhoseAJobIs(t *testing.T) {
 				parent.TTY = 9
 			}
 			p := s.start(400, parent.PID, starter+" sleep 9")
-			p.TTY = 9
+			s.unread = map[*proc.Process]map[string]string{p: p.Env}
+			p.TTY, p.Env, p.Known = 9, nil, p.Known&^proc.Environment
 			if typed {
 				p.Session = parent.PID
 			}
