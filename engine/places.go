@@ -20,6 +20,8 @@ const (
 	placeLasts = 2 * time.Second
 	// placesKept bounds the checkouts that are remembered, in memory and in the store.
 	placesKept = 256
+	// placesNamed bounds the folders of findings that one look reads. The rest go by their own names.
+	placesNamed = 32
 )
 
 // seenPlaces are the worktrees that programs have read, the latest last. They answer for a worktree that has been
@@ -93,7 +95,7 @@ func (e *Engine) placeNames(findings []verdict.Finding) map[string]string {
 	asked := map[string]bool{}
 	for i := range findings {
 		folder := findings[i].Project
-		if asked[folder] || len(asked) >= placesKept {
+		if asked[folder] || len(asked) >= placesNamed {
 			continue
 		}
 		asked[folder] = true

@@ -1,8 +1,11 @@
 package view
 
 import (
+	"cmp"
+
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/typed"
 	"agentreaper/engine/words"
 )
 
@@ -49,7 +52,7 @@ func Command(p *proc.Process) string {
 	case len(p.Args) == 0:
 		return words.Clean(p.Name)
 	case p.Program.ToolShellOf != "":
-		return words.Clean(p.Name + ": " + p.Program.Name)
+		return words.Clean(p.Name + ": " + cmp.Or(typed.Of([]*proc.Process{p}).Line, p.Program.Name))
 	default:
 		return words.Clean(mask.Line(p.Args))
 	}

@@ -97,3 +97,10 @@ func onNarrowTerminal(t *testing.T, w *stage.World, args ...string) string {
 	_ = cmd.Wait()                 // callers judge it by what it showed
 	return strings.ReplaceAll(string(shown), "\r", "")
 }
+
+func TestWhyShowsAToolShellsCommandWithItsSecretMasked(t *testing.T) {
+	w := parallelWorld(t, "")
+	task := stage.ToolShell("API_TOKEN=Hunter1234abcdef npm run dev", viteIn(w.Project))
+	w.Start(stage.Terminal(stage.Claude(task)))
+	wantText(t, w.Reap("why", portOf(task)), "sh: API_TOKEN=*** npm run dev")
+}
