@@ -154,7 +154,7 @@ func stageTheGuide(w *stage.World) *strings.Replacer {
 	w.Env[searched] = strings.Replace(w.Env[searched], "=", "="+path.Dir(npm)+":", 1)
 	w.Env = append(w.Env, "EDITOR=true")
 	return strings.NewReplacer(":5173", portOf(left), ":5174", portOf(ofClaude), ":5175", portOf(ofCodex), ":8000", portOf(api),
-		"1758", pidOf(importer), "../shop-login", login)
+		"1702", pidOf(importer), "../shop-login", login)
 }
 
 // typeCommand runs a line of the guide in a shell, answers yes to any question, and fails the test if it is refused.
