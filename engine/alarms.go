@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -100,7 +101,7 @@ func (e *Engine) alarmCase(r *report.Report) alarm.Case {
 	}
 	e.listOutput(r, proc.IDs(running))
 	c := alarm.Case{
-		Snapshot: r.Snapshot, Findings: r.Findings, Jobs: func() *job.Inventory { return e.Inventory(r) },
+		System: runtime.GOOS, Snapshot: r.Snapshot, Findings: r.Findings, Jobs: func() *job.Inventory { return e.Inventory(r) },
 		AsStopped: func(j *job.Job) (covered, spared []verdict.Finding) {
 			picked := e.judge(r.Snapshot, question{intent: verdict.Intent{Purpose: verdict.StopRunaway, Targets: proc.IDs(j.Members)}}, e.load())
 			return picked.ToStop, slices.Concat(picked.Left, picked.Spared)
@@ -139,7 +140,7 @@ func (e *Engine) outputsOf(p *proc.Process, now time.Time) []proc.Descriptor {
 	if p.Knows(proc.Descriptors) {
 		return slices.DeleteFunc([]proc.Descriptor{p.File(1), p.File(2)}, func(file proc.Descriptor) bool { return file.Kind != proc.Regular })
 	}
-	if e.alarms.noOutput[p.ID] || p.IsMacApp() && !p.IsAgent() {
+	if e.alarms.noOutput[p.ID] || !alarm.MayAsk(runtime.GOOS, p) {
 		return nil
 	}
 	files := e.scanner.Outputs(p)
@@ -231,7 +232,7 @@ func (e *Engine) silence(key alarm.Key, _ string) (*report.Report, error) {
 	}
 	return r, e.store.alarms.Update(func(n *alarmNotes) error {
 		n.forgetUnless(r.Snapshot.Boot)
-		hasEnded := func(k alarm.Key) bool { return k.Folder == "" && r.Find(k.Job) == nil }
+		hasEnded := func(k alarm.Key) bool { return k.Job != proc.ID{} && r.Find(k.Job) == nil }
 		n.Silenced = append(slices.DeleteFunc(n.Silenced, hasEnded), key)
 		return nil
 	})

@@ -20,7 +20,7 @@ import (
 // alarmJSON is the public format of an alarm.
 type alarmJSON struct {
 	Kind    alarm.Kind `json:"kind"`
-	PID     int        `json:"pid"`  // 0 for task output
+	PID     int        `json:"pid"`  // 0 if it names no job
 	PIDs    []int      `json:"pids"` // of the whole job
 	Name    string     `json:"name"`
 	Path    string     `json:"path"` // the folder of task output

@@ -16,7 +16,7 @@ import (
 func AlarmButtons(a *alarm.Alarm) (buttons []Button) {
 	button := func(kind report.Kind) Button { return Button{ActionOf(kind).Label, Act{Kind: kind, Alarm: a.Key}} }
 	keep := button(report.Silence)
-	if a.Holder == nil {
+	if a.Folder != "" {
 		return []Button{button(report.RemoveOutput), keep}
 	}
 	if a.Stoppable {
@@ -60,7 +60,7 @@ func RunawayStopped(r *report.Record) Notice {
 // AlarmAdvice says what to type about an alarm, or is empty.
 func AlarmAdvice(a *alarm.Alarm) string {
 	switch {
-	case a.Holder == nil:
+	case a.Folder != "":
 		return "`reap do remove-output` deletes it."
 	case a.Stoppable:
 		return fmt.Sprintf("`reap kill %d` stops it.", a.PID)

@@ -37,7 +37,8 @@ type Alarm struct {
 	Key
 	// Title is a few words with no figure in them, and Message whole sentences that stand alone.
 	Title, Message string
-	// Holder is the job that it names, and PID that of the member that holds the most. Task output has neither.
+	// Holder is the job that it names, and PID that of the member that holds the most. Task output has neither,
+	// nor do terminals whose holder is not known.
 	Holder *job.Job
 	PID    int
 	// Stoppable says that a button may stop the job.
@@ -48,6 +49,8 @@ type Alarm struct {
 
 // Case is all that alarms rest on.
 type Case struct {
+	// System is a value of GOOS.
+	System   string
 	Snapshot *proc.Snapshot
 	Findings []verdict.Finding
 	// Jobs is called only if something is amiss, since an inventory costs far more than the rest.

@@ -49,24 +49,52 @@ func (k *check) terminals() {
 	}
 	own := k.Snapshot.Own()
 	k.Read(k.Snapshot, proc.Command, own)
-	// Asking what a Mac's apps have open can raise a consent prompt, so they are asked only if one of them must be the holder.
-	k.Read(k.Snapshot, proc.Descriptors, slices.DeleteFunc(slices.Clone(own), (*proc.Process).IsMacApp))
-	if sum(own, k.terminalsOf) < k.Terminals.Used/2 {
-		k.Read(k.Snapshot, proc.Descriptors, own)
+	asked := slices.DeleteFunc(slices.Clone(own), func(p *proc.Process) bool { return !MayAsk(k.System, p) })
+	k.Read(k.Snapshot, proc.Descriptors, asked)
+	if len(asked) == len(own) || sum(own, k.terminalsOf) >= k.Terminals.Used/2 {
+		k.blame(Terminals, k.Terminals, k.terminalsOf)
+		return
 	}
-	k.blame(Terminals, k.Terminals, k.terminalsOf)
+	// To name the largest of the few that are known would offer to stop a job that is not to blame.
+	key := Key{Kind: Terminals}
+	if !slices.Contains(k.Silenced, key) {
+		k.Raised = append(k.Raised, Alarm{
+			Key: key, Title: runningOut(Terminals),
+			Message: inUse(Terminals, k.Terminals) + " An app probably holds most of them: `lsof /dev/ptmx` shows which.",
+		})
+	}
+}
+
+// MayAsk reports whether a process, whose Command has been read, may be asked what it has open. On a Mac, to ask an app
+// can raise a consent prompt. system is a value of GOOS.
+func MayAsk(system string, p *proc.Process) bool {
+	return system != "darwin" || p.IsAgent() || !p.IsMacApp()
 }
 
 // terminalsOf leaves out those that p has only inherited: a child often holds every one that its parent has leaked.
 func (k *check) terminalsOf(p *proc.Process) int {
-	switch parent := k.Snapshot.ParentOf(p); {
+	parent := k.Snapshot.ParentOf(p)
+	switch {
+	case !MayAsk(k.System, p):
+		return k.terminalsBelow(p)
 	case parent == nil || !k.Snapshot.Owns(parent):
 		return mastersOf(p)
-	case parent.Unasked(proc.Descriptors) != 0:
+	case !MayAsk(k.System, parent):
 		return 0 // they may all be the parent's
 	default:
 		return max(mastersOf(p)-mastersOf(parent), 0)
 	}
+}
+
+// terminalsBelow counts the terminals that p has opened for its children, which shows without asking p.
+func (k *check) terminalsBelow(p *proc.Process) int {
+	opened := map[proc.Device]bool{}
+	for _, child := range k.Snapshot.Children(p) {
+		if child.TTY != 0 && child.TTY != p.TTY {
+			opened[child.TTY] = true
+		}
+	}
+	return len(opened)
 }
 
 func mastersOf(p *proc.Process) (count int) {
@@ -108,8 +136,13 @@ func (k *check) blame(kind Kind, quota proc.Quota, weigh func(*proc.Process) int
 		holder = child
 	}
 	j := k.Jobs().Of(holder)
-	k.raise(kind, j, holder, "You are running out of "+string(kind), fmt.Sprintf(
-		"%d of the %d %s that you may have are in use. %s holds %d of them.", quota.Used, quota.Limit, kind, subjectOf(j), below[j.Root()]))
+	k.raise(kind, j, holder, runningOut(kind), fmt.Sprintf("%s %s holds %d of them.", inUse(kind, quota), subjectOf(j), below[j.Root()]))
+}
+
+func runningOut(kind Kind) string { return "You are running out of " + string(kind) }
+
+func inUse(kind Kind, quota proc.Quota) string {
+	return fmt.Sprintf("%d of the %d %s that you may have are in use.", quota.Used, quota.Limit, kind)
 }
 
 func sum(processes []*proc.Process, of func(*proc.Process) int) (total int) {
