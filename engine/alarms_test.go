@@ -147,6 +147,31 @@ func TestASlowLeakKeepsItsAlarm(t *testing.T) {
 	}
 }
 
+func TestAnAlarmSoonClearsIfTheGrowthWasOverWhenItWasSeen(t *testing.T) {
+	s := newAlarmScene(t, "")
+	loader := s.command("loader", 5*gb)
+	s.sweep()
+	s.Sleep(time.Hour)
+	s.only(s.grow(loader, 1), alarm.Memory, loader.PID)
+	s.Sleep(5 * time.Second)
+	s.none(s.sweep())
+}
+
+func TestAShortageStopsNothingThatIsWithinTheLimit(t *testing.T) {
+	s := newAlarmScene(t, "stop_runaways = true\nrunaway_memory = \"8G\"")
+	s.ram.Available = gb
+	build := s.command("build", 5*gb)
+	r := s.grow(build, 5)
+	if !s.Alive(build.ID) {
+		t.Fatal("it was stopped within the limit")
+	}
+	s.only(r, alarm.Memory, build.PID)
+	build.Memory = 8 * gb
+	if s.grow(build, 2); s.Alive(build.ID) {
+		t.Error("it runs on past the limit")
+	}
+}
+
 func TestForkedWorkersAreNotCountedTwice(t *testing.T) {
 	s := newAlarmScene(t, "")
 	s.sharesAll = true

@@ -13,6 +13,8 @@ const (
 	shortestAlarm, longestAlarm = 5 * time.Second, 2 * time.Minute
 	// justNow is how long growth counts as going on.
 	justNow = 3 * Sample
+	// What has gained no more than this part of a step stands still.
+	stillPart = 16
 )
 
 // Mark is the largest size at which something that is past its limit has been seen. Times are awake times.
@@ -46,7 +48,7 @@ func (k *check) follow(key Key, size, step uint64) (mark Mark, growing bool) {
 			Until: now + min(max(2*since, shortestAlarm), longestAlarm), Rate: uint64(float64(size-mark.Size) / since.Seconds()),
 		}
 	}
-	k.marks, growing = append(k.marks, mark), now < mark.Until
+	k.marks, growing = append(k.marks, mark), now < mark.Until && !mark.wasOneStep(now, size, step)
 	switch {
 	case !growing && since < Sample:
 		k.Unsure = true
@@ -57,6 +59,12 @@ func (k *check) follow(key Key, size, step uint64) (mark Mark, growing bool) {
 		k.lookAgain(max(mark.Until-now, Sample))
 	}
 	return mark, growing
+}
+
+// wasOneStep reports whether it has stood still since its only rise. That rise may have been long over when it was seen,
+// as when `reap` is run now and then with no app.
+func (m Mark) wasOneStep(now time.Duration, size, step uint64) bool {
+	return m.Rises == 1 && now-m.At >= shortestAlarm && size <= m.Size+step/stillPart
 }
 
 // keepsGrowing reports whether it has grown at two looks in a row, of which the second has only just been.

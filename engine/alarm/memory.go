@@ -69,7 +69,8 @@ func (k *check) memory() {
 		}
 		k.raise(Memory, j.Job, largest(j.Members), nameOf(j.Job)+" is running away with memory", message+" and grows by "+rateOf(mark)+".")
 		raised := &k.Raised[len(k.Raised)-1]
-		raised.Runaway = raised.Stoppable && mark.keepsGrowing(k.Snapshot.Awake) && k.mayGoUnasked(j.Job)
+		// A shortage may be the doing of the user's own programs, so it does not lower the limit for a stop.
+		raised.Runaway = j.size > limit && raised.Stoppable && mark.keepsGrowing(k.Snapshot.Awake) && k.mayGoUnasked(j.Job)
 	}
 	k.Pace = newPace(headroom, limit, k.RAM)
 	if shortage != "" && !anyGrows && !k.Unsure {
