@@ -44,6 +44,20 @@ func TestFreedMemoryCountsNoSharedPageTwice(t *testing.T) {
 	}
 }
 
+func TestALaterReportKeepsTheNamesOfPlaces(t *testing.T) {
+	m := newMachine(t)
+	folder := m.paths.Home + "/shop"
+	if err := errors.Join(os.MkdirAll(folder+"/.git", 0o700), os.WriteFile(folder+"/.git/HEAD", []byte("ref: refs/heads/fix\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	m.leak("mcp-server-time").Cwd = folder
+	e := m.engine()
+	e.NamePlaces(m.must(e.Preview()))
+	if got := m.must(e.Preview()).Places[folder]; got != "shop @ fix" {
+		t.Errorf("the place is %q", got)
+	}
+}
+
 func TestAJobOutsideTheProjectsIsNotStopped(t *testing.T) {
 	m := newMachine(t)
 	task := m.taskOf(m.agent("claude"), "vite")

@@ -101,6 +101,7 @@ func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgem
 	ruling := verdict.Judge(c)
 	r.Findings, r.ToStop, r.Leftovers = ruling.Findings, ruling.Stop, leftovers(ruling.Findings)
 	r.Left, r.Spared = agentsApart(ruling.Spared)
+	r.Places = e.places.named
 	r.Settle()
 	e.jobs.note(r, ruling.Inquiry, stored.engines)
 	return judgement{r, ruling.Memory, stored.engines}

@@ -53,6 +53,8 @@ type places struct {
 	seen   seenPlaces
 	// seenAt is when seen was loaded from the store.
 	seenAt time.Time
+	// named is what NamePlaces last found.
+	named map[string]string
 }
 
 type placeReading struct {
@@ -84,9 +86,10 @@ func guardedFolders(home string) []string {
 // Locate returns the git worktree that a folder is in. It never runs git, and gives up on a disk that hangs.
 func (e *Engine) Locate(folder string) job.Checkout { return e.locate(folder).checkout }
 
-// NamePlaces fills in a report's Places.
+// NamePlaces fills in a report's Places. Later reports repeat them until it is called again.
 func (e *Engine) NamePlaces(r *report.Report) {
 	r.Places = e.placeNames(slices.DeleteFunc(slices.Clone(r.Findings), func(f verdict.Finding) bool { return f.Verdict == verdict.Protected }))
+	e.places.named = r.Places
 }
 
 // placeNames returns the label of each git worktree's folder that the findings work in.
