@@ -111,7 +111,7 @@ func TestTheAppGoesByWhatReapHasSeenOfAGuardedFolder(t *testing.T) {
 		m.Sleep(placeLasts)
 	}
 	app := m.engine()
-	app.places.shut = guardedFolders(m.paths.Home)
+	app.places.shut = proc.ConsentFolders(m.paths.Home)
 
 	checkOut("main")
 	if _, sure := app.InRepository(repository); sure || app.Locate(repository) != (job.Checkout{}) {
@@ -132,7 +132,7 @@ func TestTheAppGoesByWhatReapHasSeenOfAGuardedFolder(t *testing.T) {
 func TestTheAppLooksForNoCheckoutInAnotherAppsData(t *testing.T) {
 	m := newMachine(t)
 	app := m.engine()
-	app.places.shut = guardedFolders(m.paths.Home)
+	app.places.shut = proc.ConsentFolders(m.paths.Home)
 	for _, name := range []string{"Library/Containers/com.docker.docker/Data", "Library/Group Containers/group.example", "Pictures/site"} {
 		folder := filepath.Join(m.paths.Home, name)
 		m.check(os.MkdirAll(folder+"/.git", 0o700))

@@ -3,7 +3,6 @@ package engine
 import (
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -67,20 +66,8 @@ type placeReading struct {
 // calls it; `reap` runs under the consent that its terminal has.
 func (e *Engine) AvoidPrompts() {
 	if runtime.GOOS == "darwin" {
-		e.places.shut = guardedFolders(e.Paths.Home)
+		e.places.shut = proc.ConsentFolders(e.Paths.Home)
 	}
-}
-
-func guardedFolders(home string) []string {
-	folders := []string{"/Volumes"}
-	for _, name := range []string{
-		"Documents", "Desktop", "Downloads", "Pictures", "Music", "Movies", "Library/Mobile Documents", "Library/CloudStorage",
-		// Every sandboxed app works in one of these, and some listen on ports.
-		"Library/Containers", "Library/Group Containers",
-	} {
-		folders = append(folders, filepath.Join(home, name))
-	}
-	return folders
 }
 
 // Locate returns the git worktree that a folder is in. It never runs git, and gives up on a disk that hangs.

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"path"
 	"strings"
 
 	"agentreaper/engine/catalog"
@@ -21,4 +22,17 @@ func (p *Process) IsMacApp() bool {
 // macOS 14, a program that reaches into one raises a consent prompt, and does so again each time that it starts.
 func IsMacAppData(path string) bool {
 	return strings.Contains(path, "/Library/Containers/") || strings.Contains(path, "/Library/Group Containers/")
+}
+
+// ConsentFolders are those in which macOS asks the user before it lets an app open anything.
+func ConsentFolders(home string) []string {
+	folders := []string{"/Volumes"}
+	for _, name := range []string{
+		"Documents", "Desktop", "Downloads", "Pictures", "Music", "Movies", "Library/Mobile Documents", "Library/CloudStorage",
+		// Every sandboxed app works in one of these, and some listen on ports.
+		"Library/Containers", "Library/Group Containers",
+	} {
+		folders = append(folders, path.Join(home, name))
+	}
+	return folders
 }

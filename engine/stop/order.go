@@ -43,8 +43,7 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 			case e.waitsForParent(m, now):
 				e.resumeForParent(m, now)
 			case e.feedsNeighbour(m):
-			// timeout would pass TERM on to its whole group at once, children and all.
-			case !e.runTraps && (m.Name == "timeout" || m.Name == "gtimeout"):
+			case !e.runTraps && m.mustNotGetTerm():
 				send(m, syscall.SIGKILL)
 			case m.shell || !shellsLeft:
 				send(m, syscall.SIGTERM)
@@ -53,6 +52,11 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 		}
 	}
 	return signalled
+}
+
+// mustNotGetTerm reports whether TERM would have a next step run. timeout passes it on to its whole group at once.
+func (m *member) mustNotGetTerm() bool {
+	return m.Name == "timeout" || m.Name == "gtimeout" || m.shell && termRunsNextStep(scriptOf(m.Process))
 }
 
 func (e *ending) hasOutlivedGrace(m *member, now time.Time) bool {

@@ -53,6 +53,7 @@ func TestAStoppedScriptNeverTakesItsNextStep(t *testing.T) {
 		"a pipeline":    "#!/bin/bash\nperl -e 'syswrite STDOUT, $/; sleep 60' | (" + trap + "read -r; echo >&3; while read -r || [ $? -gt 128 ]; do :; done" + next + ")",
 		"forked by one": "#!/bin/bash\ntrap '(" + trap + "sleep 60" + next + ") & exit' TERM\n" + pause + " &\nwait",
 		"xargs":         "#!/bin/bash\nexec xargs -n 1 sh -c '[ $0 = 2 ] && : >$DONE; echo >&3; sleep 60; exit 0' <<<'1 2'",
+		"in wait":       "#!/bin/bash\n" + trap + pause + " &\nwait" + next,
 		"a neighbour":   "#!/bin/bash\nsleep 60 | perl -e '$SIG{TERM} = sub {}; syswrite STDOUT, $/; 1 while !defined sysread STDIN, $_, 1; open F, q(>), $ENV{DONE}'",
 		"under timeout": "#!/bin/bash\nexec timeout 60 perl -e '$SIG{TERM} = sub {}; system q(echo; exec sleep 60); open F, q(>), $ENV{DONE}'",
 		"a handler":     "#!/usr/bin/perl\n$SIG{TERM} = sub {}; system q(echo; exec sleep 60); open F, '>', $ENV{DONE};",

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 )
@@ -32,13 +33,13 @@ func shell(t *testing.T, script string) (*proc.Snapshot, []proc.ID) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	scanner, err := scan.New("", nil)
+	scanner, err := scan.New("", catalog.BuiltIn())
 	if err != nil {
 		t.Fatal(err)
 	}
-	// A stop is given the descriptors, which show who reads whose output.
+	// A stop is given these facts, which show what each runs, and who reads whose output.
 	tree := snapshot.Tree(snapshot.ByPID(cmd.Process.Pid), nil)
-	scanner.ReadAll(snapshot, proc.Descriptors, tree)
+	scanner.ReadAll(snapshot, proc.Command|proc.Folder|proc.Descriptors, tree)
 	return snapshot, proc.IDs(tree)
 }
 
