@@ -106,8 +106,20 @@ func (c clue) mayBeIn(line string) bool {
 	if !c.anyCase {
 		return strings.Contains(line, c.text)
 	}
-	// The long s counts as an s in any case, but is a lower-case letter already.
-	return strings.Contains(strings.ToLower(line), c.text) || strings.Contains(line, "\u017f")
+	for _, first := range []byte{c.text[0], byte(unicode.ToUpper(rune(c.text[0])))} {
+		for rest := line; ; rest = rest[1:] {
+			i := strings.IndexByte(rest, first)
+			if i < 0 || len(rest)-i < len(c.text) {
+				break
+			}
+			rest = rest[i:]
+			if strings.EqualFold(rest[:len(c.text)], c.text) {
+				return true
+			}
+		}
+	}
+	// The long s and the Kelvin sign count as an s and a k.
+	return strings.Contains(line, "\u017f") || strings.Contains(line, "\u212a")
 }
 
 // String returns the pattern as it was written.
