@@ -3,6 +3,7 @@ package scan
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -125,7 +126,9 @@ func TestWhatOthersChangeIsSeenWhileAProcessSleeps(t *testing.T) {
 	s.must(err)
 	defer socket.Close()
 	for range 2 {
-		s.start("read x", func(cmd *exec.Cmd) { cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = folder, output, log, []*os.File{socket} })
+		s.start("read x", func(cmd *exec.Cmd) {
+			cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = folder, output, log, []*os.File{socket}
+		})
 	}
 	before := s.settle()
 
@@ -149,6 +152,66 @@ func TestWhatOthersChangeIsSeenWhileAProcessSleeps(t *testing.T) {
 	for _, p := range s.scan(false) {
 		if !p.CwdDeleted {
 			t.Errorf("the deletion of its folder was missed: %+v", p)
+		}
+	}
+}
+
+func TestANewInodeCostsAReadingOnlyIfTheProcessMayBeAnother(t *testing.T) {
+	s := newSleepers(t)
+	s.start("read x", func(*exec.Cmd) {})
+	s.settle()
+	r := s.system.rows[s.pids[0]]
+	r.inode++
+	if p := s.scan(false)[0]; s.system.asleep(p) != r {
+		t.Error("a process was read again although it had not run")
+	}
+	r.inode, r.ran = r.inode+1, r.ran+1
+	if s.scan(false); s.system.rows[s.pids[0]] == r {
+		t.Error("the row of what may be another process was kept")
+	}
+}
+
+func TestAChildIsReadAgainIfANewerProcessHasItsParentsPID(t *testing.T) {
+	system := &procfs{scans: 2, rows: map[int]*row{
+		10: {stat: stat{pid: 10, start: 9}, readAt: 2}, 11: {stat: stat{pid: 11, parent: 10, start: 5}, readAt: 1},
+		20: {stat: stat{pid: 20, start: 3}, readAt: 2}, 21: {stat: stat{pid: 21, parent: 20, start: 5}, readAt: 1},
+	}}
+	if got := system.orphaned(slices.Collect(maps.Values(system.rows)), map[int]bool{}); !slices.Equal(got, []int{11}) {
+		t.Errorf("it would read %v", got)
+	}
+}
+
+func TestAClientIsSearchedForOnceAndAListenerEveryTime(t *testing.T) {
+	s := newSleepers(t)
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	s.must(err)
+	defer listener.Close()
+	client, err := net.Dial("tcp4", listener.Addr().String())
+	s.must(err)
+	defer client.Close()
+	s.start("read x", func(*exec.Cmd) {})
+	holders := func() (server, client int) {
+		snapshot, err := s.scanner.Snapshot(false)
+		s.must(err)
+		listeners, err := s.scanner.Listeners(snapshot)
+		s.must(err)
+		l := listeners[slices.IndexFunc(listeners, func(l proc.Listener) bool { return l.Address.String() == listener.Addr().String() })]
+		return l.Holder.PID, l.Clients[0].Process.PID
+	}
+	accepted, err := listener.Accept()
+	s.must(err)
+	defer accepted.Close()
+	holders()
+	other := s.scan(false)[0].ID
+	for _, remembered := range []struct {
+		id   proc.ID
+		want int
+	}{{other, other.PID}, {proc.ID{PID: other.PID, Start: other.Start + 1}, os.Getpid()}} {
+		for handle := range s.scanner.connected {
+			s.scanner.connected[handle] = remembered.id
+		}
+		if server, client := holders(); server != os.Getpid() || client != remembered.want {
+			t.Errorf("remembering %v, it found the server %d and the client %d", remembered.id, server, client)
 		}
 	}
 }

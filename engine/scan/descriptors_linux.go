@@ -18,7 +18,7 @@ func listDescriptors(pid int) ([]proc.Descriptor, error) {
 	}
 	defer unix.Close(folder)
 	fds := make([]int, 0, 64)
-	err = eachNumbered(folder, func(fd int, _ uint64) { fds = append(fds, fd) })
+	err = eachNumbered(folder, func(fd int, _ uint64) bool { fds = append(fds, fd); return true })
 	files := make([]proc.Descriptor, 0, len(fds))
 	for _, fd := range fds {
 		files = appendDescriptor(files, folder, fd)

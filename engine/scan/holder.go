@@ -17,7 +17,7 @@ type socketName struct {
 type holderIndex struct {
 	snapshot *proc.Snapshot
 	holders  map[socketName]*proc.Process
-	unread   []*proc.Process // searched from the end
+	unread   []*proc.Process
 	clients  map[proc.ID]bool
 }
 
@@ -32,12 +32,12 @@ func (s *Scanner) Holder(snapshot *proc.Snapshot, connection proc.Descriptor) *p
 	}
 	index := &s.holders
 	if index.snapshot != snapshot {
-		index.reset(snapshot)
+		index.reset(snapshot, s.likeliestFirst(snapshot, snapshot.Own()))
 	}
 	for index.holders[far] == nil && len(index.unread) > 0 {
-		p := index.unread[len(index.unread)-1]
-		index.unread = index.unread[:len(index.unread)-1]
-		for _, socket := range s.system.sockets(p.PID) {
+		p := index.unread[0]
+		index.unread = index.unread[1:]
+		for socket := range s.system.sockets(p.PID) {
 			index.holders[socket] = p
 		}
 	}
@@ -48,10 +48,10 @@ func (s *Scanner) Holder(snapshot *proc.Snapshot, connection proc.Descriptor) *p
 	return holder
 }
 
-// reset starts a search with the clients that the last one found, which are mostly still there, and then the newest.
-func (h *holderIndex) reset(snapshot *proc.Snapshot) {
+// reset starts a search with the clients that the last one found, which are mostly still there, and then goes in order.
+func (h *holderIndex) reset(snapshot *proc.Snapshot, order []*proc.Process) {
 	wasClient := func(p *proc.Process) bool { return h.clients[p.ID] }
-	earlier := slices.DeleteFunc(snapshot.Own(), func(p *proc.Process) bool { return !wasClient(p) })
-	unread := append(slices.DeleteFunc(snapshot.Own(), wasClient), earlier...)
+	earlier := slices.DeleteFunc(slices.Clone(order), func(p *proc.Process) bool { return !wasClient(p) })
+	unread := append(earlier, slices.DeleteFunc(order, wasClient)...)
 	*h = holderIndex{snapshot, map[socketName]*proc.Process{}, unread, map[proc.ID]bool{}}
 }

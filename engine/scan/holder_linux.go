@@ -2,6 +2,7 @@ package scan
 
 import (
 	"encoding/binary"
+	"iter"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -9,19 +10,19 @@ import (
 	"agentreaper/engine/proc"
 )
 
-func (*procfs) sockets(pid int) (held []socketName) {
-	folder, err := openIn(pid, "fd")
-	if err != nil {
-		return nil
-	}
-	defer unix.Close(folder)
-	_ = eachNumbered(folder, func(fd int, _ uint64) { // a list that is cut short only leaves a client unnamed
-		target, _ := readLink(folder, strconv.Itoa(fd))
-		if inode, ok := inodeOf(target, "socket:["); ok {
-			held = append(held, socketName{handle: inode})
+func (*procfs) sockets(pid int) iter.Seq[socketName] {
+	return func(yield func(socketName) bool) {
+		folder, err := openIn(pid, "fd")
+		if err != nil {
+			return
 		}
-	})
-	return held
+		defer unix.Close(folder)
+		_ = eachNumbered(folder, func(fd int, _ uint64) bool { // a list that is cut short only leaves a client unnamed
+			target, _ := readLink(folder, strconv.Itoa(fd))
+			inode, isSocket := inodeOf(target, "socket:[")
+			return !isSocket || yield(socketName{handle: inode})
+		})
+	}
 }
 
 // farEnd asks the kernel for a TCP socket by its addresses, which is far cheaper than listing them all.

@@ -72,7 +72,10 @@ func (s *Scanner) Listeners(snapshot *proc.Snapshot) ([]proc.Listener, error) {
 func (s *Scanner) findHolders(snapshot *proc.Snapshot, own []*proc.Process, sockets []*tcpSocket) {
 	missing := map[uint64]*tcpSocket{}
 	for _, socket := range sockets {
-		if socket.handle != 0 {
+		// A load test holds thousands of connections. A listener is always searched for, since its holder may be stopped.
+		if known := snapshot.Find(s.connected[socket.handle]); known != nil && !socket.listens {
+			socket.holder = known
+		} else if socket.handle != 0 {
 			missing[socket.handle] = socket
 		}
 	}
@@ -80,23 +83,29 @@ func (s *Scanner) findHolders(snapshot *proc.Snapshot, own []*proc.Process, sock
 		return
 	}
 	for _, p := range s.likeliestFirst(snapshot, own) {
-		for _, held := range s.system.sockets(p.PID) {
+		for held := range s.system.sockets(p.PID) {
 			if socket := missing[held.handle]; socket != nil {
 				socket.holder = p
 				delete(missing, held.handle)
+			}
+			if len(missing) == 0 {
+				break
 			}
 		}
 		if len(missing) == 0 {
 			break
 		}
 	}
-	s.listened = map[proc.ID]bool{}
+	s.listened, s.connected = map[proc.ID]bool{}, map[uint64]proc.ID{}
 	for _, socket := range sockets {
 		if socket.listens && socket.holder != nil {
 			socket.holder = s.firstHolder(snapshot, socket)
 		}
 		if socket.holder != nil {
 			s.listened[socket.holder.ID] = true
+		}
+		if socket.holder != nil && socket.handle != 0 && !socket.listens {
+			s.connected[socket.handle] = socket.holder.ID
 		}
 	}
 }
@@ -106,7 +115,7 @@ func (s *Scanner) findHolders(snapshot *proc.Snapshot, own []*proc.Process, sock
 func (s *Scanner) firstHolder(snapshot *proc.Snapshot, socket *tcpSocket) *proc.Process {
 	for holder := socket.holder; ; {
 		parent := snapshot.ParentOf(holder)
-		if parent == nil || parent.PID == 1 || !snapshot.Owns(parent) || !slices.Contains(s.system.sockets(parent.PID), socketName{handle: socket.handle}) {
+		if parent == nil || parent.PID == 1 || !snapshot.Owns(parent) || !slices.Contains(slices.Collect(s.system.sockets(parent.PID)), socketName{handle: socket.handle}) {
 			return holder
 		}
 		s.ReadAll(snapshot, proc.Command, []*proc.Process{parent})
@@ -119,13 +128,15 @@ func (s *Scanner) firstHolder(snapshot *proc.Snapshot, socket *tcpSocket) *proc.
 
 // likeliestFirst orders processes by how likely each is to hold a TCP socket, and the newest first among equals.
 func (s *Scanner) likeliestFirst(snapshot *proc.Snapshot, own []*proc.Process) []*proc.Process {
-	const heldBefore, server, notable, program, helper = 0, 1, 2, 3, 4
+	const heldBefore, server, notable, program, seenWithout, helper = 0, 1, 2, 3, 4, 5
 	var ranks [helper + 1][]*proc.Process
 	for _, p := range slices.Backward(own) {
 		rank := program
 		switch parent := snapshot.ParentOf(p); {
-		case s.listened[p.ID]:
+		case s.listened[p.ID], slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool { return file.Kind == proc.TCP }):
 			rank = heldBefore
+		case p.Knows(proc.Descriptors):
+			rank = seenWithout
 		case p.Program.Wrapper, p.Program.Channel, p.Program.BareShell:
 		case p.Program.Kind == catalog.DevServer, p.Program.Kind == catalog.Database:
 			rank = server

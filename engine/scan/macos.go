@@ -2,6 +2,8 @@ package scan
 
 import (
 	"errors"
+	"iter"
+	"slices"
 	"syscall"
 	"time"
 
@@ -46,11 +48,12 @@ func (m macOS) environment(p *proc.Process, wanted func([]byte) bool) error {
 	}))
 }
 
-func (m macOS) sockets(pid int) (held []socketName) {
+func (m macOS) sockets(pid int) iter.Seq[socketName] {
+	var held []socketName
 	for _, socket := range m.reader.Sockets(pid) {
 		held = append(held, socketName{socket.Handle, socket.Local, socket.Remote})
 	}
-	return held
+	return slices.Values(held)
 }
 
 // tcp asks each process, since the kernel's own list of sockets does not say which of them still hold one.

@@ -29,6 +29,8 @@ type Scanner struct {
 	holders holderIndex
 	// listened are the processes that held a listener or a client's connection at the last search.
 	listened map[proc.ID]bool
+	// connected is who then held each client's end of a connection, by its handle.
+	connected map[uint64]proc.ID
 }
 
 // windowList is the owners of windows, as they were listed for one snapshot.

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
 )
 
@@ -22,7 +23,7 @@ func must[T any](value T, err error) T {
 // readSelf reads facts of the test's own process from the running kernel.
 func readSelf(t *testing.T, facts proc.Fact) (*Scanner, *proc.Snapshot, *proc.Process) {
 	t.Helper()
-	scanner := must(New("", nil))
+	scanner := must(New("", catalog.BuiltIn()))
 	snapshot := must(scanner.Snapshot(true))
 	self := snapshot.ByPID(snapshot.Self)
 	scanner.Read(snapshot, []proc.Need{{Process: self, Facts: facts}})

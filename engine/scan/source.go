@@ -3,6 +3,7 @@ package scan
 
 import (
 	"errors"
+	"iter"
 	"time"
 
 	"agentreaper/engine/proc"
@@ -48,7 +49,7 @@ type source interface {
 	windowOwners() (map[int]bool, error)
 
 	// sockets names the TCP and Unix sockets that a process holds, and reads nothing about its other descriptors.
-	sockets(pid int) []socketName
+	sockets(pid int) iter.Seq[socketName]
 	// tcp lists the TCP sockets that listen or are connected. own are the user's processes.
 	tcp(own []*proc.Process) ([]tcpSocket, error)
 	// memoryShare is a process's memory, with each shared page divided among those that share it.

@@ -128,10 +128,11 @@ func (f *procfs) match(listed []listing, fresh bool) (rows []*row, due []int, en
 	rows, ended = make([]*row, len(listed)), map[int]bool{}
 	for i, entry := range listed {
 		r := f.rows[entry.pid]
+		// The kernel also gives a process a new inode after it has dropped the old one to free memory.
+		if r != nil && r.inode != entry.inode && r.hasSlept() {
+			r.inode = entry.inode
+		}
 		if r == nil || r.inode != entry.inode {
-			if r != nil {
-				ended[entry.pid] = true
-			}
 			r = &row{inode: entry.inode}
 			f.rows[entry.pid] = r
 			if f.scans > 1 {
@@ -183,7 +184,7 @@ func (f *procfs) woken(rows []*row) (pids []int) {
 	return pids
 }
 
-// orphaned lists the rows not read in this scan whose parent has ended.
+// orphaned lists the rows not read in this scan whose parent has ended. A newer process may have its PID by now.
 func (f *procfs) orphaned(rows []*row, ended map[int]bool) []int {
 	for _, r := range rows {
 		if r.err != nil || r.zombie() {
@@ -192,7 +193,10 @@ func (f *procfs) orphaned(rows []*row, ended map[int]bool) []int {
 	}
 	var pids []int
 	for _, r := range rows {
-		if r.readAt != f.scans && r.parent != 0 && ended[r.parent] {
+		if r.readAt == f.scans || r.parent == 0 {
+			continue
+		}
+		if parent := f.rows[r.parent]; ended[r.parent] || parent != nil && parent.readAt == f.scans && parent.start > r.start {
 			pids = append(pids, r.pid)
 		}
 	}
@@ -205,7 +209,7 @@ func (f *procfs) read(pids []int) {
 
 func (f *procfs) readRow(r *row, pid int) {
 	r.sinceRead, r.readAt = sinceRead{}, f.scans
-	if r.hotUntil >= f.scans { // only then will the next scan ask
+	if f.scans > 1 || r.hotUntil >= f.scans { // most commands scan only once
 		r.ran = runningTime(pid)
 	}
 	r.read(pid)
@@ -242,10 +246,11 @@ func (r *row) read(pid int) {
 		return
 	}
 	defer unix.Close(fd)
-	var buffer [1024]byte
-	n, err := unix.Read(fd, buffer[:])
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	n, err := unix.Read(fd, *buffer)
 	if err == nil {
-		err = r.parse(buffer[:n])
+		err = r.parse((*buffer)[:n])
 	}
 	var info unix.Stat_t
 	if err == nil {
@@ -284,12 +289,13 @@ func listProcesses() ([]listing, error) {
 	}
 	defer unix.Close(fd)
 	listed := make([]listing, 0, 1024)
-	err = eachNumbered(fd, func(pid int, inode uint64) { listed = append(listed, listing{pid, inode}) })
+	err = eachNumbered(fd, func(pid int, inode uint64) bool { listed = append(listed, listing{pid, inode}); return true })
 	return listed, err
 }
 
-// eachNumbered visits the entries of a folder whose names are numbers. Package os does not give their inodes.
-func eachNumbered(folder int, visit func(number int, inode uint64)) error {
+// eachNumbered visits the entries of a folder whose names are numbers, until visit returns false. Package os does not
+// give their inodes.
+func eachNumbered(folder int, visit func(number int, inode uint64) bool) error {
 	const sizeAt, nameAt = unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
 	var buffer [8 << 10]byte
 	for {
@@ -299,8 +305,8 @@ func eachNumbered(folder int, visit func(number int, inode uint64)) error {
 		}
 		for rest := buffer[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[sizeAt:]):] {
 			name, _, _ := bytes.Cut(rest[nameAt:], []byte{0})
-			if number, ok := decimal(name); ok {
-				visit(int(number), binary.NativeEndian.Uint64(rest))
+			if number, ok := decimal(name); ok && !visit(int(number), binary.NativeEndian.Uint64(rest)) {
+				return nil
 			}
 		}
 	}
