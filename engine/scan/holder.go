@@ -32,7 +32,13 @@ func (s *Scanner) Holder(snapshot *proc.Snapshot, connection proc.Descriptor) *p
 	}
 	index := &s.holders
 	if index.snapshot != snapshot {
-		index.reset(snapshot, s.likeliestFirst(snapshot, snapshot.Own()))
+		index.reset(snapshot, s.likeliestFirst(snapshot, snapshot.Own(), func(proc.Descriptor) bool { return false }))
+	}
+	// What has been read already costs nothing to search.
+	for _, p := range slices.Backward(snapshot.Processes) {
+		if snapshot.Owns(p) && slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool { return areEnds(file, connection) }) {
+			return p
+		}
 	}
 	for index.holders[far] == nil && len(index.unread) > 0 {
 		p := index.unread[0]
@@ -46,6 +52,13 @@ func (s *Scanner) Holder(snapshot *proc.Snapshot, connection proc.Descriptor) *p
 		index.clients[holder.ID] = true
 	}
 	return holder
+}
+
+func areEnds(a, b proc.Descriptor) bool {
+	if a.Kind == proc.TCP {
+		return b.Kind == proc.TCP && a.Local == b.Remote && a.Remote == b.Local
+	}
+	return a.Kind == b.Kind && a.Handle != 0 && a.Handle == b.Peer
 }
 
 // reset starts a search with the clients that the last one found, which are mostly still there, and then goes in order.

@@ -82,7 +82,7 @@ func (s *Scanner) findHolders(snapshot *proc.Snapshot, own []*proc.Process, sock
 	if len(missing) == 0 {
 		return
 	}
-	for _, p := range s.likeliestFirst(snapshot, own) {
+	for _, p := range s.likeliestFirst(snapshot, own, func(file proc.Descriptor) bool { return file.Kind == proc.TCP }) {
 		for held := range s.system.sockets(p.PID) {
 			if socket := missing[held.handle]; socket != nil {
 				socket.holder = p
@@ -126,14 +126,14 @@ func (s *Scanner) firstHolder(snapshot *proc.Snapshot, socket *tcpSocket) *proc.
 	}
 }
 
-// likeliestFirst orders processes by how likely each is to hold a TCP socket, and the newest first among equals.
-func (s *Scanner) likeliestFirst(snapshot *proc.Snapshot, own []*proc.Process) []*proc.Process {
+// likeliestFirst orders processes by how likely each is to hold a socket that is wanted, and the newest first among equals.
+func (s *Scanner) likeliestFirst(snapshot *proc.Snapshot, own []*proc.Process, isWanted func(proc.Descriptor) bool) []*proc.Process {
 	const heldBefore, server, notable, program, seenWithout, helper = 0, 1, 2, 3, 4, 5
 	var ranks [helper + 1][]*proc.Process
 	for _, p := range slices.Backward(own) {
 		rank := program
 		switch parent := snapshot.ParentOf(p); {
-		case s.listened[p.ID], slices.ContainsFunc(p.Files, func(file proc.Descriptor) bool { return file.Kind == proc.TCP }):
+		case s.listened[p.ID], slices.ContainsFunc(p.Files, isWanted):
 			rank = heldBefore
 		case p.Knows(proc.Descriptors):
 			rank = seenWithout

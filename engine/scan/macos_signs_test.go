@@ -92,8 +92,13 @@ func TestHolderOnMacOS(t *testing.T) {
 				t.Errorf("%s: %v", address, calls)
 			}
 		}
+		snapshot := r.read(proc.Descriptors, server, client)
+		r.Calls()
+		if got := r.scanner.Holder(snapshot, snapshot.Find(server.ID()).File(4)); got == nil || got.ID != client.ID() || len(r.Calls()) > 0 {
+			t.Errorf("%s: a client whose descriptors are known should be found at no cost: %+v", address, got)
+		}
 		client.UID = 0
-		snapshot := r.read(proc.Descriptors, server)
+		snapshot = r.read(proc.Descriptors, server)
 		if got := r.scanner.Holder(snapshot, snapshot.Find(server.ID()).File(4)); got != nil {
 			t.Errorf("%s: another user's client is named: %+v", address, got)
 		}
