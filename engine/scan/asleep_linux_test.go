@@ -121,7 +121,7 @@ func TestWhatOthersChangeIsSeenWhileAProcessSleeps(t *testing.T) {
 	defer log.Close()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	s.must(err)
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	socket, err := listener.File()
 	s.must(err)
 	defer socket.Close()
