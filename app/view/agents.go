@@ -176,7 +176,8 @@ func explain(a *monitor.Agent) string {
 	case a.State != a.Observed:
 		return "You set this state. It lasts until the agent is no longer " + stateInWords(a.Observed) + "."
 	default:
-		return strings.NewReplacer("AGENT", Name(agents.Title(a.Type)), "STATE", statesReported[a.State]).Replace(cmp.Or(signsInWords[a.Seen.Sign], "It shows no sign of work."))
+		sentence := strings.Replace(cmp.Or(signsInWords[a.Seen.Sign], "It shows no sign of work."), "STATE", statesReported[a.State], 1)
+		return strings.Replace(sentence, "AGENT", Name(agents.Title(a.Type)), 1)
 	}
 }
 

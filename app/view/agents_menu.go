@@ -42,8 +42,18 @@ func WithAgentsOf(drawn Menu, s State) Menu {
 
 // AgentsInMenu are the agents that have a row in the menu.
 func AgentsInMenu(list *report.AgentList) []*monitor.Agent {
-	current := currentAgents(list)
+	current := inMenuOrder(list)
 	return current[:min(len(current), rowsInSubmenu)]
+}
+
+// inMenuOrder does not go by state, since to move a row the tray must make all that follow it anew, with their
+// submenus. If there are too many, those that need the user are among those shown.
+func inMenuOrder(list *report.AgentList) []*monitor.Agent {
+	current := currentAgents(list)
+	byID := func(a, b *monitor.Agent) int { return a.ID - b.ID }
+	slices.SortFunc(current[monitor.Tally(list.Agents).NeedsYou:], byID)
+	slices.SortFunc(current[:min(len(current), rowsInSubmenu)], byID)
+	return current
 }
 
 const agentsKey = "agents"
@@ -55,7 +65,7 @@ func (s State) agentsItem(drawn []Item) Item {
 	if s.AgentList == nil {
 		return item
 	}
-	item.Items = capped(currentAgents(s.AgentList), rowsInSubmenu, nil, func(a **monitor.Agent) Item {
+	item.Items = capped(inMenuOrder(s.AgentList), rowsInSubmenu, nil, func(a **monitor.Agent) Item {
 		row := AgentRowOf(s.AgentList, *a)
 		line := Item{Key: "agent " + strconv.Itoa(row.ID), Label: label(row.Status, row.Heading(), row.Where)}
 		if i := slices.IndexFunc(drawn, func(old Item) bool { return old.Key == line.Key }); i >= 0 {
