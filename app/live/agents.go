@@ -56,13 +56,25 @@ func (a *App) followed(list *report.AgentList) {
 	if list.NextCheck != a.monitor.checkEvery {
 		a.planChecks(list.NextCheck)
 	}
-	a.platform.Preview.Update(a.state)
-	looksSame := func(x, y agentstate.Agent) bool { return x.ID == y.ID && x.State == y.State && x.Session == y.Session }
+	if isRenamed(before.Agents, list.Agents) {
+		a.show(false)
+		return
+	}
 	a.publish()
-	if !slices.EqualFunc(before.Agents, list.Agents, looksSame) {
+	a.platform.Preview.Update(a.state)
+	if !slices.EqualFunc(before.Agents, list.Agents, func(x, y agentstate.Agent) bool { return x.ID == y.ID && x.State == y.State }) {
 		a.drawn = view.WithAgentsOf(a.drawn, a.state)
 		a.platform.Tray.Draw(a.drawn)
 	}
+}
+
+// isRenamed reports whether a running agent has given its session another name.
+func isRenamed(before, after []agentstate.Agent) bool {
+	names := make(map[int]string, len(before))
+	for i := range before {
+		names[before[i].ID] = before[i].Session
+	}
+	return slices.ContainsFunc(after, func(a agentstate.Agent) bool { return a.Session != names[a.ID] })
 }
 
 // newer returns the later of two lists, which may reach the loop in either order.

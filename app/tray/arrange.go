@@ -23,6 +23,12 @@ type entry struct {
 	spare   bool
 }
 
+// hasSubmenuOf reports whether the entry was drawn from the very list that is item's submenu. Menus are never changed
+// once they are made, so nothing below needs comparing.
+func (e *entry) hasSubmenuOf(item view.Item) bool {
+	return len(item.Items) == len(e.item.Items) && (len(item.Items) == 0 || &item.Items[0] == &e.item.Items[0])
+}
+
 // atEnd is the place of an item that is to be appended.
 const atEnd = -1
 
@@ -56,6 +62,9 @@ func arrange(entries []*entry, items []view.Item) (places []int, fits bool) {
 func continued(entries []*entry, from int, item view.Item) int {
 	for i := from; i < len(entries); i++ {
 		if e := entries[i]; !e.spare && item.Continues(e.item) {
+			if e.hasSubmenuOf(item) {
+				return i
+			}
 			if _, fits := arrange(e.entries, item.Items); fits {
 				return i
 			}

@@ -140,7 +140,9 @@ func (t *Tray) update(parent *systray.MenuItem, entries *[]*entry, items []view.
 		case at >= 0 && e.spare:
 			t.fill(e, items[at])
 		case at >= 0:
-			t.update(e.widget, &e.entries, items[at].Items)
+			if !e.hasSubmenuOf(items[at]) {
+				t.update(e.widget, &e.entries, items[at].Items)
+			}
 			e.restyle(items[at])
 		case !e.spare:
 			e.widget.Remove()

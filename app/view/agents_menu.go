@@ -66,10 +66,15 @@ func (s State) agentsItem(drawn []Item) Item {
 		return item
 	}
 	item.Items = capped(inMenuOrder(s.AgentList), rowsInSubmenu, nil, func(a **monitor.Agent) Item {
+		key := "agent " + strconv.Itoa((*a).ID)
+		at := slices.IndexFunc(drawn, func(old Item) bool { return old.Key == key })
+		if at >= 0 && strings.HasPrefix(drawn[at].Label, stateMarks[(*a).State]) {
+			return drawn[at]
+		}
 		row := AgentRowOf(s.AgentList, *a)
-		line := Item{Key: "agent " + strconv.Itoa(row.ID), Label: label(row.Status, row.Heading(), row.Where)}
-		if i := slices.IndexFunc(drawn, func(old Item) bool { return old.Key == line.Key }); i >= 0 {
-			line.Items = drawn[i].Items
+		line := Item{Key: key, Label: label(row.Status, row.Heading(), row.Where)}
+		if at >= 0 {
+			line.Items = drawn[at].Items
 			return line
 		}
 		line.Items = slices.Concat(paragraph("", row.HowToResume(), false), offerItems(Subject{Agent: row.Agent}.Offers()),

@@ -31,12 +31,11 @@ func (s *stat) parse(line []byte) error {
 	const state, lastUsed, kernelThread, exiting = 3, 24, 0x00200000, 0x4
 	var field [lastUsed + 1]uint64
 	number := state
-	for text := range bytes.SplitSeq(line[closing+2:], []byte{' '}) {
+	// An iterator would move the caller's buffer to the heap.
+	for rest := line[closing+2:]; len(rest) > 0 && number <= lastUsed; number++ {
+		var text []byte
+		text, rest, _ = bytes.Cut(rest, []byte{' '})
 		field[number], _ = decimal(text)
-		number++
-		if number > lastUsed {
-			break
-		}
 	}
 	pid, ok := decimal(line[:opening-1])
 	if !ok || number <= lastUsed {
