@@ -122,6 +122,7 @@ func (a *App) Run(ctx context.Context, platform Platform) {
 		log.Printf("the app will not come back after a crash: %v", err)
 	}
 	context.AfterFunc(a.life, stopWatching)
+	relaxTimers()
 	go a.watchFiles()
 	a.work()
 }

@@ -16,3 +16,8 @@ func inBackground() {
 		_, _, _ = purego.SyscallN(setClass, qosClassUtility, 0)
 	}
 }
+
+// relaxTimers has nothing to do: macOS groups the timers of an app in the background by itself.
+func relaxTimers() {}
+
+func withUsualTimers(work func()) { work() }

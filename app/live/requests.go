@@ -57,8 +57,10 @@ func (a *App) begin(request view.Request, by string) {
 	}
 	a.show(false)
 	start(func() {
-		found, err := a.carryOut(request, by)
-		a.loop.add(func() { a.finish(request, by, found, err) })
+		withUsualTimers(func() {
+			found, err := a.carryOut(request, by)
+			a.loop.add(func() { a.finish(request, by, found, err) })
+		})
 	})
 }
 

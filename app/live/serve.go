@@ -23,7 +23,9 @@ func (a *App) answer(request control.Request) (control.Status, error) {
 	case control.Ask:
 		return status, nil
 	case control.Show:
-		return status, a.platform.Preview.Show()
+		var err error
+		withUsualTimers(func() { err = a.platform.Preview.Show() })
+		return status, err
 	case control.Quit:
 		time.AfterFunc(50*time.Millisecond, a.quit) // after the reply
 		return status, nil

@@ -69,7 +69,7 @@ func (b *bench) openTUI(w *scene) (press trial, quit func()) {
 		time.Sleep(breather)
 		screen.forget()
 		began := time.Now()
-		_, err := master.WriteString("\t")
+		_, err := master.WriteString([2]string{"\t", "\x1b[Z"}[tab]) // Tab, and Shift-Tab to come back
 		b.must(err)
 		tab = 1 - tab
 		return awaitTab().Sub(began)
