@@ -25,6 +25,8 @@ var errDamaged = errors.New("the database is damaged")
 type connection struct {
 	pool *sql.DB
 	sql  *sql.Conn
+	// prepared are the queries for one row. Every sweep makes the same few, and to parse one takes longer than to run it.
+	prepared map[string]*sql.Stmt
 
 	file, log   fs.FileInfo
 	format      int   // as the latest transaction found it
@@ -74,7 +76,7 @@ func dial(path, options string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{pool: pool, dataVersion: -1}
+	c := &connection{pool: pool, dataVersion: -1, prepared: map[string]*sql.Stmt{}}
 	if c.sql, err = pool.Conn(context.Background()); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
@@ -94,7 +96,12 @@ func (c *connection) prepare() error {
 		PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 1048576`)
 }
 
-func (c *connection) close() error { return errors.Join(c.sql.Close(), c.pool.Close()) }
+func (c *connection) close() (err error) {
+	for _, statement := range c.prepared {
+		err = errors.Join(err, statement.Close())
+	}
+	return errors.Join(err, c.sql.Close(), c.pool.Close())
+}
 
 func (c *connection) exec(query string, args ...any) error {
 	_, err := c.sql.ExecContext(context.Background(), query, args...)
@@ -102,7 +109,14 @@ func (c *connection) exec(query string, args ...any) error {
 }
 
 func (c *connection) row(query string, args ...any) *sql.Row {
-	return c.sql.QueryRowContext(context.Background(), query, args...)
+	if c.prepared[query] == nil {
+		statement, err := c.sql.PrepareContext(context.Background(), query)
+		if err != nil {
+			return c.sql.QueryRowContext(context.Background(), query, args...) // for a row that holds the error
+		}
+		c.prepared[query] = statement
+	}
+	return c.prepared[query].QueryRow(args...)
 }
 
 // each calls visit on every row of a query's result. A visit leaves out a row that it cannot decode, which spoils no other.
