@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agentreaper/app/control"
 	"agentreaper/engine/store"
 	"agentreaper/test/stage"
 	"agentreaper/test/stage/desktop"
@@ -154,8 +155,12 @@ func (b *bench) writesWithFinished() {
 
 // judgeApp watches an app that has just been launched, and returns what it holds at the end. limit is in percent of a core.
 func (b *bench) judgeApp(what string, d *desktop.Desktop, limit float64) footprint {
-	const firstSweep = 3 * time.Second // with the self-check
-	time.Sleep(firstSweep)
+	// The app reads a process again until it is five seconds old. Opening the menu brings the sweep that does so forward.
+	time.Sleep(5 * time.Second)
+	swept := d.Send(control.Ask).LastSweep
+	d.Event(desktop.Item{}, "opened")
+	b.await("a sweep", func() bool { return d.Send(control.Ask).LastSweep.After(swept) })
+	time.Sleep(time.Second)
 	before := b.footprintOf(d.App.PID)
 	time.Sleep(b.window())
 	after := b.footprintOf(d.App.PID)
