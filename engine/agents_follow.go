@@ -88,7 +88,12 @@ func (e *Engine) rereadRecords(c *monitor.Case, records map[int]*agents.Record) 
 		}
 		isSessions := folder == last.list.SessionFolder
 		if isSessions && written.renamed {
-			c.Sessions, found = e.scanner.Sessions(c.Snapshot), true
+			sessions := e.scanner.Sessions(c.Snapshot)
+			// A daemon's new session may be that of a terminal which no scan has seen yet.
+			if hasNewSession(c.Sessions, sessions) {
+				return false, false
+			}
+			c.Sessions, found = sessions, true
 		}
 		for _, pid := range written.pids {
 			if !slices.ContainsFunc(last.seen, func(s *monitor.Running) bool { return s.SpeaksThrough(pid) }) {
@@ -108,6 +113,17 @@ func (e *Engine) rereadRecords(c *monitor.Case, records map[int]*agents.Record) 
 		}
 	}
 	return found, true
+}
+
+func hasNewSession(before, after map[proc.ID][]agents.Session) bool {
+	for id, sessions := range after {
+		for _, session := range sessions {
+			if !slices.ContainsFunc(before[id], func(old agents.Session) bool { return old.ID == session.ID }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // writes are what has changed in a folder of files that are named after PIDs.

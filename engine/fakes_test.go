@@ -40,6 +40,7 @@ type machine struct {
 	beforeFreshScan func()
 
 	fakeGauges
+	sessions map[proc.ID][]agents.Session
 	// sharedMemory is how much of each process's resident size is not its own share.
 	sharedMemory uint64
 
@@ -150,7 +151,7 @@ func (m *machine) MemoryShare(p *proc.Process) uint64              { return p.Me
 
 func (m *machine) SelfCheck() []selfcheck.Probe { m.selfChecks++; return []selfcheck.Probe{m.probe} }
 
-func (*machine) Sessions(*proc.Snapshot) map[proc.ID][]agents.Session { return nil }
+func (m *machine) Sessions(*proc.Snapshot) map[proc.ID][]agents.Session { return m.sessions }
 
 func (*machine) Read(*proc.Snapshot, []proc.Need)                   {}
 func (*machine) ReadAll(*proc.Snapshot, proc.Fact, []*proc.Process) {}
