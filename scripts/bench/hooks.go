@@ -45,11 +45,11 @@ func (b *bench) hooks() {
 // session of the last.
 func (b *bench) timeHooks(w *stage.World) (started []*shell, session string) {
 	// The commands are only text for the hook to read. Nothing runs them.
-	fireWith := func(agent *shell, event, session, command, want string) time.Duration {
+	fireWith := func(agent *shell, event, session, command string, want ...string) time.Duration {
 		began := time.Now()
 		_, err := fmt.Fprintf(agent.input, "%s\n"+eventForm+"\n", agents.Claude.HookLine(), event, session, w.Path("{project}"), command)
 		b.must(err)
-		return b.expect(agent, want).Sub(began)
+		return b.expect(agent, want...).Sub(began)
 	}
 	fire := func(agent *shell, event, session string) time.Duration {
 		return fireWith(agent, event, session, "", "done")
@@ -83,10 +83,19 @@ func (b *bench) timeHooks(w *stage.World) (started []*shell, session string) {
 		{"refusing pkill -f", "PreToolUse", "pkill -f vite", "refused", 40 * time.Millisecond},
 		{"refusing kill fed by lsof", "PreToolUse", "lsof -ti :1-65535 | xargs kill -9", "refused", 40 * time.Millisecond},
 	} {
+		passed := 0
 		took := b.medians(func() time.Duration {
 			time.Sleep(breather)
-			return fireWith(last, row.event, session, row.command, row.want)
+			// A hook that runs out of time lets the command pass.
+			took := fireWith(last, row.event, session, row.command, row.want, "done")
+			if last.lines.Text() != row.want {
+				passed++
+			}
+			return took
 		})
+		if passed > 0 {
+			b.judgeAtAnySize(row.what, fmt.Sprintf("%7d were let through", passed), "none", false)
+		}
 		b.within(row.what, took[0], row.limit)
 	}
 	end := b.medians(func() time.Duration {

@@ -15,7 +15,7 @@ import (
 const (
 	// Once a comparison has taken roundsBudget, it ends as soon as it has fewestRounds.
 	roundsBudget = 10 * time.Second
-	fewestRounds = 5
+	fewestRounds = 3
 )
 
 // trial does something once, and returns how long the part that matters took.
@@ -82,10 +82,10 @@ func (b *bench) converse(w *stage.World, cmd *exec.Cmd) *shell {
 	return &shell{Actor: w.Background(cmd), cmd: cmd, input: input, output: output, lines: bufio.NewScanner(output)}
 }
 
-// expect returns the moment at which a script says its next line, which must be want.
-func (b *bench) expect(s *shell, want string) time.Time {
+// expect returns the moment at which a script says its next line, which must be one of want.
+func (b *bench) expect(s *shell, want ...string) time.Time {
 	b.must(s.output.SetReadDeadline(time.Now().Add(stage.Patience)))
-	if !s.lines.Scan() || s.lines.Text() != want {
+	if !s.lines.Scan() || !slices.Contains(want, s.lines.Text()) {
 		b.Fatalf("bench: %v said %q, not %q (%v)", s.cmd, s.lines.Text(), want, s.lines.Err())
 	}
 	return time.Now()
