@@ -129,7 +129,8 @@ func TestALargeSteadyJobCostsNoWritesAndNoLooks(t *testing.T) {
 	for _, size := range []uint64{5 * gb, 6 * gb, 5500 * mb, 6*gb + 20*mb} {
 		steady.Memory = size
 		r := s.sweep()
-		if s.none(r); r.Alarms.Again != 0 || s.writes != writes {
+		s.none(r)
+		if r.Alarms.Again != 0 || s.writes != writes {
 			t.Errorf("at %d MB: again in %v, %d writes", size/mb, r.Alarms.Again, s.writes-writes)
 		}
 	}
@@ -141,7 +142,8 @@ func TestASlowLeakKeepsItsAlarm(t *testing.T) {
 	for sweep := range 20 {
 		leak.Memory += 20 * mb
 		s.Sleep(14 * time.Second)
-		if r := s.sweep(); sweep >= 3 {
+		r := s.sweep()
+		if sweep >= 3 {
 			s.only(r, alarm.Memory, leak.PID)
 		}
 	}
@@ -167,7 +169,8 @@ func TestAShortageStopsNothingThatIsWithinTheLimit(t *testing.T) {
 	}
 	s.only(r, alarm.Memory, build.PID)
 	build.Memory = 8 * gb
-	if s.grow(build, 2); s.Alive(build.ID) {
+	s.grow(build, 2)
+	if s.Alive(build.ID) {
 		t.Error("it runs on past the limit")
 	}
 }
@@ -194,7 +197,8 @@ func TestGrowthIsKnownToTheNextProgramAndWithoutAStore(t *testing.T) {
 			return r
 		}
 		s.none(look())
-		if hog.Memory += gb; writeErr == nil {
+		hog.Memory += gb
+		if writeErr == nil {
 			s.e = s.engine()
 		}
 		s.only(look(), alarm.Memory, hog.PID)
@@ -223,7 +227,8 @@ func TestAShortageNamesWhatGrowsOrElseTheLargest(t *testing.T) {
 func TestStopRunawaysStopsOnlyTheCommandAndRecordsIt(t *testing.T) {
 	s := newAlarmScene(t, "stop_runaways = true\nrunaway_memory = \"1G\"")
 	steady, hog := s.command("steady", 2*gb), s.command("hog", gb)
-	if s.grow(hog, 2); !s.Alive(hog.ID) {
+	s.grow(hog, 2)
+	if !s.Alive(hog.ID) {
 		t.Fatal("it was stopped after one rise")
 	}
 	s.none(s.grow(hog, 1))
@@ -288,7 +293,8 @@ func TestKeepEndsAnAlarm(t *testing.T) {
 	_, err = s.e.Act(report.Action{Kind: report.Silence, Alarm: s.only(s.grow(s.claude, 2), alarm.Memory, s.claude.PID).Key}, "menu")
 	s.check(err)
 	r := s.grow(s.claude, 2)
-	if s.none(r); !s.Alive(hog.ID) || slices.Contains(r.Kept, s.claude.ID) {
+	s.none(r)
+	if !s.Alive(hog.ID) || slices.Contains(r.Kept, s.claude.ID) {
 		t.Errorf("the job lives: %v; kept: %v", s.Alive(hog.ID), r.Kept)
 	}
 }
@@ -299,7 +305,8 @@ func TestStopThisJobReachesLaterChildrenButNoApp(t *testing.T) {
 	stop := report.Action{Kind: report.StopAlarmed, Alarm: s.only(s.grow(hog, 2), alarm.Memory, hog.PID).Key}
 	later := s.child(hog, "hog")
 	_, err := s.e.Act(stop, "menu")
-	if s.check(err); s.Alive(hog.ID) || s.Alive(later.ID) || !s.Alive(other.ID) || !s.Alive(s.claude.ID) {
+	s.check(err)
+	if s.Alive(hog.ID) || s.Alive(later.ID) || !s.Alive(other.ID) || !s.Alive(s.claude.ID) {
 		t.Errorf("left: %v", proc.IDs(s.processes))
 	}
 	stop.Alarm = s.only(s.grow(other, 1), alarm.Memory, other.PID).Key
@@ -392,10 +399,12 @@ func TestStopRunawaysCoversADetachedCommandUnlessAPersonMayHaveTypedIt(t *testin
 	shell := s.child(editor, "zsh")
 	shell.Session, shell.TTY, shell.Env = shell.PID, 34816, editor.Env
 	doubtful.Env, doubtful.Memory, left.Memory = editor.Env, 5*gb, 5*gb
-	if s.grow(left, 3); s.Alive(left.ID) {
+	s.grow(left, 3)
+	if s.Alive(left.ID) {
 		t.Error("the command of an ended agent runs on")
 	}
-	if s.only(s.grow(doubtful, 4), alarm.Memory, doubtful.PID); !s.Alive(doubtful.ID) {
+	s.only(s.grow(doubtful, 4), alarm.Memory, doubtful.PID)
+	if !s.Alive(doubtful.ID) {
 		t.Error("what a person may have typed was stopped")
 	}
 }

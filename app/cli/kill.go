@@ -244,7 +244,8 @@ func (p *page) kill(e *engine.Engine, k *killRequest) error {
 }
 
 func (k *killRequest) question() string {
-	if j := k.chosen[0]; len(k.chosen) == 1 {
+	j := k.chosen[0]
+	if len(k.chosen) == 1 {
 		kind := report.Reap
 		if isProtected(j) {
 			kind = report.StopJob
@@ -284,7 +285,8 @@ func (k *killRequest) checkGone(e *engine.Engine) error {
 
 // toBeKilled prints one job in full, or a row for each of several. Either way it says who would miss what is protected.
 func (p *page) toBeKilled(k *killRequest) {
-	if j := k.chosen[0]; len(k.chosen) == 1 && !k.mine {
+	j := k.chosen[0]
+	if len(k.chosen) == 1 && !k.mine {
 		if isProtected(j) {
 			p.title(j, j.Finding)
 			p.Prose(term.Yellow, strings.Join(view.WhoWouldMiss(j), " "))

@@ -84,7 +84,8 @@ func withResult(cmd *cobra.Command, run func(*page) error) error {
 	if failure := printJSON(document, result); failure != nil {
 		return failure
 	}
-	if failure := document.flush(); err == nil {
+	failure := document.flush()
+	if err == nil {
 		return failure
 	}
 	return err

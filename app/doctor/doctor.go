@@ -205,7 +205,8 @@ func selfCheck(e *engine.Engine) []Check {
 	}
 	checks := make([]Check, len(probes))
 	for i, probe := range probes {
-		switch name := "Probe: " + probe.Name; {
+		name := "Probe: " + probe.Name
+		switch {
 		case probe.Err != nil && probe.Sign != 0:
 			checks[i] = Check{name, Note, probe.Err.Error() + "; less is reaped unasked", probe.Remedy}
 		case probe.Err != nil:

@@ -92,7 +92,8 @@ func TestIconOnlyHidesTheCounts(t *testing.T) {
 	if menu := MenuOf(state); menu.Title != "1 · 0 · 0" || !menu.Icon.KillReady {
 		t.Errorf("got %q and %+v", menu.Title, menu.Icon)
 	}
-	if state.Report.Settings.IconOnly = true; MenuOf(state).Title != "" {
+	state.Report.Settings.IconOnly = true
+	if MenuOf(state).Title != "" {
 		t.Error("the counts are shown")
 	}
 }

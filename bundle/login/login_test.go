@@ -130,7 +130,8 @@ func TestLaunchdsOwnSwitchIsSeen(t *testing.T) {
 func TestAPathThatWouldBreakTheFileIsRefused(t *testing.T) {
 	for _, executable := range []string{"/a\nExecStart=/b", "agent-reaper", "/\xff"} {
 		e := scratchEntry(t, Systemd, "home")
-		if e.Executable = executable; e.Set(true) == nil || e.Installed() {
+		e.Executable = executable
+		if e.Set(true) == nil || e.Installed() {
 			t.Errorf("%q was accepted", executable)
 		}
 	}

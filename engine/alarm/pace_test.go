@@ -41,7 +41,8 @@ func TestReadingsComeFasterAsMemoryShrinksAndAloneCauseNoLook(t *testing.T) {
 func TestTheStartOfAShortageCallsForALook(t *testing.T) {
 	ram := proc.RAM{Total: 16 * gb, Available: 8 * gb}
 	pace := newPace(4*gb, 4*gb, ram)
-	if ram.Critical = true; !pace.CallsForLook(ram) {
+	ram.Critical = true
+	if !pace.CallsForLook(ram) {
 		t.Error("it does not")
 	}
 }

@@ -104,7 +104,8 @@ func lineOf(args []string) string {
 		if i > 0 {
 			line.WriteByte(' ')
 		}
-		if line.WriteString(head(arg, longestScript)); line.Len() > longestScript {
+		line.WriteString(head(arg, longestScript))
+		if line.Len() > longestScript {
 			break
 		}
 	}

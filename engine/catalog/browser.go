@@ -25,7 +25,8 @@ func hasDebugPipe(args []string) bool {
 func browserProfile(run target, titled bool) (profile string, reattachable bool) {
 	for _, flag := range [...]string{"--user-data-dir", "-profile", "--profile"} {
 		if value, _ := flagValue(run.args, flag); value != "" {
-			if profile = head(value, longestPath); titled {
+			profile = head(value, longestPath)
+			if titled {
 				profile += restOfPath(run.args, value)
 			}
 			break

@@ -134,7 +134,8 @@ func throughBun(from target) (target, bool) {
 	if run.form == script && run.path == "x" {
 		return launch(operands(run.args, npmFlags), module)
 	}
-	if watched := run.watched; run.form == script && run.path == "run" {
+	watched := run.watched
+	if run.form == script && run.path == "run" {
 		run, _ = throughNode(target{path: from.path, args: run.args})
 		run.watched = run.watched || watched
 	}

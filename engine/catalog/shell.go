@@ -82,7 +82,8 @@ func simpleCommand(script string) []string {
 		if len(rest) == len(script) {
 			return nil
 		}
-		if script = rest; !redirects && (len(command) > 0 || !isAssignment(word)) {
+		script = rest
+		if !redirects && (len(command) > 0 || !isAssignment(word)) {
 			command = append(command, word)
 		}
 	}

@@ -329,7 +329,8 @@ func TestStampChangesWithEitherFile(t *testing.T) {
 		if again := Stamp(paths); again != before {
 			t.Fatal("it changed by itself")
 		}
-		if change(); Stamp(paths) == before {
+		change()
+		if Stamp(paths) == before {
 			t.Errorf("change %d went unnoticed", i)
 		}
 	}

@@ -60,7 +60,8 @@ func TestTwoPlacesNeverLookAlike(t *testing.T) {
 
 func TestNoPlaceStaysWithoutALabel(t *testing.T) {
 	root, unknown := &Place{Folder: "/"}, &Place{}
-	if Label([]*Place{root, unknown}, "/home/dev"); root.Label+unknown.Label != "" {
+	Label([]*Place{root, unknown}, "/home/dev")
+	if root.Label+unknown.Label != "" {
 		t.Errorf("the labels are %q and %q", root.Label, unknown.Label)
 	}
 }

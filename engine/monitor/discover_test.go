@@ -145,16 +145,20 @@ func TestTheUsersMarksHoldUntilTheAgentChanges(t *testing.T) {
 	m.say(claude, agents.Idle)
 	m.look()
 	m.roster.Entries[0].SetState(Done, m.now().Now)
-	if m.pass(time.Minute); m.look()[0].State != Done {
+	m.pass(time.Minute)
+	if m.look()[0].State != Done {
 		t.Error("the mark did not hold")
 	}
-	if m.say(claude, agents.Busy); m.look()[0].State != Working {
+	m.say(claude, agents.Busy)
+	if m.look()[0].State != Working {
 		t.Error("the mark outlasted a change")
 	}
-	if m.roster.Entries[0].Remove(); len(m.look()) != 0 {
+	m.roster.Entries[0].Remove()
+	if len(m.look()) != 0 {
 		t.Error("a removed agent was found again")
 	}
-	if m.end(claude); len(m.look()) != 0 || len(m.roster.Entries) != 0 {
+	m.end(claude)
+	if len(m.look()) != 0 || len(m.roster.Entries) != 0 {
 		t.Errorf("a removed agent left %+v", m.roster.Entries)
 	}
 }

@@ -179,7 +179,8 @@ func (m *machine) Activity(id proc.ID, terminal proc.Device) (proc.Activity, err
 }
 
 func (m *machine) Title(pane Pane) string {
-	if m.titles++; pane.Socket != "/tmp/a,b/default" {
+	m.titles++
+	if pane.Socket != "/tmp/a,b/default" {
 		m.t.Errorf("asked the socket %q", pane.Socket)
 	}
 	for _, p := range m.processes {
@@ -227,7 +228,8 @@ func (m *machine) single() []Agent {
 func (m *machine) follow(span time.Duration) (states []State) {
 	states = []State{m.roster.Entries[0].State}
 	for end := m.elapsed + span; m.elapsed+m.monitor.NextCheck() <= end; {
-		if m.pass(m.monitor.NextCheck()); m.monitor.Changed(m, limits) {
+		m.pass(m.monitor.NextCheck())
+		if m.monitor.Changed(m, limits) {
 			m.look()
 			states = append(states, m.roster.Entries[0].State)
 		}

@@ -75,7 +75,8 @@ func TestATurnOfAnAgentThatAnimates(t *testing.T) {
 		m.follow(promptly)
 		asked, written = m.titles, m.writes
 		m.look()
-		if m.wantStates("at rest", m.follow(time.Minute), Idle); m.single()[0].State != Idle || m.titles != asked || m.writes != written {
+		m.wantStates("at rest", m.follow(time.Minute), Idle)
+		if m.single()[0].State != Idle || m.titles != asked || m.writes != written {
 			m.t.Errorf("rest took %d titles and %d writes", m.titles-asked, m.writes-written)
 		}
 	})
@@ -94,7 +95,8 @@ func TestASingleCallIsRight(t *testing.T) {
 			{20000, "", time.Second, Working}, {0, "◇  Ready (shop)", time.Second, Idle},
 		} {
 			gemini.bytesPerSecond, gemini.share, gemini.title = phase.bytes, float64(phase.bytes)/200000, phase.title
-			if m.pass(phase.after); m.single()[0].State != phase.want {
+			m.pass(phase.after)
+			if m.single()[0].State != phase.want {
 				m.t.Errorf("%v: %+v", phase, m.roster.Entries[0])
 			}
 		}
@@ -121,7 +123,8 @@ func TestTheSignsOfAnAgentWithNoKnownHabits(t *testing.T) {
 	} {
 		m := newMachine(t)
 		test.act(m, m.inPane("python3 robo.py"))
-		if m.pass(time.Minute); m.single()[0].State != test.want {
+		m.pass(time.Minute)
+		if m.single()[0].State != test.want {
 			t.Errorf("%s: %+v", name, m.roster.Entries[0])
 		}
 	}
@@ -151,7 +154,8 @@ func TestSuchAnAgentGoesIdlePromptlyButNotForAPause(t *testing.T) {
 func TestARunOfOneTurnWorksUntilItExits(t *testing.T) {
 	for command, want := range map[string]State{"codex -m o3 exec hello": Working, "gemini --prompt=hello": Working, "codex -p work": Idle} {
 		m := newMachine(t)
-		if m.inPane(command); m.single()[0].State != want {
+		m.inPane(command)
+		if m.single()[0].State != want {
 			t.Errorf("%s is not %s", command, want)
 		}
 	}
@@ -162,7 +166,8 @@ func FuzzStateInTitle(f *testing.F) {
 		"[ . ] Action Required | fix it | shop": NeedsYou, "✋  Action Required (shop)": NeedsYou, "⠼ fix it | shop": Working, "✦  Working… (shop)": Working,
 		"◇  Ready (Action Required)": "", "Action Required banner | shop": "", "⠼ Action Required banner": Working, "": "",
 	} {
-		if f.Add(title); stateInTitle(title) != want {
+		f.Add(title)
+		if stateInTitle(title) != want {
 			f.Errorf("%q says %q, want %q", title, stateInTitle(title), want)
 		}
 	}

@@ -125,7 +125,8 @@ func (r *Record) Freed() Tally {
 			freed.Memory -= min(freed.Memory, p.Memory)
 			continue
 		}
-		if freed.Processes++; i == 0 {
+		freed.Processes++
+		if i == 0 {
 			freed.Trees = 1
 		}
 	}

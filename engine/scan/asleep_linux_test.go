@@ -166,7 +166,8 @@ func TestANewInodeCostsAReadingOnlyIfTheProcessMayBeAnother(t *testing.T) {
 		t.Error("a process was read again although it had not run")
 	}
 	r.inode, r.ran = r.inode+1, r.ran+1
-	if s.scan(false); s.system.rows[s.pids[0]] == r {
+	s.scan(false)
+	if s.system.rows[s.pids[0]] == r {
 		t.Error("the row of what may be another process was kept")
 	}
 }

@@ -34,7 +34,8 @@ func TestListenersOnMacOS(t *testing.T) {
 
 func TestASharedListenerIsTheParents(t *testing.T) {
 	check := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -257,7 +257,8 @@ func (r *row) read(pid int) {
 		err = unix.Fstat(fd, &info)
 	}
 	// The file belongs to root if the process forbids looking into it. Its folder, which costs more to ask, never does.
-	if folder, _ := procFolder(); err == nil && int(info.Uid) != ownUID() && !r.kernel {
+	folder, _ := procFolder()
+	if err == nil && int(info.Uid) != ownUID() && !r.kernel {
 		err = unix.Fstatat(folder, strconv.Itoa(pid), &info, 0)
 	}
 	r.uid, r.err = int(info.Uid), goneOr(err)

@@ -240,7 +240,8 @@ func (s *shell) redirect(redirections []*syntax.Redirect) (undo func()) {
 		if r.N != nil && r.N.Value != "0" && r.N.Value != "1" {
 			continue
 		}
-		switch target := s.word(r.Word); r.Op {
+		target := s.word(r.Word)
+		switch r.Op {
 		case syntax.WordHdoc:
 			s.in = new(join("", target, known("\n")))
 		case syntax.Hdoc, syntax.DashHdoc:

@@ -80,7 +80,8 @@ func TestDarwinSegment(t *testing.T) {
 	var encoded bytes.Buffer
 	must(t, binary.Write(&encoded, binary.LittleEndian, fields))
 	var record darwinSegment
-	if copy(record[:], encoded.Bytes()); encoded.Len() != len(record) {
+	copy(record[:], encoded.Bytes())
+	if encoded.Len() != len(record) {
 		t.Fatalf("the structure has %d bytes", encoded.Len())
 	}
 	want := segment{id: 3<<16 | 7, size: 1 << 33, creator: 412, creatorUID: 501, lastUser: 415, attached: 2, changed: 1767225600}

@@ -87,7 +87,8 @@ func TestAServersContainerGoesOnlyOnTheTermsOfTheTable(t *testing.T) {
 			client, container := w.boxed(agent)
 			w.sweep(time.Second)
 			change(container)
-			if w.end(agent); clientDies {
+			w.end(agent)
+			if clientDies {
 				w.end(client)
 			}
 			if got := outcome(w.sweep(time.Hour), client); got != "quarantined" {
@@ -190,7 +191,8 @@ func TestAnEngineIsAskedOnlyWhenItMustBe(t *testing.T) {
 	wantSilence := func(when string) {
 		t.Helper()
 		w.engine.questions = 0
-		if w.settle(); w.engine.questions > 0 {
+		w.settle()
+		if w.engine.questions > 0 {
 			t.Errorf("it was asked %s", when)
 		}
 	}
@@ -199,7 +201,8 @@ func TestAnEngineIsAskedOnlyWhenItMustBe(t *testing.T) {
 	wantSilence("about the user's own client")
 	w.awake += time.Minute
 	client, _ := w.boxed(agent)
-	if w.sweep(time.Second); !w.memory.HasTie(client.ID) {
+	w.sweep(time.Second)
+	if !w.memory.HasTie(client.ID) {
 		t.Fatal("no tie was made")
 	}
 	wantSilence("about a living agent's tied client")
@@ -224,11 +227,13 @@ func TestPodmanIsAskedOnlyWhileItIsServed(t *testing.T) {
 	w := newWorld()
 	client := w.start(w.agent(), "podman run -i --rm tickets", withStdio(liveSocket, liveSocket))
 	w.created()
-	if w.sweep(time.Second); w.engine.questions > 0 {
+	w.sweep(time.Second)
+	if w.engine.questions > 0 {
 		t.Error("a connection would have started it")
 	}
 	w.orphan("podman system service", holding(proc.Descriptor{Kind: proc.Unix, Link: proc.Listening, Path: "/run/podman.sock"}))
-	if w.sweep(time.Second); !w.memory.HasTie(client.ID) {
+	w.sweep(time.Second)
+	if !w.memory.HasTie(client.ID) {
 		t.Error("no tie was made")
 	}
 }

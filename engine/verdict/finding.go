@@ -115,7 +115,8 @@ type Counts struct {
 func Count(findings []Finding) Counts {
 	var counts Counts
 	for i := range findings {
-		switch size := len(findings[i].Members); findings[i].Verdict {
+		size := len(findings[i].Members)
+		switch findings[i].Verdict {
 		case KillReady:
 			counts.KillReady += size
 		case Quarantined:

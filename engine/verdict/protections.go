@@ -117,7 +117,8 @@ func isSurplus(t *tree) bool { return t.surplus }
 
 func (j *judge) isNotOurs(t *tree) string {
 	const itself = "Agent Reaper itself runs in it."
-	if p := t.root(); t.pickedFrom != nil {
+	p := t.root()
+	if t.pickedFrom != nil {
 		// Root runs only a guard, and whatever descends from that is its own, whichever user it has become.
 		if p.System || p.UID != j.Snapshot.UID && j.Snapshot.UID != 0 {
 			return "It runs as another user."

@@ -56,7 +56,8 @@ func (e ends) accepted(file proc.Descriptor) bool {
 
 // addressOf is where a socket is bound, as the user would name it.
 func addressOf(file proc.Descriptor) string {
-	switch port := strconv.Itoa(int(file.Local.Port())); {
+	port := strconv.Itoa(int(file.Local.Port()))
+	switch {
 	case file.Kind == proc.TCP:
 		return ":" + port
 	case file.Kind == proc.Datagram && file.Path == "":

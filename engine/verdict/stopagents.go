@@ -78,7 +78,8 @@ func (a *agentPicker) guardedJobs() (jobs []*tree) {
 	}
 	holds := func(p *proc.Process) bool { return above[p] && !a.taken[p] && IsGuard(p) }
 	for _, t := range a.forest {
-		if job := *t; t.detached && holds(t.origin.owner) {
+		job := *t
+		if t.detached && holds(t.origin.owner) {
 			jobs = append(jobs, &job)
 		}
 	}

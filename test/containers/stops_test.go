@@ -97,7 +97,8 @@ func TestWhileAnEngineHangsItsContainerIsNotHidden(t *testing.T) {
 	d.wantText(d.finding(server).Reason, "engine does not answer")
 
 	result := d.Run("reap", "kill", "--yes", server.pid())
-	if d.wantText(result.Stdout, "is still running"); result.Code != 1 {
+	d.wantText(result.Stdout, "is still running")
+	if result.Code != 1 {
 		t.Errorf("%v", result)
 	}
 	hung.Store(false)
@@ -143,7 +144,8 @@ func TestAPublishedPortIsItsContainers(t *testing.T) {
 	d.wantText(ports, other+" 0 shop-db")
 	d.wantText(d.Reap("why", other), "container shop-db")
 	d.wantText(d.Reap("why", ":"+strconv.Itoa(forServer.Port)), server.id()[:12])
-	if d.wantText(d.Run("reap", "kill", "--force", other).Stderr, "docker stop shop-db"); !forOther.Alive() {
+	d.wantText(d.Run("reap", "kill", "--force", other).Stderr, "docker stop shop-db")
+	if !forOther.Alive() {
 		t.Error("the daemon that forwards the port was stopped")
 	}
 }

@@ -68,7 +68,8 @@ func TestTwinsOfOneMomentAreNeverGuessedAt(t *testing.T) {
 	if d.runs(doomed) {
 		d.wantText(d.Preview().Of(doomed.Actor).Reason, "could not be identified")
 		result := d.Run("reap", "kill", "--yes", doomed.pid())
-		if d.wantText(result.Stdout, "may still be running"); result.Code != 1 {
+		d.wantText(result.Stdout, "may still be running")
+		if result.Code != 1 {
 			t.Errorf("%v", result)
 		}
 		d.want(true, twin)
@@ -109,7 +110,8 @@ func TestAContainerThatMayBeWantedIsOnlyOffered(t *testing.T) {
 			d := newDock(t, `reap_automatically = "all"`)
 			server := d.client(test.flags)
 			claude := d.agent(server)
-			if args := strings.Fields(strings.Replace(test.then, "ID", server.id(), 1)); name == "exec" {
+			args := strings.Fields(strings.Replace(test.then, "ID", server.id(), 1))
+			if name == "exec" {
 				d.run(args...)
 			} else if test.then != "" {
 				d.Background(d.Command(d.docker, args...))

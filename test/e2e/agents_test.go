@@ -73,7 +73,8 @@ func TestAgentsAreListedByWhoNeedsYou(t *testing.T) {
 	}
 	w.Until("the bar", func() bool { return w.Reap("bar") == "1 needs you (shop) · 2 idle · 3 working\n" })
 	id := rowOf(t, w, busy).ID
-	if w.Kill(busy); rowOf(t, w, busy).State != "done" || rowOf(t, w, busy).ID != id {
+	w.Kill(busy)
+	if rowOf(t, w, busy).State != "done" || rowOf(t, w, busy).ID != id {
 		t.Errorf("after its end, agent %d is %+v", id, rowOf(t, w, busy))
 	}
 }

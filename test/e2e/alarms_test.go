@@ -65,7 +65,8 @@ func TestARunawayIsNamedWithNoAppAndStoppedOnlyIfTheUserWantsThat(t *testing.T) 
 	if page := w.Reap(); !strings.Contains(page, "Alarm: hog, which Claude Code started") {
 		t.Errorf("`reap` says:\n%s", page)
 	}
-	if w.Reap("run"); !hog.Alive() {
+	w.Reap("run")
+	if !hog.Alive() {
 		t.Fatal("it was stopped unasked")
 	}
 	w.Settings("runaway_memory = \"40M\"\nstop_runaways = true")

@@ -54,12 +54,14 @@ func TestReapAloneFitsOneScreen(t *testing.T) {
 	screen := w.Reap()
 	wantMatch(t, screen, `Agents: 8 need you.*\n +● needs you`, `Waiting for you: 16 processes in 8 jobs.*\n +\d+ +job0`, `Ports: 8.*\n +:\d+ +vite`,
 		"and \\d more: `reap ports`", "Later ones reap 1 process")
-	if wantWidth(t, screen); strings.Count(screen, "\n") > 22 {
+	wantWidth(t, screen)
+	if strings.Count(screen, "\n") > 22 {
 		t.Errorf("it is too long:\n%s", screen)
 	}
 
 	preview := w.Reap("preview")
-	if wantMatch(t, preview, "Kill-ready · 16 processes in 8 jobs", `Protected · \d+ processes in 8 jobs.*--all`); strings.Contains(preview, "claude") {
+	wantMatch(t, preview, "Kill-ready · 16 processes in 8 jobs", `Protected · \d+ processes in 8 jobs.*--all`)
+	if strings.Contains(preview, "claude") {
 		t.Errorf("the protected are listed unasked:\n%s", preview)
 	}
 	wantMatch(t, w.Reap("preview", "--all"), `(?s)Protected.* claude `)

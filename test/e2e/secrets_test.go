@@ -49,7 +49,8 @@ func TestSecretsAreNeitherShownNorStored(t *testing.T) {
 		run("logs", "--verbose")
 		for _, command := range lookingCommands(t, w) {
 			const wrongUsage = 2
-			if run(command, "--json"); run(command) != wrongUsage {
+			run(command, "--json")
+			if run(command) != wrongUsage {
 				continue
 			}
 			for _, a := range []*stage.Actor{server.Leaf(), live.Leaf(), job, titled, task} {

@@ -67,7 +67,8 @@ func onKeyboard(t *testing.T, w *stage.World, name string, args ...string) *keyb
 		}
 	}()
 	t.Cleanup(func() {
-		if _ = master.Close(); t.Failed() {
+		_ = master.Close()
+		if t.Failed() {
 			t.Logf("the terminal showed %q", k.screen())
 		}
 	})
@@ -134,7 +135,8 @@ func TestStopAllSparesWhatIsTheUsers(t *testing.T) {
 	claude := stage.Claude(stage.ToolShell("start", spared[:3]...), stage.Detached(spared[3]), stage.Detached(spared[4]))
 	w.Start(stage.Terminal(claude))
 	wantExit(t, w.Run("reap", "stop-all", "--yes"), 0, "Spared", "It is on your whitelist.", "None is left.")
-	if wantAlive(t, spared...); claude.Alive() || slices.ContainsFunc(spared, isFrozen) {
+	wantAlive(t, spared...)
+	if claude.Alive() || slices.ContainsFunc(spared, isFrozen) {
 		t.Error("the agent lives, or something is frozen")
 	}
 }
@@ -225,7 +227,8 @@ func TestAnInterruptedStopAllLeavesNothingFrozen(t *testing.T) {
 			w.Until("the freeze", func() bool { return isFrozen(running[0]) && isFrozen(running[1]) && isFrozen(running[2]) })
 			w.Signal(reap, signal)
 			w.Until("the thaw", func() bool { return !slices.ContainsFunc(running, isFrozen) })
-			if wantAlive(t, running...); !isFrozen(suspended) {
+			wantAlive(t, running...)
+			if !isFrozen(suspended) {
 				t.Error("an agent that the user had suspended was continued")
 			}
 		})

@@ -135,7 +135,8 @@ func TestASweepStopsFiftyTreesAtMost(t *testing.T) {
 	awaitKillReady(w, servers...)
 	w.Settings(stage.ShortWaits)
 	for _, want := range []int{7, 0} {
-		if w.Reap("run"); countAlive(servers) != want {
+		w.Reap("run")
+		if countAlive(servers) != want {
 			t.Fatalf("%d trees are left, want %d", countAlive(servers), want)
 		}
 	}

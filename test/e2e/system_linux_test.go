@@ -13,13 +13,15 @@ import (
 // asRoot makes a command run as root: the real one, or else the root of a new user namespace.
 func asRoot(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
 	t.Helper()
-	if cmd.SysProcAttr.Credential = nil; os.Geteuid() == 0 {
+	cmd.SysProcAttr.Credential = nil
+	if os.Geteuid() == 0 {
 		return cmd
 	}
 	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
 	cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{ContainerID: 0, HostID: os.Geteuid(), Size: 1}}
 	trial := exec.Command("true")
-	if trial.SysProcAttr = cmd.SysProcAttr; trial.Run() != nil {
+	trial.SysProcAttr = cmd.SysProcAttr
+	if trial.Run() != nil {
 		t.Skip("this needs root, or a system that allows user namespaces")
 	}
 	return cmd

@@ -196,7 +196,8 @@ func TestTheKeysOfJobsPortsAndWhatWasReaped(t *testing.T) {
 	x.press("o", `open http://localhost:\d+/`)
 	x.press("x", `(?s)is still running.*\[y/N\]`)
 	x.press("y", `Stopped 4 processes`)
-	if wantGone(t, dev); !claude.Alive() || !server.Alive() {
+	wantGone(t, dev)
+	if !claude.Alive() || !server.Alive() {
 		t.Error("more than the job was stopped")
 	}
 	x.press("Tab", `(?s)\[Reaped\].*> +\d+ s ago +vite.*s start again`)

@@ -38,7 +38,8 @@ func TestASecretInAStoredPatternIsNeverPrinted(t *testing.T) {
 		"config import": "mcp-remote", "__complete config forget s": "--token", "__complete whitelist remove s": "--password", "agents --json": "deploy with",
 	} {
 		result := w.Run("reap", strings.Fields(command)...)
-		if wantExit(t, result, 0, shown); strings.Contains(result.Stdout+result.Stderr, "hunter2") {
+		wantExit(t, result, 0, shown)
+		if strings.Contains(result.Stdout+result.Stderr, "hunter2") {
 			t.Errorf("reap %s: %v", command, result)
 		}
 	}

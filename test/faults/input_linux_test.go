@@ -69,7 +69,8 @@ func TestHostileNamesAndArguments(t *testing.T) {
 		// Whitelisting writes a name into the settings.
 		for _, server := range listed {
 			result := s.Run("reap", "whitelist", "add", strconv.Itoa(server.PID))
-			if check(result); result.Code != 0 {
+			check(result)
+			if result.Code != 0 {
 				t.Errorf("whitelisting %v: %.500v", server, result)
 			}
 		}

@@ -85,7 +85,8 @@ func TestReapIsKilledAtEveryStepOfCreatingTheDatabase(t *testing.T) {
 	play(t, func(s *scene) {
 		mark := 1
 		for ; s.trace(s.Command("reap", "pause"), atMark(mark)); mark++ {
-			if s.Reap("pause"); !strings.Contains(s.Reap(), "Paused") || len(s.setAside()) > 0 {
+			s.Reap("pause")
+			if !strings.Contains(s.Reap(), "Paused") || len(s.setAside()) > 0 {
 				t.Fatalf("after a kill at step %d:\n%s", mark, s.Reap())
 			}
 			s.must(os.RemoveAll(s.Paths().Data))

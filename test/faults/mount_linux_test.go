@@ -61,7 +61,8 @@ func answer(request []byte, owner [2]uint32) []byte {
 	}
 	var body []byte
 	var failure int32
-	switch node := order.Uint64(request[16:]); order.Uint32(request[4:]) {
+	node := order.Uint64(request[16:])
+	switch order.Uint32(request[4:]) {
 	case initialise:
 		body = append(order.AppendUint32(order.AppendUint32(nil, 7), 22), make([]byte, 16)...) // version 7.22
 	case lookup:
@@ -124,7 +125,8 @@ func TestRecordsOnAMountThatHangs(t *testing.T) {
 		app.awaitReaped(guarded)
 		// A thread that waits for the mount is lost, so later sweeps must not add to them.
 		before := s.waitingThreads(app.Actor)
-		if app.awaitSweep(); before == 0 || s.waitingThreads(app.Actor) != before {
+		app.awaitSweep()
+		if before == 0 || s.waitingThreads(app.Actor) != before {
 			t.Errorf("%d threads waited for the mount, and now %d do", before, s.waitingThreads(app.Actor))
 		}
 		s.wantAlive(agents...)

@@ -53,7 +53,8 @@ func TestAPIDIsReusedBetweenScanAndSignal(t *testing.T) {
 		s.Signal(reap, syscall.SIGCONT)
 		s.must(cmd.Wait())
 		s.wantAlive(stranger)
-		if s.wantRecordedOnce(replaced, other); other.Alive() {
+		s.wantRecordedOnce(replaced, other)
+		if other.Alive() {
 			t.Error("the sweep did not go on to the other leak")
 		}
 	})

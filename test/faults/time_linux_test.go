@@ -50,7 +50,8 @@ func TestSleepDoesNotCountTowardsAQuarantine(t *testing.T) {
 
 		// Time awake counts, although the calendar shows none of it.
 		s.Settings("quarantine_severed = \"1h\"\n")
-		if s.reapAwake(2*time.Hour, "run"); server.Alive() {
+		s.reapAwake(2*time.Hour, "run")
+		if server.Alive() {
 			t.Error("it outlived its quarantine")
 		}
 	})

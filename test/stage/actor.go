@@ -227,7 +227,8 @@ func (w *World) writeScript(a *Actor, parentDir string) {
 		Env: maps.Clone(a.Env), Files: map[string]string{}, Stdio: a.Stdio, Setsid: a.Setsid, Role: a.Role,
 		Log: w.Path(a.Log), Holds: w.Path(a.Holds), Listen: w.Path(a.Listen), MemoryMB: a.MemoryMB, IgnoresTerm: a.IgnoresTerm,
 	}
-	if s.Exe = w.Path(cmp.Or(a.Exe, a.Args[0])); a.Role == Real {
+	s.Exe = w.Path(cmp.Or(a.Exe, a.Args[0]))
+	if a.Role == Real {
 		s.Exe = w.realProgram(s.Exe)
 	} else if a.Role == Cheap {
 		s.Exe = w.cheapStandIn(s.Exe, s.Args)

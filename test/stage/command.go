@@ -88,7 +88,8 @@ func (w *World) Background(cmd *exec.Cmd) *Actor {
 	a := &Actor{Args: cmd.Args, Role: Real}
 	// Nobody has waited for it, so its PID is still its own.
 	p, err := scan.Lookup(cmd.Process.Pid)
-	if a.PID = cmd.Process.Pid; !errors.Is(err, scan.ErrGone) {
+	a.PID = cmd.Process.Pid
+	if !errors.Is(err, scan.ErrGone) {
 		w.must(err)
 		a.ID = p.ID
 		w.must(script.Enrol(w.Dir, a.ID))

@@ -36,7 +36,8 @@ func Isolate() error {
 	again := inside(append([]string{self}, os.Args[1:]...)...)
 	again.Stdin, again.Stdout, again.Stderr = os.Stdin, os.Stdout, os.Stderr
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C reaches that run too, which then has to be cleared up
-	if err := again.Run(); again.ProcessState == nil {
+	err := again.Run()
+	if again.ProcessState == nil {
 		return err
 	}
 	os.Exit(again.ProcessState.ExitCode())

@@ -85,7 +85,8 @@ func (p Preview) Of(a *Actor) Finding {
 func (w *World) SweepUntil(what string, holds func() bool) {
 	w.t.Helper()
 	for deadline := time.Now().Add(Patience); ; time.Sleep(300 * time.Millisecond) {
-		if w.Reap("run"); holds() {
+		w.Reap("run")
+		if holds() {
 			return
 		}
 		if time.Now().After(deadline) {

@@ -94,7 +94,8 @@ func TestRememberedSessionsAreTheKernels(t *testing.T) {
 		reader, living := mac.Reader(), []*xnutest.Process{mac.Job(node)}
 		for range 30 {
 			i := rapid.IntRange(0, len(living)-1).Draw(t, "who")
-			switch p := living[i]; rapid.IntRange(0, 4).Draw(t, "what") {
+			p := living[i]
+			switch rapid.IntRange(0, 4).Draw(t, "what") {
 			case 0, 1:
 				living = append(living, p.Fork())
 			case 2:
