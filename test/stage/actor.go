@@ -228,11 +228,12 @@ func (w *World) writeScript(a *Actor, parentDir string) {
 		Log: w.Path(a.Log), Holds: w.Path(a.Holds), Listen: w.Path(a.Listen), MemoryMB: a.MemoryMB, IgnoresTerm: a.IgnoresTerm,
 	}
 	s.Exe = w.Path(cmp.Or(a.Exe, a.Args[0]))
-	if a.Role == Real {
+	switch a.Role {
+	case Real:
 		s.Exe = w.realProgram(s.Exe)
-	} else if a.Role == Cheap {
+	case Cheap:
 		s.Exe = w.cheapStandIn(s.Exe, s.Args)
-	} else {
+	default:
 		s.Exe = w.standIn(s.Exe)
 	}
 	for name, value := range a.Env {
