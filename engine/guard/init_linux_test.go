@@ -141,8 +141,11 @@ func TestAWaitingGuardIsNeverWoken(t *testing.T) {
 
 func TestAnInitPassesOnTTINAndTTOUAndSurvivesReservedSignals(t *testing.T) {
 	w := newWorld(t)
-	guard := w.expectForwarded(map[string]syscall.Signal{"TTIN": syscall.SIGTTIN, "TTOU": syscall.SIGTTOU}, true)
+	signals := map[string]syscall.Signal{"TTIN": syscall.SIGTTIN, "TTOU": syscall.SIGTTOU}
+	guard := w.guardTrapping(signals, "--init")
+	// The guard catches these only after it has started the command, and leaves its folder after that.
 	w.awaitFolder(guard, "/")
+	w.expectForwarded(guard, signals)
 	w.Signal(guard.Actor, 32)
 	w.Signal(guard.Actor, 34)
 	w.Signal(guard.Actor, syscall.SIGTERM)

@@ -48,29 +48,31 @@ func TestOtherSignalsAreForwarded(t *testing.T) {
 		"USR1": syscall.SIGUSR1, "USR2": syscall.SIGUSR2, "QUIT": syscall.SIGQUIT, "ALRM": syscall.SIGALRM,
 		"WINCH": syscall.SIGWINCH, "ABRT": syscall.SIGABRT, "PIPE": syscall.SIGPIPE,
 	}
-	w.expectForwarded(signals, false)
+	w.expectForwarded(w.guardTrapping(signals), signals)
 }
 
-func (w world) expectForwarded(signals map[string]syscall.Signal, init bool) run {
+func (w world) guardTrapping(signals map[string]syscall.Signal, flags ...string) run {
 	w.t.Helper()
-	var script, flags []string
+	var script []string
 	for name := range signals {
 		script = append(script, "trap 'echo got "+name+".' "+name)
 	}
-	if init {
-		flags = []string{"--init"}
-	}
-	guard := w.guardScript(strings.Join(append(script, "echo ready; while :; do sleep 0.05; done"), "; "), flags...)
+	return w.guardScript(strings.Join(append(script, "echo ready; while :; do sleep 0.05; done"), "; "), flags...)
+}
+
+func (w world) expectForwarded(guard run, signals map[string]syscall.Signal) {
+	w.t.Helper()
 	for name, signal := range signals {
 		w.Signal(guard.Actor, signal)
 		guard.awaitOutput("got " + name + ".")
 	}
-	return guard
 }
 
 func TestInitForwardsTheSignalsThatWouldEndTheTree(t *testing.T) {
 	w := newWorld(t)
-	guard := w.expectForwarded(map[string]syscall.Signal{"TERM": syscall.SIGTERM, "INT": syscall.SIGINT, "HUP": syscall.SIGHUP}, true)
+	signals := map[string]syscall.Signal{"TERM": syscall.SIGTERM, "INT": syscall.SIGINT, "HUP": syscall.SIGHUP}
+	guard := w.guardTrapping(signals, "--init")
+	w.expectForwarded(guard, signals)
 	w.Signal(guard.Actor, syscall.SIGUSR1)
 	guard.expectExit(128 + int(syscall.SIGUSR1))
 }
