@@ -51,6 +51,9 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 			shellsLeft = shellsLeft || m.shell && m.sent == syscall.SIGTERM
 		}
 	}
+	if overdue && e.killedAt.IsZero() {
+		e.killedAt = time.Now()
+	}
 	return signalled
 }
 

@@ -105,6 +105,8 @@ type ending struct {
 	runTraps bool
 	// limit is when all that is left gets KILL, whether or not it has had its grace.
 	limit time.Time
+	// killedAt is when that was done, which on a machine that is short of memory can be long after the limit.
+	killedAt time.Time
 	// byPID holds the members of all trees, since a parent may be in another.
 	byPID       map[int]*member
 	byInput     map[uint64]*member // by the pipe on their stdin
@@ -132,7 +134,7 @@ func (e *ending) forgetEnded() {
 }
 
 func (e *ending) isWorthWaitingFor() bool {
-	return len(e.living) > 0 && time.Since(e.limit) < killWait
+	return len(e.living) > 0 && (e.killedAt.IsZero() || time.Since(e.killedAt) < killWait)
 }
 
 func (e *ending) outcome() Outcome {

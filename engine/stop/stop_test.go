@@ -3,6 +3,7 @@ package stop
 import (
 	"bufio"
 	"os/exec"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -68,6 +69,18 @@ func TestKillFollowsOnlyIfTermIsIgnored(t *testing.T) {
 		if outcome := stopTree(snapshot, tree, test.grace); outcome.Ended[tree[0]] != test.want || Alive(tree[0]) {
 			t.Errorf("%s: %+v", script, outcome)
 		}
+	}
+}
+
+func TestASlowRoundDoesNotLeaveAProcessUnkilled(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for longer than a KILL is given")
+	}
+	snapshot, tree := shell(t, "trap '' TERM; echo; exec sleep 60")
+	stall := sync.OnceFunc(func() { time.Sleep(killWait + longestPause) })
+	outcome := TearDown([]Tree{treeOf(snapshot, tree)}, 0, func() [][]*proc.Process { stall(); return nil })[0]
+	if len(outcome.Survivors) > 0 || outcome.Ended[tree[0]] != syscall.SIGKILL {
+		t.Errorf("%+v", outcome)
 	}
 }
 
