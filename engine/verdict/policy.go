@@ -3,6 +3,7 @@ package verdict
 import (
 	"time"
 
+	"agentreaper/engine/patterns"
 	"agentreaper/engine/proc"
 )
 
@@ -29,16 +30,10 @@ const (
 	Dedupe      Tier = "dedupe"
 )
 
-// Pattern is a regular expression for command lines.
-type Pattern interface {
-	MatchString(line string) bool
-	String() string
-}
-
 // Rule is one of the user's rules, with its thresholds filled in.
 type Rule struct {
 	Tier    Tier
-	Pattern Pattern
+	Pattern patterns.Matcher
 	Project string // if set, only trees that work under this folder
 	// Worktrees widens Project to the same folder in every worktree of its repository.
 	Worktrees bool
@@ -52,7 +47,7 @@ type Rule struct {
 
 // Exemption is one entry of the whitelist. A tree is exempt if it meets every part that is set.
 type Exemption struct {
-	Pattern Pattern
+	Pattern patterns.Matcher
 	Project string
 	// Worktrees widens Project to the same folder in every worktree of its repository.
 	Worktrees bool

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentreaper/engine/mask"
+	"agentreaper/engine/patterns"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/words"
 )
@@ -24,22 +25,17 @@ const (
 // ruleMatches finds the rules that a process matches, when that is first asked. One whose command has not been read
 // matches none.
 type ruleMatches struct {
-	rules     []Rule
+	patterns  *patterns.Set // nil if there are no rules
 	positions map[*proc.Process][]int
 }
 
 func (m ruleMatches) positionsOf(p *proc.Process) []int {
-	if len(m.rules) == 0 || !p.Knows(proc.Command) {
+	if m.patterns == nil || !p.Knows(proc.Command) {
 		return nil
 	}
 	positions, asked := m.positions[p]
 	if !asked {
-		line := p.UnmaskedLine()
-		for i := range m.rules {
-			if m.rules[i].Pattern.MatchString(line) {
-				positions = append(positions, i)
-			}
-		}
+		positions = m.patterns.Matching(p.UnmaskedLine())
 		m.positions[p] = positions
 	}
 	return positions
@@ -67,7 +63,11 @@ func (j *judge) prepareRules() {
 	if len(j.Policy.Rules) == 0 {
 		return
 	}
-	j.rules, j.keptCopies = ruleMatches{j.Policy.Rules, map[*proc.Process][]int{}}, map[int][]proc.ID{}
+	all := make([]patterns.Matcher, len(j.Policy.Rules))
+	for i, rule := range j.Policy.Rules {
+		all[i] = rule.Pattern
+	}
+	j.rules, j.keptCopies = ruleMatches{patterns.NewSet(all), map[*proc.Process][]int{}}, map[int][]proc.ID{}
 	named := map[string]bool{}
 	isNamed := func(name string) bool {
 		if _, asked := named[name]; !asked {
