@@ -29,6 +29,9 @@ type jobMemory struct {
 }
 
 func (m *jobMemory) note(r *report.Report, inquiry *verdict.Inquiry, engines *container.Engines) {
+	if m.listening.snapshot != r.Snapshot {
+		m.listening = listening{} // or it would keep all of an earlier snapshot in memory
+	}
 	if inquiry != nil {
 		m.report, m.inquiry, m.inventory, m.engines = r, inquiry, nil, engines
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -63,6 +64,10 @@ func aboutToReap(r *report.Report) bool {
 
 func (a *App) surveyed(found survey, first bool) {
 	if found.task&sweep != 0 {
+		if a.lastSweep.IsZero() {
+			// Starting takes more than running does, as it draws the icons and reads every process afresh.
+			defer a.sweeps.add(debug.FreeOSMemory)
+		}
 		a.lastSweep, a.sweepAt, a.storeErr = time.Now(), time.Time{}, nil
 		if found.report != nil && found.report.Problems.Settings == nil {
 			a.storeErr = found.err

@@ -91,6 +91,8 @@ func (s *Scanner) Snapshot(fresh bool) (*proc.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	// These are about an earlier snapshot, and would keep all of it in memory.
+	s.windows, s.holders = windowList{}, holderIndex{clients: s.holders.clients}
 	before := s.settled
 	s.settled = make(map[proc.ID]*proc.Process, len(before))
 	for _, p := range table {
