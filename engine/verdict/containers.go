@@ -84,8 +84,10 @@ func (j *judge) containerCaution(t *tree) string {
 		case errors.Is(err, proc.ErrNoContainer), err == nil && !found.Running:
 		case err != nil:
 			return silentEngine
-		case j.whyWanted(tie, found) != "":
-			return j.whyWanted(tie, found)
+		default:
+			if why := j.whyWanted(tie, found); why != "" {
+				return why
+			}
 		}
 	}
 	return ""
@@ -152,10 +154,10 @@ func (j *judge) clientless() []*tree {
 }
 
 func (j *judge) weighContainer(t *tree, tie Tie, found proc.Container, answered bool) {
-	caution := j.whyWanted(tie, found)
+	caution, whitelisted := j.whyWanted(tie, found), j.isWhitelisted(t)
 	switch {
-	case j.isWhitelisted(t) != "":
-		t.protection, t.reason = Whitelisted, j.isWhitelisted(t)
+	case whitelisted != "":
+		t.protection, t.reason = Whitelisted, whitelisted
 		return
 	case !answered:
 		t.protection, t.reason = Unknown, "Its engine does not answer."

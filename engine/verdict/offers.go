@@ -67,8 +67,11 @@ func (j *judge) caution(t *tree) string {
 		return "a program could connect to the browser again"
 	case relay != nil:
 		return "what goes through " + nameOf(relay) + " cannot be seen"
-	case j.containerCaution(t) != "":
-		return j.containerCaution(t)
+	}
+	if caution := j.containerCaution(t); caution != "" {
+		return caution
+	}
+	switch {
 	case unseen != nil && !isServer:
 		return "it listens on " + addressOf(*unseen) + ", where its use cannot be seen"
 	case port == nil || !t.isCutOff() && !t.isSevered():
