@@ -14,7 +14,6 @@ import (
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
-	"agentreaper/engine/words"
 )
 
 // Container is one that is stopped along with a finding.
@@ -288,8 +287,7 @@ func (j *judge) containerEvidence(t *tree) (facts []string) {
 		facts = append(facts, "Its input is closed for good, it is removed when it stops, and it has no terminal, published port or further command.")
 	}
 	if t.basis != "" {
-		clock, wait := j.quarantine(t)
-		facts = append(facts, "It has looked unwanted for "+words.Span(j.Snapshot.Awake-clock)+", and must for "+words.Span(wait)+".")
+		facts = append(facts, j.waitEvidence(t))
 	}
 	return facts
 }

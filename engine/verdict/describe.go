@@ -113,10 +113,14 @@ func (j *judge) evidence(t *tree) []string {
 		facts = append(facts, "It has been at rest for "+words.Span(j.Snapshot.Awake-t.now.Quiet)+".")
 	}
 	if t.basis != "" {
-		clock, wait := j.quarantine(t)
-		facts = append(facts, "It has looked unwanted for "+words.Span(j.Snapshot.Awake-clock)+", and must for "+words.Span(wait)+".")
+		facts = append(facts, j.waitEvidence(t))
 	}
 	return facts
+}
+
+func (j *judge) waitEvidence(t *tree) string {
+	clock, wait := j.quarantine(t)
+	return "It has looked unwanted for " + words.Span(j.Snapshot.Awake-clock) + ", and must for " + words.Span(wait) + "."
 }
 
 func (t *tree) listenerEvidence() []string {

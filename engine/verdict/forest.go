@@ -28,21 +28,20 @@ func (j *judge) survey() {
 	j.fetch()
 	j.findAdopters()
 
-	outside := func(p *proc.Process) bool { return !j.Snapshot.Owns(p) || j.isRoot(p) }
 	for _, p := range j.Snapshot.Processes {
 		if !j.Snapshot.Owns(p) {
 			continue
 		}
 		if p.IsAgent() {
 			j.agents = append(j.agents, p)
-			j.need(proc.Command, j.Snapshot.Tree(p, func(p *proc.Process) bool { return outside(p) || p.IsAgent() })...)
+			j.need(proc.Command, j.Snapshot.Tree(p, func(p *proc.Process) bool { return j.isOutside(p) || p.IsAgent() })...)
 		}
 		// One that has only just started was caught in the middle of exec, and owns nothing yet.
 		if p.Failed&proc.Command != 0 && !p.Gone && j.mayBeAgent(p) && j.Snapshot.Now.Sub(p.Started) > execTime {
 			j.nameless = p
 		}
 		if j.isRoot(p) {
-			t := newTree(j.Snapshot.Tree(p, outside))
+			t := newTree(j.Snapshot.Tree(p, j.isOutside))
 			t.detached = j.isDetached(p)
 			if t.detached {
 				j.need(proc.Command|proc.Environment, p)
@@ -75,6 +74,9 @@ func (j *judge) isRoot(p *proc.Process) bool {
 	parent := j.Snapshot.ParentOf(p)
 	return parent == nil || !j.Snapshot.Owns(parent) || j.adopts(parent)
 }
+
+// isOutside reports whether p is no part of its parent's tree.
+func (j *judge) isOutside(p *proc.Process) bool { return !j.Snapshot.Owns(p) || j.isRoot(p) }
 
 func (j *judge) isDetached(p *proc.Process) bool {
 	parent := j.Snapshot.ParentOf(p)

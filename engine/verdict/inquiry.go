@@ -89,10 +89,7 @@ func (q *Inquiry) Heads(top *proc.Process) []*proc.Process {
 func (q *Inquiry) Origin(top *proc.Process) Origin {
 	j, t := q.judge, q.treeOf(top)
 	if t == nil {
-		j.need(proc.Command|proc.Environment|proc.Folder, top)
-		j.fetch()
-		t = newTree(j.Snapshot.Tree(top, nil))
-		t.origin = j.claims(t)
+		t = j.adoptedTree(top)
 	}
 	if t.origin.agent != "" && (!t.suspect || t.origin.witness != "") {
 		// A guard answers for the tree in a verdict, but an agent started it.

@@ -39,7 +39,7 @@ func (j *judge) traceTree(t *tree) {
 }
 
 func (j *judge) descentFrom(parent, p *proc.Process) (Descent, bool) {
-	if parent == nil || !j.Snapshot.Owns(parent) || j.adopts(parent) {
+	if j.isRoot(p) {
 		return Descent{}, false
 	}
 	descent, inherited := j.next.descent(parent)

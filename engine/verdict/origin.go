@@ -102,6 +102,15 @@ func (j *judge) claims(t *tree) origin {
 	return o
 }
 
+// adoptedTree returns the tree under a child of a guard, with its claims. A guard adopts what its command detaches.
+func (j *judge) adoptedTree(top *proc.Process) *tree {
+	j.need(proc.Command|proc.Environment|proc.Folder, top)
+	j.fetch()
+	t := newTree(j.Snapshot.Tree(top, nil))
+	t.origin = j.claims(t)
+	return t
+}
+
 // marksOfOutput returns what the path of a process's output says of its agent. The path names no process, but a drain
 // knows which one ran the session, and leaves that in the lineage for later sweeps.
 func (j *judge) marksOfOutput(p *proc.Process) []agents.Mark {

@@ -85,11 +85,7 @@ func (a *agentPicker) guardedJobs() (jobs []*tree) {
 	}
 	for _, p := range a.Snapshot.Processes {
 		if holds(a.Snapshot.ParentOf(p)) && !above[p] && a.Snapshot.Owns(p) {
-			a.need(proc.Command|proc.Environment|proc.Folder, p)
-			a.fetch()
-			job := newTree(a.Snapshot.Tree(p, nil))
-			job.origin = a.claims(job)
-			jobs = append(jobs, job)
+			jobs = append(jobs, a.adoptedTree(p))
 		}
 	}
 	return jobs

@@ -78,7 +78,7 @@ func (j *judge) olderCopies(host *proc.Process, roots []*proc.Process) []*tree {
 	slices.SortFunc(roots, func(a, b *proc.Process) int { return b.Compare(a.ID) })
 	trees := make([]*tree, len(roots))
 	for i, root := range roots {
-		trees[i] = newTree(j.Snapshot.Tree(root, func(p *proc.Process) bool { return !j.Snapshot.Owns(p) || j.isRoot(p) }))
+		trees[i] = newTree(j.Snapshot.Tree(root, j.isOutside))
 		j.need(proc.Command, trees[i].members...)
 	}
 	j.fetch()
