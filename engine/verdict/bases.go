@@ -263,7 +263,7 @@ func (j *judge) findTasksInUse() []*tree {
 	var tasks []*tree
 	var members []*proc.Process
 	for _, t := range j.forest {
-		if t.suspect && t.origin.agent != "" && t.origin.owner == nil && (!isBoundary(t.root()) || t.root().Program.Relay) {
+		if t.suspect && t.origin.agent != "" && t.origin.owner == nil && (!IsHost(t.root()) || t.root().Program.Relay) {
 			tasks, members = append(tasks, t), append(members, t.inspected()...)
 		}
 	}

@@ -174,8 +174,8 @@ func (j *judge) weighContainer(t *tree, tie Tie, found proc.Container, answered 
 	t.now.Candidate, t.now.Offered = j.since(t.was.Candidate), t.was.Offered
 }
 
-// keepWatch passes a finding's clocks on. A container's go with its tie, since its client's PID may have been reused.
-func (j *judge) keepWatch(t *tree) {
+// keepState passes a finding's clocks on. A container's go with its tie, since its client's PID may have been reused.
+func (j *judge) keepState(t *tree) {
 	if tie, tied := j.next.Ties[t.container]; tied {
 		tie.Clocks = t.now.Clocks
 		j.next.Ties[t.container] = tie

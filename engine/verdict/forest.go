@@ -109,8 +109,8 @@ func (j *judge) suspects() []*tree {
 			continue
 		}
 		t.origin = j.claims(t)
-		concerned := t.origin.known() || leaks(t.main().Program.Kind)
-		t.hostsOnly = !concerned && !isBoundary(t.root()) && !j.rules.any(t.root()) && (t.leadsToServer() || t.find(j.rules.any) != nil)
+		concerned := t.origin.known() || CanLeak(t.main())
+		t.hostsOnly = !concerned && !IsHost(t.root()) && !j.rules.any(t.root()) && (t.leadsToServer() || t.find(j.rules.any) != nil)
 		concerned = concerned || t.hostsOnly || j.rules.any(t.root())
 		t.suspect = concerned && t.root().Program.Kind != catalog.Reaper
 		if t.suspect {
@@ -125,7 +125,7 @@ func (j *judge) suspects() []*tree {
 func (j *judge) readHiddenOutputs() {
 	var hidden []*proc.Process
 	for _, t := range j.forest {
-		if root := t.root(); t.detached && root.EnvHidden && !isBoundary(root) && j.Catalog.Marks(j.variables(t)) == nil {
+		if root := t.root(); t.detached && root.EnvHidden && !IsHost(root) && j.Catalog.Marks(j.variables(t)) == nil {
 			hidden = append(hidden, root)
 		}
 	}
@@ -138,15 +138,16 @@ func (j *judge) readHiddenOutputs() {
 // leadsToServer reports whether the root may be only an unlisted launcher of a program that serves a channel.
 func (t *tree) leadsToServer() bool {
 	for _, p := range t.chain() {
-		if p.Program.Channel || p.IsAgent() || isBoundary(p) {
+		if p.Program.Channel || p.IsAgent() || IsHost(p) {
 			return p.Program.Channel && p.Program.Kind != catalog.Worker
 		}
 	}
 	return false
 }
 
-// isBoundary reports whether what runs below p is no longer the doing of whoever started p.
-func isBoundary(p *proc.Process) bool {
+// IsHost reports whether what runs below p is no longer the doing of whoever started p: it is a person's shell, an
+// app or a shared daemon.
+func IsHost(p *proc.Process) bool {
 	kind := p.Program.Kind
 	if p.Program.BareShell {
 		return p.TTY != 0 && p.Group == p.PID // as a shell that a person types in is
@@ -156,12 +157,12 @@ func isBoundary(p *proc.Process) bool {
 
 // heirs are the members whose variables came from the root, and can stand in for the root's where those are hidden.
 func (j *judge) heirs(t *tree) []*proc.Process {
-	if root := t.root(); isBoundary(root) || root.IsAgent() {
+	if root := t.root(); IsHost(root) || root.IsAgent() {
 		return nil
 	}
 	return j.Snapshot.Tree(t.root(), func(p *proc.Process) bool {
 		parent := j.Snapshot.ParentOf(p)
-		return !j.Snapshot.Owns(p) || parent.IsAgent() || isBoundary(parent) || p.Program.Kind == catalog.BrowserHelper
+		return !j.Snapshot.Owns(p) || parent.IsAgent() || IsHost(parent) || p.Program.Kind == catalog.BrowserHelper
 	})[1:]
 }
 

@@ -110,7 +110,7 @@ func (j *judge) terminalHosts() []*tree {
 	j.hosts = []*tree{}
 	for _, t := range j.forest {
 		root := t.root()
-		if !t.detached || !isBoundary(root) || root.Env[proc.GuardVariable] == "" && j.Catalog.Marks(root.Env) == nil {
+		if !t.detached || !IsHost(root) || root.Env[proc.GuardVariable] == "" && j.Catalog.Marks(root.Env) == nil {
 			continue
 		}
 		shell := t.find(func(p *proc.Process) bool { return p != root && p.LeadsSession() && p.TTY != 0 })

@@ -58,13 +58,6 @@ func (j *judge) askedAbout(suspects []*tree) []*tree {
 // IsTop reports whether p heads a tree: its parent is not the user's, or only adopted it.
 func (q *Inquiry) IsTop(p *proc.Process) bool { return q.judge.isRoot(p) }
 
-// IsHost reports whether what runs below p is no longer the doing of whoever started p: it is a person's shell, an
-// app or a shared daemon.
-func IsHost(p *proc.Process) bool { return isBoundary(p) }
-
-// CanLeak reports whether p is a program of a kind that agents leave behind.
-func CanLeak(p *proc.Process) bool { return leaks(p.Program.Kind) }
-
 func (q *Inquiry) treeOf(top *proc.Process) *tree {
 	if q.trees == nil {
 		q.trees = map[*proc.Process]*tree{}

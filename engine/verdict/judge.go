@@ -184,7 +184,7 @@ func (j *judge) rule(trees []*tree) Ruling {
 				t.now.Offered = true
 			}
 		}
-		j.keepWatch(t)
+		j.keepState(t)
 	}
 	return ruling
 }

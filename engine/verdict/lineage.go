@@ -62,11 +62,11 @@ func (j *judge) descentFrom(parent, p *proc.Process) (Descent, bool) {
 	}
 	if !inherited {
 		// A program that can leak is remembered anyway, so that a change of parent shows an unknown subreaper.
-		return Descent{Start: p.Start, Parent: parent.ID}, leaks(p.Program.Kind)
+		return Descent{Start: p.Start, Parent: parent.ID}, CanLeak(p)
 	}
 	descent.Start, descent.Parent, descent.Task = p.Start, parent.ID, false
 	descent.Server = descent.Server && parent.Program.Wrapper && !p.LeadsSession()
-	descent.Disowned = descent.Disowned || (descent.Agent != "" || descent.Witness != "") && isBoundary(parent)
+	descent.Disowned = descent.Disowned || (descent.Agent != "" || descent.Witness != "") && IsHost(parent)
 	return descent, true
 }
 

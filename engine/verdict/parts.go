@@ -58,7 +58,7 @@ func (j *judge) split(t *tree, surplus map[*proc.Process]*tree) (rest []*proc.Pr
 		case surplus[p] != nil:
 			part = surplus[p]
 		case part != nil && part.surplus, top && t.suspect:
-		case j.beginsAgent(p, top), free && (leaks(p.Program.Kind) || j.rules.any(p)):
+		case j.beginsAgent(p, top), free && (CanLeak(p) || j.rules.any(p)):
 			part = &tree{tops: []*proc.Process{p}, detached: top && t.detached}
 			cut = append(cut, part)
 		}

@@ -78,7 +78,7 @@ func (j *judge) prepareRules() {
 	// Reading every command would double the cost of a look. Only a detached tree can become a candidate, and one under
 	// an app or a daemon is read in full if it turns out to be a suspect. Elsewhere a match is only listed as protected.
 	for _, t := range j.forest {
-		mayBeCandidate := t.detached && !isBoundary(t.root())
+		mayBeCandidate := t.detached && !IsHost(t.root())
 		for _, p := range t.members {
 			if mayBeCandidate || isNamed(p.Name) {
 				j.need(proc.Command, p)

@@ -160,9 +160,9 @@ func (t *tree) worksUnder(project string) bool {
 	return proc.IsUnder(t.folder(), project) || proc.IsUnder(t.root().Cwd, project)
 }
 
-// leaks reports whether programs of this kind are what agents leave behind.
-func leaks(kind catalog.Kind) bool {
-	switch kind {
+// CanLeak reports whether p is a program of a kind that agents leave behind.
+func CanLeak(p *proc.Process) bool {
+	switch p.Program.Kind {
 	case catalog.Agent, catalog.Supervisor, catalog.MCPServer, catalog.LanguageServer, catalog.Worker,
 		catalog.DevServer, catalog.Watcher, catalog.Browser:
 		return true
