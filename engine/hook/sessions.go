@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"agentreaper/engine/agents"
+	"agentreaper/engine/files"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 	"agentreaper/engine/stop"
@@ -82,10 +82,7 @@ func (f SessionFolder) follow(agent proc.ID, e agents.Event) (isNew bool, err er
 }
 
 func (f SessionFolder) end(agent proc.ID, session string) error {
-	if err := os.Remove(f.path(agent, session)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return files.Remove(f.path(agent, session))
 }
 
 // each visits the files, with the agent that each is of.
