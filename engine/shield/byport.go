@@ -250,7 +250,12 @@ func (s *shell) listeners(args []string, heading func(options) []string, line fu
 
 func (s *shell) ss(args []string) (printed string, found, ok bool) {
 	// It names the protocol only if it was asked for more than one.
-	ifSeveral := func(o options, column string) string { return map[bool]string{true: column}[o.has("u") || !o.has("t")] }
+	ifSeveral := func(o options, column string) string {
+		if o.has("t") && !o.has("u") {
+			return ""
+		}
+		return column
+	}
 	return s.listeners(args, func(o options) []string {
 		if o.has("H") {
 			return nil

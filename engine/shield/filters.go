@@ -106,7 +106,8 @@ func sed(args, lines []string) (result filtered, ok bool) {
 	number, err := strconv.Atoi(address)
 	pattern, isPattern := strings.CutPrefix(strings.TrimSuffix(address, "/"), "/")
 	expression, ok := compileAll([]string{pattern}, d)
-	if !ok || err != nil && !isPattern || strings.Contains(pattern, "/") || command != map[bool]byte{true: 'p', false: 'd'}[o.has("n")] {
+	isPlayed := command == 'p' && o.has("n") || command == 'd' && !o.has("n")
+	if !ok || !isPlayed || err != nil && !isPattern || strings.Contains(pattern, "/") {
 		return result, false
 	}
 	for i, line := range lines {
