@@ -29,19 +29,6 @@ func (a *Action) ForJob(r *report.Report, j *job.Job) Choice {
 	return c
 }
 
-// JobChoices are what can be done with a job that a person has picked.
-func JobChoices(r *report.Report, j *job.Job) (choices []Choice) {
-	for i := range Actions {
-		if !Actions[i].OnJob() {
-			continue
-		}
-		if choice := Actions[i].ForJob(r, j); choice.Refusal == "" {
-			choices = append(choices, choice)
-		}
-	}
-	return choices
-}
-
 func unlessStoppable(_ *report.Report, j *job.Job) string {
 	switch {
 	case j.Untouchable != "":
