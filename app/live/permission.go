@@ -10,8 +10,10 @@ func (a *App) RefreshPermission() {
 		}
 		refused := a.platform.Notifier.Permission() == notify.Denied
 		a.loop.add(func() {
-			a.state.NoticesRefused = refused
-			a.show(false)
+			if refused != a.state.NoticesRefused {
+				a.state.NoticesRefused = refused
+				a.show(false)
+			}
 		})
 	})
 }
