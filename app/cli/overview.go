@@ -21,16 +21,7 @@ const overviewLines = 22
 
 // asOverview makes cmd answer "is there anything for me?". Its JSON is that of `reap status`.
 func asOverview(cmd *cobra.Command) *cobra.Command {
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
-		found, err := e.Preview()
-		if err != nil {
-			return err
-		}
-		status := statusOf(e, found)
-		if *asJSON {
-			return printJSON(out, status)
-		}
+	return showsStatus(cmd, func(out *page, e *engine.Engine, status statusJSON, found *report.Report) {
 		list := e.AgentsIn(found)
 		e.DescribeAgents(list)
 		e.NamePlaces(found)
@@ -38,9 +29,7 @@ func asOverview(cmd *cobra.Command) *cobra.Command {
 		found.Ports = inventory.Ports()
 		out.warn(inventory.Problem)
 		out.overview(status, found, list)
-		return nil
 	})
-	return cmd
 }
 
 // part is a section of the overview. Its rows are cut to the room that there is, and more says where the rest are.

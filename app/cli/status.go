@@ -22,6 +22,13 @@ import (
 
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", Short: "Show the app, its settings, your rules and the last sweeps", GroupID: groupLook, Args: cobra.NoArgs}
+	return showsStatus(cmd, func(out *page, e *engine.Engine, status statusJSON, found *report.Report) {
+		out.status(status, found, len(keptJobs(e, found)))
+	})
+}
+
+// showsStatus makes cmd print the status: as JSON if that is asked for, and otherwise with show.
+func showsStatus(cmd *cobra.Command, show func(*page, *engine.Engine, statusJSON, *report.Report)) *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, _ []string) error {
 		found, err := e.Preview()
@@ -32,7 +39,7 @@ func statusCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(out, status)
 		}
-		out.status(status, found, len(keptJobs(e, found)))
+		show(out, e, status, found)
 		return nil
 	})
 	return cmd
