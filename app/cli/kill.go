@@ -202,6 +202,14 @@ func (k *killRequest) refuseProtected() {
 
 func isProtected(j *job.Job) bool { return j.Finding.Verdict == verdict.Protected }
 
+// stopFor is the action that stops a job.
+func stopFor(j *job.Job) report.Kind {
+	if isProtected(j) {
+		return report.StopJob
+	}
+	return report.Reap
+}
+
 // kill shows the chosen jobs, asks if it must, and stops them.
 func (p *page) kill(e *engine.Engine, k *killRequest) error {
 	p.warn(k.found.Problems.Settings)
@@ -222,10 +230,7 @@ func (p *page) kill(e *engine.Engine, k *killRequest) error {
 	failures := k.refusals
 	targets := map[report.Kind][]proc.ID{}
 	for _, j := range k.chosen {
-		kind := report.Reap
-		if isProtected(j) {
-			kind = report.StopJob
-		}
+		kind := stopFor(j)
 		targets[kind] = append(targets[kind], j.Targets()...)
 	}
 	for _, kind := range []report.Kind{report.Reap, report.StopJob} {
@@ -246,11 +251,7 @@ func (p *page) kill(e *engine.Engine, k *killRequest) error {
 func (k *killRequest) question() string {
 	j := k.chosen[0]
 	if len(k.chosen) == 1 {
-		kind := report.Reap
-		if isProtected(j) {
-			kind = report.StopJob
-		}
-		choice := view.ActionOf(kind).ForJob(k.found, j)
+		choice := view.ActionOf(stopFor(j)).ForJob(k.found, j)
 		return fmt.Sprintf(choice.Question, choice.Subject())
 	}
 	processes := 0
