@@ -126,6 +126,6 @@ func (p *page) agent(r view.AgentRow) {
 	}
 	p.ProseTable([]term.Column{{Style: term.Dim}, {}}, slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
 	if r.Seen != nil {
-		p.Tree(r.Seen.Members, len(r.Seen.Members))
+		p.Tree(r.Seen.Members)
 	}
 }

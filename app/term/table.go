@@ -1,7 +1,6 @@
 package term
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -125,16 +124,16 @@ func (p *Page) ProseTable(columns []Column, rows [][]string) {
 	}
 }
 
-// Tree adds a table of processes, each below its parent. Past limit, the rest are only counted.
-func (p *Page) Tree(members []*proc.Process, limit int) { p.tree(members, limit, true) }
+// Tree adds a table of processes, each below its parent.
+func (p *Page) Tree(members []*proc.Process) { p.tree(members, true) }
 
 // Commands is Tree without the memory, which counts shared pages for each process and so would not add up to a job's.
-func (p *Page) Commands(members []*proc.Process) { p.tree(members, len(members), false) }
+func (p *Page) Commands(members []*proc.Process) { p.tree(members, false) }
 
-func (p *Page) tree(members []*proc.Process, limit int, withMemory bool) {
+func (p *Page) tree(members []*proc.Process, withMemory bool) {
 	const commandShown = 120
 	var rows [][]string
-	for _, b := range view.Tree(members)[:min(len(members), limit)] {
+	for _, b := range view.Tree(members) {
 		memory := ""
 		if withMemory {
 			memory = words.Bytes(b.Process.Memory)
@@ -142,7 +141,4 @@ func (p *Page) tree(members []*proc.Process, limit int, withMemory bool) {
 		rows = append(rows, []string{strconv.Itoa(b.Process.PID), memory, b.Prefix + words.Clip(view.Command(b.Process), commandShown)})
 	}
 	p.Table([]Column{{Title: "PID", Right: true, Style: Dim}, {Title: "MEMORY", Right: true}, {Title: "COMMAND", Elastic: true}}, rows)
-	if len(members) > limit {
-		p.Line(Dim, fmt.Sprintf("  and %d more", len(members)-limit))
-	}
 }

@@ -109,7 +109,7 @@ func details(out *term.Page, r row, height int) {
 		out.Add(slices.Concat([]string{heading}, lines, []string{""})...)
 	}
 	if r.subject.Findings != nil {
-		out.Tree(r.members, len(r.members))
+		out.Tree(r.members)
 	} else {
 		out.Commands(r.members)
 	}
