@@ -199,11 +199,7 @@ func (e *Engine) stopAlarmed(key alarm.Key, by string) (*report.Report, error) {
 	if unlock, err := e.store.Lock(); err == nil {
 		defer unlock()
 	}
-	if err := e.refreshSettings(); err != nil {
-		return nil, err
-	}
-	stored := e.load()
-	whole, err := e.judgeAfresh(verdict.Intent{}, stored)
+	whole, stored, err := e.previewAfresh()
 	if err != nil {
 		return nil, err
 	}
@@ -239,10 +235,7 @@ func (e *Engine) silence(key alarm.Key, _ string) (*report.Report, error) {
 }
 
 func (e *Engine) removeOutput(key alarm.Key, _ string) (*report.Report, error) {
-	if err := e.refreshSettings(); err != nil {
-		return nil, err
-	}
-	fresh, err := e.judgeAfresh(verdict.Intent{}, e.load())
+	fresh, _, err := e.previewAfresh()
 	if err != nil {
 		return nil, err
 	}

@@ -125,11 +125,7 @@ func (e *Engine) stopJobs(targets []proc.ID, by string) (*report.Report, error) 
 	if unlock, err := e.store.Lock(); err == nil {
 		defer unlock()
 	}
-	if err := e.refreshSettings(); err != nil {
-		return nil, err
-	}
-	stored := e.load()
-	whole, err := e.judgeAfresh(verdict.Intent{}, stored)
+	whole, stored, err := e.previewAfresh()
 	if err != nil {
 		return nil, err
 	}

@@ -85,6 +85,16 @@ func (e *Engine) judgeAfresh(intent verdict.Intent, stored state) (judgement, er
 	return e.judge(snapshot, question{intent: intent}, stored), nil
 }
 
+// previewAfresh is Preview for an action: it trusts no earlier reading, and also returns what it took from the store.
+func (e *Engine) previewAfresh() (judgement, state, error) {
+	if err := e.refreshSettings(); err != nil {
+		return judgement{}, state{}, err
+	}
+	stored := e.load()
+	j, err := e.judgeAfresh(verdict.Intent{}, stored)
+	return j, stored, err
+}
+
 func (e *Engine) judge(snapshot *proc.Snapshot, q question, stored state) judgement {
 	r := &report.Report{
 		Snapshot: snapshot, Catalog: e.settings.catalog, Settings: e.settings.Settings, Whitelist: e.settings.InForce(snapshot.Now), Home: e.Paths.Home,
