@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -74,19 +73,10 @@ func (e *Engine) MeasureAgents(list *report.AgentList) {
 			}
 		}
 	}
-	running = slices.DeleteFunc(running, func(s *monitor.Running) bool { return s.CPUIsRecent })
-	if len(running) == 0 {
-		return
-	}
-	e.clock.Sleep(cpuSample - e.clock.Now().Sub(list.Snapshot.Now))
 	for _, seen := range running {
-		var used time.Duration
-		for _, p := range seen.Members {
-			// The time of a member that has ended is now its parent's.
-			activity, _ := e.scanner.Activity(p.ID, 0)
-			used += activity.CPU - p.CPU
+		if !seen.CPUIsRecent {
+			seen.CPUPercent, seen.CPUIsRecent = e.cpuSince(list.Snapshot, seen.Members), true
 		}
-		seen.CPUPercent, seen.CPUIsRecent = proc.CPUPercent(used, max(e.clock.Now().Sub(list.Snapshot.Now), cpuSample)), true
 	}
 }
 

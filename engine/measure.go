@@ -54,22 +54,27 @@ func (e *Engine) Measure(r *report.Report, jobs ...*job.Job) {
 		}
 		j.CPUPercent, e.jobs.cpu[j.Root().ID] = reading.percent, reading
 	}
-	if unseen == nil {
-		return
-	}
-	e.clock.Sleep(cpuSample - e.clock.Now().Sub(r.Snapshot.Now))
 	for _, j := range unseen {
 		reading := e.jobs.cpu[j.Root().ID]
-		var used time.Duration
-		for _, p := range j.Members {
-			// The time of a member that has ended is now its parent's.
-			if activity, err := e.scanner.Activity(p.ID, 0); err == nil {
-				used += activity.CPU
-			}
-		}
-		reading.percent = proc.CPUPercent(used-reading.used, max(e.clock.Now().Sub(r.Snapshot.Now), cpuSample))
+		reading.percent = e.cpuSince(r.Snapshot, j.Members)
 		j.CPUPercent, e.jobs.cpu[j.Root().ID] = reading.percent, reading
 	}
+}
+
+// cpuSince is the share of a core that processes have used since their snapshot. It waits until that is cpuSample old.
+func (e *Engine) cpuSince(snapshot *proc.Snapshot, members []*proc.Process) float64 {
+	if wait := cpuSample - e.clock.Now().Sub(snapshot.Now); wait > 0 {
+		e.clock.Sleep(wait)
+	}
+	var used time.Duration
+	for _, p := range members {
+		used -= p.CPU
+		// The time of a member that has ended is now its parent's.
+		if activity, err := e.scanner.Activity(p.ID, 0); err == nil {
+			used += activity.CPU
+		}
+	}
+	return proc.CPUPercent(used, max(e.clock.Now().Sub(snapshot.Now), cpuSample))
 }
 
 func (e *Engine) measureMemory(now time.Duration, jobs []*job.Job) {
