@@ -58,7 +58,7 @@ func (m macOS) sockets(pid int) iter.Seq[socketName] {
 
 // tcp asks each process, since the kernel's own list of sockets does not say which of them still hold one.
 func (m macOS) tcp(own []*proc.Process) (sockets []tcpSocket, _ error) {
-	position := map[socketName]int{}
+	seen := map[socketName]bool{}
 	for _, p := range own {
 		for _, file := range m.reader.Sockets(p.PID) {
 			if file.Kind != proc.TCP || file.Link == proc.Broken {
@@ -66,8 +66,8 @@ func (m macOS) tcp(own []*proc.Process) (sockets []tcpSocket, _ error) {
 			}
 			// The oldest holder is the parent of any workers that share the socket.
 			name := socketName{local: file.Local, remote: file.Remote}
-			if _, seen := position[name]; !seen {
-				position[name] = len(sockets)
+			if !seen[name] {
+				seen[name] = true
 				sockets = append(sockets, tcpSocket{local: file.Local, remote: file.Remote, listens: file.Link == proc.Listening, holder: p})
 			}
 		}
