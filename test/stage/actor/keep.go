@@ -38,8 +38,8 @@ func keep(world string, adopt bool) error {
 }
 
 func endAll(world string) error {
-	closed := script.AgentList(world) + ".closed"
-	if err := os.Rename(script.AgentList(world), closed); err != nil {
+	closed := script.Roll(world) + ".closed"
+	if err := os.Rename(script.Roll(world), closed); err != nil {
 		return err
 	}
 	enrolled, err := script.ReadRoll(closed)

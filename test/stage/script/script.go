@@ -131,18 +131,18 @@ func write[V Script | Report](path string, value V) error {
 	return os.Rename(path+".new", path)
 }
 
-// AgentList is the file that lists every process started in a world.
-func AgentList(world string) string { return filepath.Join(world, "roll") }
+// Roll is the file that lists every process started in a world.
+func Roll(world string) string { return filepath.Join(world, "roll") }
 
 // Enrol adds a process to the roll. If it fails the world is closing, and nobody else will end that process.
 func Enrol(world string, id proc.ID) error {
-	roll, err := os.OpenFile(AgentList(world), os.O_WRONLY|os.O_APPEND, 0)
+	roll, err := os.OpenFile(Roll(world), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(roll, id.PID, id.Start)
 	// The keeper moves the roll away before it reads it, so a roll that is still in place has not been read yet.
-	_, moved := os.Stat(AgentList(world))
+	_, moved := os.Stat(Roll(world))
 	return errors.Join(err, roll.Close(), moved)
 }
 
