@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -38,7 +37,7 @@ func ReadText(path string) ([]byte, error) {
 const lineEnds = "\r\v\f\u0085\u2028\u2029"
 
 // storedProject is the one kind of line that may hold an unusual line end, as a part of a folder's name.
-var storedProject = regexp.MustCompile(`^project = ('[^'\r]*'|"(\\.|[^"\r])*")\n$`)
+var storedProject = lazyRegexp(`^project = ('[^'\r]*'|"(\\.|[^"\r])*")\n$`)
 
 // checkText refuses what a parser would pass over or guess at, such as a whole file that reads as one comment.
 func checkText(path string, text []byte) error {
@@ -48,7 +47,7 @@ func checkText(path string, text []byte) error {
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return &settings.Problem{Path: path, Line: number, Cause: errors.New("this is not UTF-8 text: save the file as UTF-8")}
 		}
-		if i := bytes.IndexAny(bytes.TrimSuffix(line, []byte("\r\n")), lineEnds); i >= 0 && !storedProject.Match(line) {
+		if i := bytes.IndexAny(bytes.TrimSuffix(line, []byte("\r\n")), lineEnds); i >= 0 && !storedProject().Match(line) {
 			end, _ := utf8.DecodeRune(line[i:])
 			name := strings.Replace(fmt.Sprintf("%U", end), "U+000D", "CR", 1)
 			return &settings.Problem{Path: path, Line: number, Cause: fmt.Errorf("a line ends in %s alone: save the file with LF or CRLF line ends", name)}

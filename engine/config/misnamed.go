@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 
 // nearName matches what an editor, a browser or a guess makes of a settings file's name, such as config.toml.txt and
 // "Config (1).toml". It does not match a backup, such as config.toml.bak, or the shell tool's config.sh.
-var nearName = regexp.MustCompile(`(?i)^[ .]*(conf|configs?|configuration|choices?|settings|whitelist|agent-reaper|reap)` +
+var nearName = lazyRegexp(`(?i)^[ .]*(conf|configs?|configuration|choices?|settings|whitelist|agent-reaper|reap)` +
 	`( copy)?( ?\(\d+\)| \d+)?(\.(toml|tom|tml|tmol|txt|text|rtf|md|conf|cfg|ini|ya?ml|json))*[ .]*$`)
 
 // misnamed returns the files in the settings folder that look like settings, and are not read.
@@ -21,7 +20,7 @@ func misnamed(paths Paths) (found []string) {
 	entries, _ := os.ReadDir(paths.Settings) // a fault of the folder shows when its files are read
 	for _, entry := range entries {
 		name := entry.Name()
-		if name != configName && name != choicesName && !entry.IsDir() && nearName.MatchString(name) {
+		if name != configName && name != choicesName && !entry.IsDir() && nearName().MatchString(name) {
 			found = append(found, filepath.Join(paths.Settings, name))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,6 +15,11 @@ import (
 )
 
 const minRulePattern = 4
+
+// lazyRegexp compiles on first use. Every command and hook starts this package, and few need any of its expressions.
+func lazyRegexp(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
 
 // pattern compiles any pattern that was probably meant as it reads. No message quotes it, as it may hold a secret.
 func (f field) pattern() (*patterns.Pattern, error) {
@@ -49,7 +55,7 @@ func (f field) pattern() (*patterns.Pattern, error) {
 }
 
 // dashOrLiteral finds each dash in a pattern, and the escapes and [sets] inside which a dash is left alone.
-var dashOrLiteral = regexp.MustCompile(`\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*\]|[` + dashes + `]`)
+var dashOrLiteral = lazyRegexp(`\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*\]|[` + dashes + `]`)
 
 // protectingPattern compiles a pattern that only protects, and so is read generously: a typographic dash also matches the
 // one or two hyphens that were probably typed.
@@ -58,7 +64,7 @@ func (f field) protectingPattern() (*patterns.Pattern, error) {
 	if err != nil || !strings.ContainsAny(f.value, dashes) {
 		return compiled, err
 	}
-	return patterns.Compile(dashOrLiteral.ReplaceAllStringFunc(f.value, func(found string) string {
+	return patterns.Compile(dashOrLiteral().ReplaceAllStringFunc(f.value, func(found string) string {
 		if strings.Contains(dashes, found) {
 			return "(?:" + found + "|--?)"
 		}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"agentreaper/engine/scan"
@@ -16,7 +15,7 @@ import (
 // maxLinks ends a loop of links, as the kernel does.
 const maxLinks = 40
 
-var shellEscape, finalStars = regexp.MustCompile(`\\(.)`), regexp.MustCompile(`(/\*+)+$`)
+var shellEscape, finalStars = lazyRegexp(`\\(.)`), lazyRegexp(`(/\*+)+$`)
 
 // folder returns the value as an absolute folder. A path that was copied from a shell may still be in its quotes.
 func (f field) folder(home string) (string, error) {
@@ -59,7 +58,7 @@ func intended(folder string) (string, error) {
 	if slip == nil {
 		return folder, nil
 	}
-	unescaped := shellEscape.ReplaceAllString(finalStars.ReplaceAllString(folder, ""), "$1")
+	unescaped := shellEscape().ReplaceAllString(finalStars().ReplaceAllString(folder, ""), "$1")
 	retyped := strings.Map(plainCharacter, unescaped)
 	for _, reading := range []string{folder, unescaped, retyped, strings.NewReplacer(`"`, "", "'", "").Replace(retyped)} {
 		if _, err := scan.WithTimeout(reading, os.Lstat); !errors.Is(err, fs.ErrNotExist) {

@@ -2,14 +2,13 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"agentreaper/engine/alarm"
 )
 
-var shareOrSize = regexp.MustCompile(`^(\d+(?:\.\d+)?) *(?:(%)|([MGT])(?:I?B)?)$`)
+var shareOrSize = lazyRegexp(`^(\d+(?:\.\d+)?) *(?:(%)|([MGT])(?:I?B)?)$`)
 
 // memoryLimit is a share of the machine's memory or a size. Its least values keep a slip such as "6M" from making a
 // runaway of every job.
@@ -22,7 +21,7 @@ func memoryLimit(into *alarm.Limit) value {
 		return fmt.Sprintf(`"%g%%"`, into.Percent)
 	}
 	return value{show: show, read: func(f field) error {
-		parts := shareOrSize.FindStringSubmatch(strings.ToUpper(f.trimmed()))
+		parts := shareOrSize().FindStringSubmatch(strings.ToUpper(f.trimmed()))
 		if parts == nil {
 			return fmt.Errorf(`%q is neither a share of the machine's memory, such as "25%%", nor a size, such as "6G" or "512M"`, f.shown())
 		}
