@@ -165,7 +165,7 @@ func (r *reader) isIdentifier(at int, word string) bool {
 		isNamed := name != r.previous || name == strings.ToUpper(name)
 		return len(word) == uuidLength && (name == "resume" || r.previous == "-r" || isNamed && (endsInWord(name, "id") || endsInWord(name, "uuid")))
 	}
-	isHash := strings.HasSuffix(name, "sha256") || len(word) == 40 && (r.sawGit && isBlank(r.text[at-1]) || name == "commit" || name == "rev")
+	isHash := strings.HasSuffix(name, "sha256") || len(word) == 40 && (r.sawGit && at > 0 && isBlank(r.text[at-1]) || name == "commit" || name == "rev")
 	return isHash && skip(word, 0, hexDigits) == len(word)
 }
 

@@ -224,6 +224,10 @@ func survive(t interface{ Errorf(string, ...any) }, line string) {
 	}
 }
 
+func TestAFirstWordThatIsGitAndAsLongAsACommitIsSurvived(t *testing.T) {
+	survive(t, "a1b2c3d4e5f6a1b2c3d4e5f6a1b2c3d4e5f6/git¦status")
+}
+
 func TestJumbledCommandsAreSurvived(t *testing.T) {
 	forms, random := append(table(t, "named"), table(t, "ordinary")...), rand.New(rand.NewPCG(3, 4))
 	for range 20_000 {
