@@ -73,7 +73,7 @@ func (k *check) memory() {
 		raised.Runaway = j.size > limit && raised.Stoppable && mark.keepsGrowing(k.Snapshot.Awake) && k.mayGoUnasked(j.Job)
 	}
 	k.Pace = newPace(headroom, limit, k.RAM)
-	if shortage != "" && !anyGrows && !k.Unsure {
+	if shortage != "" && len(jobs) > 0 && !anyGrows && !k.Unsure {
 		j := slices.MaxFunc(jobs, func(a, b sizedJob) int { return cmp.Compare(a.size, b.size) })
 		k.raise(Memory, j.Job, largest(j.Members), "The machine is short of memory",
 			shortage+subjectOf(j.Job)+" holds the most: "+words.Bytes(j.size)+".")
