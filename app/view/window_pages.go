@@ -166,12 +166,12 @@ func agentLines(s State) (lines []Line) {
 	}
 	for _, row := range AgentRows(s.AgentList) {
 		line := Line{key: fmt.Sprint("agent ", row.ID), Strong: true, subject: Subject{Report: s.Jobs, Agent: row.Agent}, hidden: row.Project}
-		place, memory, cpu, ports := textCell(row.Called), cell{}, cell{}, []int(nil)
+		place, memory, cpu, ports := textCell(cmp.Or(Name(row.Name), row.At)), cell{}, cell{}, []int(nil)
 		if seen := row.Seen; seen != nil {
 			memory, cpu, line.members = memoryCell(seen.Memory), cpuCell(seen.CPUPercent), []*proc.Process{seen.Head()}
 			if own := jobAt[seen.Head().ID]; own != nil {
 				line.subject.Job, line.members, ports = own, own.Members, own.PortNumbers()
-				place.text = cmp.Or(Name(row.Name), PlaceName(own.Place), row.Called)
+				place.text = cmp.Or(Name(row.Name), PlaceName(own.Place), row.At)
 			}
 		}
 		for _, below := range JobRowsOf(s.Jobs, row.Agent) {

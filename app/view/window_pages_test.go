@@ -84,6 +84,16 @@ func TestJobsStayBelowTheirAgent(t *testing.T) {
 	}
 }
 
+func TestAnAgentWithNoJobShowsItsProjectAsItsPlace(t *testing.T) {
+	state := twoAgents()
+	state.AgentList.Agents = state.AgentList.Agents[:1]
+	agent := &state.AgentList.Agents[0]
+	agent.Seen, agent.State, agent.Project, agent.Session = nil, monitor.Done, "/code/shop", "login-bug"
+	if place := agentLines(state)[0].Cell(1); place != "shop" {
+		t.Errorf("got %q", place)
+	}
+}
+
 func TestAPortOpensAtOnceAndStopsOnlyAfterAQuestion(t *testing.T) {
 	var w Window
 	state := twoAgents()
