@@ -37,7 +37,7 @@ Installing again upgrades the running app. A file that is in the way is never re
 	plugin := cmd.Flags().Bool("claude-plugin", false, "also connect Claude Code, as reap connect does")
 	yes := cmd.Flags().BoolP("yes", "y", false, "set aside files that are in the way, and unload the old shell tool, without asking")
 
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = withPage(func(out *page, _ []string) error {
 		if !slices.Contains(wishes, *wish) {
 			return usageError{fmt.Errorf("--login is one of %s, not %q", strings.Join(wishes, ", "), *wish)}
 		}
@@ -56,8 +56,8 @@ Installing again upgrades the running app. A file that is in the way is never re
 		if *plugin {
 			request.Connect = []string{agents.Claude.Type}
 		}
-		return install.Install(machine, request, installDialogue{newPage(cmd), *yes})
-	}
+		return install.Install(machine, request, installDialogue{out, *yes})
+	})
 	return cmd
 }
 
@@ -71,13 +71,13 @@ func uninstallCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	purge := cmd.Flags().Bool("purge", false, "also remove settings and history")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = withPage(func(out *page, _ []string) error {
 		machine, err := usersMachine()
 		if err != nil {
 			return err
 		}
-		return install.Uninstall(machine, *purge, installDialogue{out: newPage(cmd)})
-	}
+		return install.Uninstall(machine, *purge, installDialogue{out: out})
+	})
 	return cmd
 }
 

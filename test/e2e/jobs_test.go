@@ -387,6 +387,8 @@ func TestCommandsThatActPrintJSONAndSoDoFailures(t *testing.T) {
 		{line: "whitelist add --once vite", code: 2, error: "--once takes"},
 		{line: "stop-all", code: 2, error: "pass --yes"},
 		{line: "stop-all --yes", message: "None is left", reaped: 1},
+		{line: "install --login never", code: 2, error: "--login is one of"},
+		{line: "uninstall", message: "nstalled"},
 	} {
 		result := w.Run("reap", append(strings.Fields(test.line), "--json")...)
 		var got struct {
