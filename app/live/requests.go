@@ -58,7 +58,7 @@ func (a *App) begin(request view.Request, by string) {
 	a.show(false)
 	start(func() {
 		withUsualTimers(func() {
-			found, err := a.carryOut(request, by)
+			found, err := a.perform(request, by)
 			a.loop.add(func() { a.finish(request, by, found, err) })
 		})
 	})
@@ -68,9 +68,9 @@ func is(request view.Request) func(view.Act) bool {
 	return func(act view.Act) bool { return reflect.DeepEqual(act, request) }
 }
 
-// carryOut uses an engine of its own, so that it need not wait for a sweep. It returns what is there afterwards, if the
+// perform uses an engine of its own, so that it need not wait for a sweep. It returns what is there afterwards, if the
 // request can have changed that.
-func (a *App) carryOut(request view.Request, by string) (*survey, error) {
+func (a *App) perform(request view.Request, by string) (*survey, error) {
 	switch c := request.(type) {
 	case view.ShowPreview:
 		return nil, a.platform.Preview.Show()

@@ -11,8 +11,8 @@ import (
 )
 
 // systray can only append to a menu, and cannot remove a divider. To put a new item in the middle without redrawing
-// all that follows, the menu holds hidden spare entries. Each is used once.
-const sparesPerItem, sparesPerGroup = 2, 24
+// all that follows, the menu holds hidden blank entries. Each is used once.
+const blanksPerItem, blanksPerGroup = 2, 24
 
 // entry is an item on the screen. Its request never changes: an item that would do something else is a new entry, so
 // a click that is already on its way cannot reach processes that the user has not seen.
@@ -20,7 +20,7 @@ type entry struct {
 	item    view.Item
 	widget  *systray.MenuItem // nil for a divider
 	entries []*entry
-	spare   bool
+	blank   bool
 }
 
 // hasSubmenuOf reports whether the entry was drawn from the very list that is item's submenu. Menus are never changed
@@ -32,8 +32,8 @@ func (e *entry) hasSubmenuOf(item view.Item) bool {
 // atEnd is the place of an item that is to be appended.
 const atEnd = -1
 
-// arrange gives each item the index of the entry that it continues, or of a spare one, or atEnd. An entry is given up
-// where there are too few spare ones for the new items before it. It fails if that entry is a divider.
+// arrange gives each item the index of the entry that it continues, or of a blank one, or atEnd. An entry is given up
+// where there are too few blank ones for the new items before it. It fails if that entry is a divider.
 func arrange(entries []*entry, items []view.Item) (places []int, fits bool) {
 	places = slices.Repeat([]int{atEnd}, len(items))
 	next, waiting := 0, 0           // the first entry that is free, and the first item without a place
@@ -43,9 +43,9 @@ func arrange(entries []*entry, items []view.Item) (places []int, fits bool) {
 		if match < 0 {
 			continue
 		}
-		placed := useSpares(entries[:match], next, items[waiting:i], places[waiting:i])
+		placed := useBlanks(entries[:match], next, items[waiting:i], places[waiting:i])
 		if !placed && item.Divider {
-			placed = useSpares(entries[:match], groupNext, items[groupWaiting:i], places[groupWaiting:i])
+			placed = useBlanks(entries[:match], groupNext, items[groupWaiting:i], places[groupWaiting:i])
 		}
 		if placed {
 			places[i], next, waiting = match, match+1, i+1
@@ -54,14 +54,14 @@ func arrange(entries []*entry, items []view.Item) (places []int, fits bool) {
 			groupNext, groupWaiting = next, waiting
 		}
 	}
-	useSpares(entries, next, items[waiting:], places[waiting:])
+	useBlanks(entries, next, items[waiting:], places[waiting:])
 	return places, !slices.ContainsFunc(entries[next:], func(e *entry) bool { return e.item.Divider })
 }
 
 // continued finds the entry that item continues, from an index up to the next divider. It is -1 if there is none.
 func continued(entries []*entry, from int, item view.Item) int {
 	for i := from; i < len(entries); i++ {
-		if e := entries[i]; !e.spare && item.Continues(e.item) {
+		if e := entries[i]; !e.blank && item.Continues(e.item) {
 			if e.hasSubmenuOf(item) {
 				return i
 			}
@@ -76,26 +76,26 @@ func continued(entries []*entry, from int, item view.Item) int {
 	return -1
 }
 
-// useSpares places all of items in spare entries from an index on, or none. It leaves a little room before each.
-func useSpares(entries []*entry, from int, items []view.Item, places []int) bool {
-	var spares []int
+// useBlanks places all of items in blank entries from an index on, or none. It leaves a little room before each.
+func useBlanks(entries []*entry, from int, items []view.Item, places []int) bool {
+	var blanks []int
 	for i := from; i < len(entries); i++ {
-		if entries[i].spare {
-			spares = append(spares, i)
+		if entries[i].blank {
+			blanks = append(blanks, i)
 		}
 	}
-	if len(spares) < len(items) || slices.ContainsFunc(items, func(item view.Item) bool { return item.Divider || item.Checkable }) {
+	if len(blanks) < len(items) || slices.ContainsFunc(items, func(item view.Item) bool { return item.Divider || item.Checkable }) {
 		return false
 	}
 	for i := range items {
-		places[i] = spares[min((2*i+1)*len(spares)/(2*len(items)), (i+1)*(sparesPerItem+1)-1)]
+		places[i] = blanks[min((2*i+1)*len(blanks)/(2*len(items)), (i+1)*(blanksPerItem+1)-1)]
 	}
 	return true
 }
 
-func countSpares(entries []*entry) (count int) {
+func countBlanks(entries []*entry) (count int) {
 	for _, e := range entries {
-		if e.spare {
+		if e.blank {
 			count++
 		}
 	}

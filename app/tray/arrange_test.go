@@ -9,7 +9,7 @@ import (
 	"agentreaper/app/view"
 )
 
-// Each letter is an item, a bar is a divider, and a dot is a spare entry.
+// Each letter is an item, a bar is a divider, and a dot is a blank entry.
 func TestItemsKeepTheirPlacesWhereThereIsRoom(t *testing.T) {
 	itemOf := func(r rune) view.Item { return view.Item{Label: string(r), Divider: r == '|'} }
 	for _, test := range []struct {
@@ -26,7 +26,7 @@ func TestItemsKeepTheirPlacesWhereThereIsRoom(t *testing.T) {
 	} {
 		var entries []*entry
 		for _, r := range test.drawn {
-			entries = append(entries, &entry{item: itemOf(r), spare: r == '.'})
+			entries = append(entries, &entry{item: itemOf(r), blank: r == '.'})
 		}
 		var items []view.Item
 		for _, r := range test.wanted {

@@ -29,7 +29,7 @@ type Tray struct {
 	// These belong to Run.
 	drawn   *view.Menu
 	entries []*entry
-	stock   int // the spare entries that the last rebuild made
+	stock   int // the blank entries that the last rebuild made
 }
 
 // longestOpen is how long after its opening a menu is taken to have closed.
@@ -99,30 +99,30 @@ func (t *Tray) draw(menu *view.Menu) {
 	t.drawn = menu
 }
 
-// rebuild draws the whole menu anew, with spare entries after each item and before each divider.
+// rebuild draws the whole menu anew, with blank entries after each item and before each divider.
 func (t *Tray) rebuild(items []view.Item) {
 	systray.ResetMenu()
 	t.entries = nil
 	for _, item := range items {
-		count := sparesPerItem
+		count := blanksPerItem
 		if item.Divider {
-			count = sparesPerGroup
+			count = blanksPerGroup
 		}
 		for range count {
-			spare := &entry{widget: systray.AddMenuItem("", ""), spare: true}
-			spare.widget.Hide()
-			t.entries = append(t.entries, spare)
+			blank := &entry{widget: systray.AddMenuItem("", ""), blank: true}
+			blank.widget.Hide()
+			t.entries = append(t.entries, blank)
 		}
 		t.entries = append(t.entries, t.add(nil, item))
 	}
-	t.stock = countSpares(t.entries)
+	t.stock = countBlanks(t.entries)
 }
 
-// restock replaces the spare entries once many are used. That redraws all, so the menu must be closed.
+// restock replaces the blank entries once many are used. That redraws all, so the menu must be closed.
 func (t *Tray) restock() {
 	t.drawing.Lock()
 	defer t.drawing.Unlock()
-	if t.drawn != nil && t.stock-countSpares(t.entries) > sparesPerGroup/2 {
+	if t.drawn != nil && t.stock-countBlanks(t.entries) > blanksPerGroup/2 {
 		t.rebuild(t.drawn.Items)
 	}
 }
@@ -137,14 +137,14 @@ func (t *Tray) update(parent *systray.MenuItem, entries *[]*entry, items []view.
 	var kept, appended []*entry
 	for i, e := range *entries {
 		switch at := slices.Index(places, i); {
-		case at >= 0 && e.spare:
+		case at >= 0 && e.blank:
 			t.fill(e, items[at])
 		case at >= 0:
 			if !e.hasSubmenuOf(items[at]) {
 				t.update(e.widget, &e.entries, items[at].Items)
 			}
 			e.restyle(items[at])
-		case !e.spare:
+		case !e.blank:
 			e.widget.Remove()
 			continue
 		}
@@ -188,9 +188,9 @@ func (t *Tray) add(parent *systray.MenuItem, item view.Item) *entry {
 	return e
 }
 
-// fill gives a spare entry its item, and shows it once it is whole.
+// fill gives a blank entry its item, and shows it once it is whole.
 func (t *Tray) fill(e *entry, item view.Item) {
-	e.item, e.spare = item, false
+	e.item, e.blank = item, false
 	e.widget.SetTitle(literal(item.Label))
 	t.equip(e)
 	e.widget.Show()

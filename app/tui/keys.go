@@ -113,7 +113,7 @@ func (m *model) pressOnRow(key string) tea.Cmd {
 		m.message = refusal
 		return nil
 	}
-	return m.carryOut(offer)
+	return m.perform(offer)
 }
 
 func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
@@ -139,7 +139,7 @@ func (m *model) pressOnAgent(key string, row view.AgentRow) tea.Cmd {
 	return nil
 }
 
-func (m *model) carryOut(offer view.Offer) tea.Cmd {
+func (m *model) perform(offer view.Offer) tea.Cmd {
 	switch request := offer.Request.(type) {
 	case view.Act:
 		return m.request(offer, request, "")

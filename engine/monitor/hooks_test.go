@@ -69,14 +69,14 @@ func TestAnEscThatNoHookTellsOf(t *testing.T) {
 		m.hook(gemini, agents.TurnStarts)
 		m.wantStates("in a turn", m.follow(time.Minute), Working)
 		gemini.bytesPerSecond, gemini.share = 0, 0
-		m.wantStates("Esc in the turn", m.follow(promptly), Working, Idle)
+		m.wantStates("Esc in the turn", m.follow(soonEnough), Working, Idle)
 
 		m.hook(gemini, agents.AsksUser)
 		m.wantStates("asking", m.follow(time.Minute), NeedsYou)
 		gemini.bytesPerSecond, gemini.typedAt = 20000, true
 		m.pass(step)
 		gemini.bytesPerSecond, gemini.typedAt = 0, false
-		states := m.follow(promptly)
+		states := m.follow(soonEnough)
 		m.wantStates("Esc at the prompt", []State{states[len(states)-1], m.single()[0].State}, Idle, Idle)
 	})
 }

@@ -31,7 +31,7 @@ func TestNews(t *testing.T) {
 		"one long turn":           {"claude -p hello", "busy 2m exit 5s", []Event{Finished}},
 		"one turn, killed":        {"claude -p hello", "busy 2m kill 5s", []Event{Died}},
 	} {
-		m, teller, crashed := newMachine(t), Tracker{}, false
+		m, tracker, crashed := newMachine(t), Tracker{}, false
 		claude := m.inPane(test.command)
 		var got []Event
 		for part := range slices.Chunk(strings.Fields(test.story), 2) {
@@ -49,7 +49,7 @@ func TestNews(t *testing.T) {
 			}
 			// As in the app, there is a look at each change, and after that only those that are asked for.
 			for left, _ := time.ParseDuration(part[1]); left > 0; {
-				news, again := teller.Update(m.look(), m.now(), func(*proc.Process) bool { return crashed })
+				news, again := tracker.Update(m.look(), m.now(), func(*proc.Process) bool { return crashed })
 				for _, item := range news {
 					got = append(got, item.Event)
 				}

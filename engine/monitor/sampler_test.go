@@ -10,7 +10,7 @@ import (
 	"agentreaper/engine/proc"
 )
 
-const promptly = 15 * time.Second
+const soonEnough = 15 * time.Second
 
 func TestARecordOutranksEveryOtherSign(t *testing.T) {
 	m := newMachine(t)
@@ -55,24 +55,24 @@ func TestATurnOfAnAgentThatAnimates(t *testing.T) {
 		m.wantStates("typing", m.follow(time.Minute), Idle)
 		do(2000, 0.03, "⠼ shop")
 		codex.typedAt = false
-		m.wantStates("prompted", m.follow(promptly), Idle, Working)
+		m.wantStates("prompted", m.follow(soonEnough), Idle, Working)
 		asked, written := m.titles, m.writes
 		m.wantStates("on the model", m.follow(time.Minute), Working)
 		if m.titles > asked+1 || m.writes != written {
 			m.t.Errorf("a steady turn took %d titles and %d writes", m.titles-asked, m.writes-written)
 		}
 		do(50, 0.0005, "[ ! ] Action Required | shop")
-		m.wantStates("asking", m.follow(promptly), Working, NeedsYou)
+		m.wantStates("asking", m.follow(soonEnough), Working, NeedsYou)
 		asked, written = m.titles, m.writes
 		m.wantStates("blinking", m.follow(time.Minute), NeedsYou)
 		if m.titles != asked || m.writes != written {
 			m.t.Errorf("a blinking prompt took %d titles and %d writes", m.titles-asked, m.writes-written)
 		}
 		do(2000, 0.03, "⠼ shop")
-		m.wantStates("answered", m.follow(promptly), NeedsYou, Working)
+		m.wantStates("answered", m.follow(soonEnough), NeedsYou, Working)
 		do(0, 0.06, "shop")
-		m.wantStates("finished", m.follow(promptly), Working, Idle)
-		m.follow(promptly)
+		m.wantStates("finished", m.follow(soonEnough), Working, Idle)
+		m.follow(soonEnough)
 		asked, written = m.titles, m.writes
 		m.look()
 		m.wantStates("at rest", m.follow(time.Minute), Idle)
@@ -138,16 +138,16 @@ func TestSuchAnAgentGoesIdlePromptlyButNotForAPause(t *testing.T) {
 		robo.share = 0
 		m.wantStates("a pause", m.follow(6*time.Second), Working)
 		robo.bytesPerSecond = 100
-		m.wantStates("output", m.follow(promptly), Working)
+		m.wantStates("output", m.follow(soonEnough), Working)
 		robo.bytesPerSecond = 0
 		command := m.start(robo, "sleep 100")
 		m.wantStates("a silent command", m.follow(time.Minute), Working)
 		m.end(command)
-		m.wantStates("its end", m.follow(promptly), Working, Idle)
+		m.wantStates("its end", m.follow(soonEnough), Working, Idle)
 		robo.bytesPerSecond = 100
-		m.wantStates("more output", m.follow(promptly), Idle, Working)
+		m.wantStates("more output", m.follow(soonEnough), Idle, Working)
 		robo.bytesPerSecond = 0
-		m.wantStates("silence", m.follow(promptly), Working, Idle)
+		m.wantStates("silence", m.follow(soonEnough), Working, Idle)
 	})
 }
 

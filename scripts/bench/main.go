@@ -91,7 +91,8 @@ func main() {
 		b.leaveOut("a PID namespace, so the machine's own processes are counted and read too", err.Error())
 	}
 	stage.Main(func(t stage.T) {
-		if b.T = t; *command != "" {
+		b.T = t
+		if *command != "" {
 			b.execute(*command, *leaks)
 			return
 		}

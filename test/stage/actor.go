@@ -204,7 +204,7 @@ func (w *World) awaitExit(a *Actor) {
 // Living returns every process started in the world that has not ended, with the copies that Fork has made.
 func (w *World) Living() []proc.ID {
 	w.t.Helper()
-	ids, err := script.ReadRoll(script.Roll(w.Dir))
+	ids, err := script.ReadProcessList(script.ProcessList(w.Dir))
 	w.must(err)
 	return slices.DeleteFunc(ids, func(id proc.ID) bool { return !stop.Alive(id) })
 }

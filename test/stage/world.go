@@ -98,7 +98,7 @@ func newWorld(t T, insteadOfRoot int) *World {
 	for _, folder := range []string{w.Project, w.Tmp, w.bin(""), script.Folder(w.Dir), filepath.Join(w.Dir, "run")} {
 		w.Mkdir(folder)
 	}
-	w.WriteFile(script.Roll(w.Dir), "")
+	w.WriteFile(script.ProcessList(w.Dir), "")
 	w.Env = []string{
 		"HOME=" + w.Home, "TMPDIR=" + w.Tmp, "PATH=" + w.bin("") + ":/usr/bin:/bin:/usr/sbin:/sbin",
 		"USER=dev", "LOGNAME=dev", "SHELL=/bin/sh", "LANG=C.UTF-8",

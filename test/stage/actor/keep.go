@@ -38,11 +38,11 @@ func keep(world string, adopt bool) error {
 }
 
 func endAll(world string) error {
-	closed := script.Roll(world) + ".closed"
-	if err := os.Rename(script.Roll(world), closed); err != nil {
+	closed := script.ProcessList(world) + ".closed"
+	if err := os.Rename(script.ProcessList(world), closed); err != nil {
 		return err
 	}
-	enrolled, err := script.ReadRoll(closed)
+	enrolled, err := script.ReadProcessList(closed)
 	if err != nil {
 		return err
 	}

@@ -131,23 +131,23 @@ func write[V Script | Report](path string, value V) error {
 	return os.Rename(path+".new", path)
 }
 
-// Roll is the file that lists every process started in a world.
-func Roll(world string) string { return filepath.Join(world, "roll") }
+// ProcessList is the file that lists every process started in a world.
+func ProcessList(world string) string { return filepath.Join(world, "processes") }
 
-// Enrol adds a process to the roll. If it fails the world is closing, and nobody else will end that process.
+// Enrol adds a process to the list. If it fails the world is closing, and nobody else will end that process.
 func Enrol(world string, id proc.ID) error {
-	roll, err := os.OpenFile(Roll(world), os.O_WRONLY|os.O_APPEND, 0)
+	list, err := os.OpenFile(ProcessList(world), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(roll, id.PID, id.Start)
-	// The keeper moves the roll away before it reads it, so a roll that is still in place has not been read yet.
-	_, moved := os.Stat(Roll(world))
-	return errors.Join(err, roll.Close(), moved)
+	_, err = fmt.Fprintln(list, id.PID, id.Start)
+	// The keeper moves the list away before it reads it, so a list that is still in place has not been read yet.
+	_, moved := os.Stat(ProcessList(world))
+	return errors.Join(err, list.Close(), moved)
 }
 
-// ReadRoll returns the processes that a roll lists.
-func ReadRoll(path string) ([]proc.ID, error) {
+// ReadProcessList returns the processes that a list holds.
+func ReadProcessList(path string) ([]proc.ID, error) {
 	data, err := os.ReadFile(path)
 	var ids []proc.ID
 	for line := range strings.Lines(string(data)) {
