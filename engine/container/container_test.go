@@ -92,6 +92,16 @@ func TestEnginesThatHangUseUpOneAllowance(t *testing.T) {
 	}
 }
 
+func TestAnAnswerThroughOneSocketSaysNothingOfAnother(t *testing.T) {
+	e := New("")
+	if _, err := e.Inspect(serve(t, says(`{"Id":"ab"}`)), "ab"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := e.Inspect(serve(t, nil), "ab"); err == nil {
+		t.Error("a socket that hangs has answered")
+	}
+}
+
 func TestStops(t *testing.T) {
 	client := proc.ID{PID: 7, Start: 7}
 	for name, test := range map[string]struct {

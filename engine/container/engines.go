@@ -29,12 +29,16 @@ type Engines struct {
 	total     time.Duration
 	spent     map[string]time.Duration
 	lists     map[string][]proc.Container
-	inspected map[string]proc.Container
+	inspected map[address]proc.Container
 }
+
+// address names a container with the socket that it is asked through. One engine can have two, and a stop goes through
+// the client's own, so an answer from the other must not hide that this one hangs.
+type address struct{ socket, id string }
 
 // New touches nothing. Docker's contexts are looked for under home.
 func New(home string) *Engines {
-	return &Engines{home: home, spent: map[string]time.Duration{}, lists: map[string][]proc.Container{}, inspected: map[string]proc.Container{}}
+	return &Engines{home: home, spent: map[string]time.Duration{}, lists: map[string][]proc.Container{}, inspected: map[address]proc.Container{}}
 }
 
 // within gives a question what is left of the engine's allowance.
@@ -66,17 +70,18 @@ func (e *Engines) List(socket string) ([]proc.Container, error) {
 
 // Inspect returns all that is known of one container.
 func (e *Engines) Inspect(socket, id string) (proc.Container, error) {
-	if found, known := e.inspected[id]; known {
+	at := address{socket, id}
+	if found, known := e.inspected[at]; known {
 		return found, nil
 	}
 	err := e.within(socket, func(limit time.Duration) error {
 		found, err := inspect(socket, id, limit)
 		if err == nil {
-			e.inspected[id] = found
+			e.inspected[at] = found
 		}
 		return err
 	})
-	return e.inspected[id], err
+	return e.inspected[at], err
 }
 
 // Since inspects the containers that may be of this image, and may have been created since then.

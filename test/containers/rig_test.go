@@ -28,6 +28,12 @@ type dock struct {
 func newDock(t *testing.T, settings string) *dock {
 	t.Helper()
 	t.Parallel()
+	return newLoneDock(t, settings)
+}
+
+// newLoneDock is newDock for a test that must run by itself. Every world sees the clients of the others, and asks their engines.
+func newLoneDock(t *testing.T, settings string) *dock {
+	t.Helper()
 	engine := os.Getenv("AGENT_REAPER_TEST_ENGINE")
 	if engine == "" {
 		t.Fatal("run these tests under scripts/containers/with")

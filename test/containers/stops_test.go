@@ -85,7 +85,7 @@ func (d *dock) relay() *relay {
 }
 
 func TestWhileAnEngineHangsItsContainerIsNotHidden(t *testing.T) {
-	d := newDock(t, "")
+	d := newLoneDock(t, "")
 	hung := &d.relay().hung
 	server, plain := d.server(), stage.MCPServer()
 	claude := d.agent(server)
@@ -129,7 +129,7 @@ func TestKillStopsALivingAgentsContainer(t *testing.T) {
 
 // The test engine has no network to publish a port on, so here the relay says that it has.
 func TestAPublishedPortIsItsContainers(t *testing.T) {
-	d := newDock(t, "")
+	d := newLoneDock(t, "")
 	relay, server := d.relay(), d.server()
 	listens := func(a *stage.Actor) { a.Listen = stage.AnyPort }
 	forServer, forOther := stage.Daemon("docker-proxy").With(listens), stage.Daemon("docker-proxy").With(listens)
