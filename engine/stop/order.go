@@ -59,7 +59,7 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 
 // mustNotGetTerm reports whether TERM would have a next step run. timeout passes it on to its whole group at once.
 func (m *member) mustNotGetTerm() bool {
-	return m.Name == "timeout" || m.Name == "gtimeout" || m.shell && termRunsNextStep(scriptOf(m.Process))
+	return m.Name == "timeout" || m.Name == "gtimeout" || m.shell && catchesTerm(m.PID) && scriptOf(m.Process).termRunsNextStep()
 }
 
 func (e *ending) hasOutlivedGrace(m *member, now time.Time) bool {

@@ -68,6 +68,41 @@ func TestAStoppedScriptNeverTakesItsNextStep(t *testing.T) {
 	}
 }
 
+// The choice of signal is checked too, since a shell that gets TERM does not always reach its next step in time.
+func TestATrapIsFoundWhereverItWasSet(t *testing.T) {
+	const waiting = pause + " &\nwait\n: >$DONE"
+	library := func(text string) string {
+		return "cat >\"$DONE.sh\" <<'END'\n" + text + "\nEND\ncp \"$DONE.sh\" \"${0%/*}/lib.sh\"\n"
+	}
+	const beside, unnamed = ". \"$(dirname \"$0\")/lib.sh\"\n", "file=$DONE.sh; . \"$file\"\n"
+	for name, test := range map[string]struct {
+		text string
+		want syscall.Signal
+	}{
+		"in a sourced file":            {library("trap : TERM") + beside + waiting, syscall.SIGKILL},
+		"with its wait":                {library("trap : TERM; run() { "+pause+" & wait; }") + beside + "run\n: >$DONE", syscall.SIGKILL},
+		"in a file that is not named":  {library("trap : TERM") + "trap : EXIT\n" + unnamed + waiting, syscall.SIGKILL},
+		"in an eval":                   {"eval 'trap : TERM'\n" + waiting, syscall.SIGKILL},
+		"in a computed eval":           {"eval \"$(echo trap : TERM)\"\n" + waiting, syscall.SIGKILL},
+		"one that exits, when sourced": {library("bye() { exit; }") + beside + "trap bye TERM\n" + waiting, syscall.SIGTERM},
+		"one on exit, when sourced":    {library("trap : EXIT") + beside + waiting, syscall.SIGTERM},
+		"one on exit, after a cd":      {"[ $1 ] || { cd \"${0%/*}\"; exec bash -eo pipefail ./release 1; }\ncd /\ntrap : EXIT\n" + waiting, syscall.SIGTERM},
+		"one that exits, in an eval":   {`eval 'trap '\''echo bye; exit'\'' TERM'` + "\n" + waiting, syscall.SIGTERM},
+		"none":                         {library(":") + unnamed + waiting, syscall.SIGTERM},
+	} {
+		t.Run(name, func(t *testing.T) {
+			snapshot, tree, done := script(t, "#!/bin/bash\n"+test.text)
+			shell := &member{Process: snapshot.Find(tree[0]), shell: true}
+			if got := shell.mustNotGetTerm(); got != (test.want == syscall.SIGKILL) {
+				t.Errorf("it must not get TERM: %t", got)
+			}
+			if outcome := stopTree(snapshot, tree, 500*time.Millisecond); exists(done) || len(outcome.Survivors) > 0 {
+				t.Errorf("next step taken: %t; %+v", exists(done), outcome)
+			}
+		})
+	}
+}
+
 func TestAChildThatWaitedForItsParentStillGetsTerm(t *testing.T) {
 	for _, text := range []string{"#!/bin/sh\ntrap : TERM\n" + pause + "\n:", "#!/usr/bin/perl\n$SIG{TERM} = sub {}; system q(echo; exec sleep 60);"} {
 		snapshot, tree, _ := script(t, text)

@@ -38,3 +38,9 @@ func Signal(id proc.ID, signal syscall.Signal) error {
 	}
 	return s.signal(id, signal)
 }
+
+// catchesTerm reports whether a process has a handler for TERM. One that cannot be read, as from a sandbox, may have.
+func catchesTerm(pid int) bool {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err != nil || info.Proc.P_sigcatch&(1<<(syscall.SIGTERM-1)) != 0
+}

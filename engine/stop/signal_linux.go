@@ -1,6 +1,9 @@
 package stop
 
 import (
+	"os"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -25,4 +28,13 @@ func Signal(id proc.ID, signal syscall.Signal) error {
 		return scan.ErrGone
 	}
 	return signalError(id, unix.PidfdSendSignal(pidfd, signal, nil, 0))
+}
+
+// catchesTerm reports whether a process is known to have a handler for TERM.
+func catchesTerm(pid int) bool {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status") // fails once it has gone
+	_, rest, _ := strings.Cut(string(status), "\nSigCgt:\t")
+	mask, _, _ := strings.Cut(rest, "\n")
+	caught, err := strconv.ParseUint(mask, 16, 64)
+	return err == nil && caught&(1<<(syscall.SIGTERM-1)) != 0
 }

@@ -1,101 +1,100 @@
 package stop
 
 import (
-	"io"
-	"os"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"agentreaper/engine/proc"
-	"agentreaper/engine/scan"
 )
 
-// longestScript is the most that is read of a script.
-const longestScript = 1 << 20
+// mostParts is how many sourced files and evals are followed.
+const mostParts = 64
 
-// scriptOf returns the commands that a shell runs, or "" if they cannot be had.
-func scriptOf(p *proc.Process) string {
-	at := 1
-	for at < len(p.Args) && strings.HasPrefix(p.Args[at], "-") {
-		at++
-	}
-	if at >= len(p.Args) {
-		return ""
-	}
-	if p.Program.Shell {
-		return p.Args[at]
-	}
-	file := p.Args[at]
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(p.Cwd, file)
-	}
-	home, _ := os.UserHomeDir() // without one, only other volumes are avoided
-	if runtime.GOOS == "darwin" && slices.ContainsFunc(proc.ConsentFolders(home), func(folder string) bool { return proc.IsUnder(file, folder) }) {
-		return ""
-	}
-	text, _ := scan.WithTimeout(file, readScript) // a script that cannot be read is stopped like any other
-	return string(text)
+// shellScript is what has been read of the commands that a shell runs.
+type shellScript struct {
+	// folders are where a sourced file is looked for.
+	folders []string
+	parts   map[string]bool
+
+	functions map[string]string
+	onTerm    []string // the handlers of its traps
+	onExit    bool
+	waits     bool
+	// incomplete says that a part could not be read, which may hold any of these.
+	incomplete bool
 }
 
-func readScript(path string) ([]byte, error) {
-	// Reading a named pipe would take its data away, and opening one could wait for ever.
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, longestScript))
+func newShellScript(folders ...string) *shellScript {
+	return &shellScript{folders: folders, parts: map[string]bool{}, functions: map[string]string{}}
 }
 
-var endsShell = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(exit|exec)\b|\bkill\b.*(\$\$|\s0\b)`) })
-
-// termRunsNextStep reports whether TERM would make a script go on. TERM cuts the commands wait and read short, so after
-// a trap that does not exit, the shell is at its next command before anything can stop it.
-func termRunsNextStep(script string) bool {
-	if !strings.Contains(script, "trap") {
-		return false
+// add notes the traps, waits and functions in some commands, and in those that they source or eval.
+func (s *shellScript) add(commands string) {
+	if s.parts[commands] {
+		return
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return false
+	s.parts[commands] = true
+	file, err := syntax.NewParser().Parse(strings.NewReader(commands), "")
+	if err != nil || len(s.parts) > mostParts {
+		s.incomplete = true
+		return
 	}
-	source := func(node syntax.Node) string { return script[node.Pos().Offset():node.End().Offset()] }
-	var handlers []string
-	functions, waits := map[string]string{}, false
+	isMain := len(s.parts) == 1
+	source := func(node syntax.Node) string { return commands[node.Pos().Offset():node.End().Offset()] }
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
-			functions[function.Name.Value] = source(function.Body)
+			s.functions[function.Name.Value] = source(function.Body)
 		}
 		call, ok := node.(*syntax.CallExpr)
 		if !ok || len(call.Args) == 0 {
 			return true
 		}
-		switch call.Args[0].Lit() {
-		case "wait", "read":
-			waits = waits || call != file.Stmts[len(file.Stmts)-1].Cmd
-		case "trap":
-			if len(call.Args) > 2 && slices.ContainsFunc(call.Args[2:], namesTerm) {
-				handlers = append(handlers, strings.Trim(source(call.Args[1]), `'"`))
+		switch name, args := call.Args[0].Lit(), call.Args[1:]; {
+		case name == "wait", name == "read":
+			s.waits = s.waits || !isMain || call != file.Stmts[len(file.Stmts)-1].Cmd
+		case len(args) == 0:
+		case name == "source", name == ".":
+			s.addSourced(args[0])
+		case name == "eval":
+			if text, whole := fixedEnd(args[0].Parts); whole {
+				s.add(text)
 			}
+		case name == "trap":
+			s.addTrap(strings.Trim(source(args[0]), `'"`), args[1:])
 		}
 		return true
 	})
-	return waits && slices.ContainsFunc(handlers, func(handler string) bool { return handler != "" && handler != "-" && !exits(handler, functions) })
 }
 
-func namesTerm(word *syntax.Word) bool {
-	return slices.Contains([]string{"TERM", "SIGTERM", "15"}, strings.ToUpper(word.Lit()))
+func (s *shellScript) addTrap(handler string, signals []*syntax.Word) {
+	if handler == "" || handler == "-" {
+		return
+	}
+	for _, word := range signals {
+		name, _ := fixedEnd(word.Parts)
+		switch strings.TrimPrefix(strings.ToUpper(name), "SIG") {
+		case "TERM", "15":
+			s.onTerm = append(s.onTerm, handler)
+		case "EXIT", "0":
+			s.onExit = true
+		}
+	}
 }
+
+// termRunsNextStep reports whether TERM might make the script go on, given that its shell catches TERM. TERM cuts the
+// commands wait and read short, so after a trap that does not exit, the shell is at its next command before anything can
+// stop it.
+func (s *shellScript) termRunsNextStep() bool {
+	if s.onTerm == nil {
+		// Bash also catches TERM for a trap on exit. Without that, the trap is in something that was not read.
+		return !s.onExit || s.incomplete
+	}
+	return (s.waits || s.incomplete) && slices.ContainsFunc(s.onTerm, func(handler string) bool { return !exits(handler, s.functions) })
+}
+
+var endsShell = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(exit|exec)\b|\bkill\b.*(\$\$|\s0\b)`) })
 
 // exits reports whether commands, or one of the functions that they lead to, can end the shell.
 func exits(commands string, functions map[string]string) bool {

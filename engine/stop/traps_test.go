@@ -12,13 +12,20 @@ func TestOnlyATrapThatReturnsToAWaitRunsTheNextStep(t *testing.T) {
 		"a() { b; }; b() { a; exit; }; trap a TERM" + waiting:       false,
 		"trap 'trap - TERM; kill $$' TERM" + waiting:                false,
 		"trap 'rm lock' EXIT" + waiting:                             false,
-		"trap '' TERM" + waiting:                                    false,
+		"trap : EXIT; trap '' TERM" + waiting:                       false,
 		"trap 'kill $!' TERM; server & wait":                        false,
 		"trap 'rm lock' TERM; sleep 9; release":                     false,
-		"echo 'trap : TERM'" + waiting:                              false,
-		"trap (":                                                    false,
+		"trap : EXIT; echo 'trap : TERM'" + waiting:                 false,
+		"trap : 'TERM'" + waiting:                                   true,
+		"trap : TERM; . $library; run":                              true,
+		"trap exit TERM; . $library" + waiting:                      false,
+		// The shell catches TERM, so these have a trap that was not found.
+		"set_traps" + waiting: true,
+		"trap (":              true,
 	} {
-		if got := termRunsNextStep(script); got != want {
+		s := newShellScript()
+		s.add(script)
+		if got := s.termRunsNextStep(); got != want {
 			t.Errorf("%s: got %t", script, got)
 		}
 	}

@@ -1,0 +1,125 @@
+package stop
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
+)
+
+// longestScript is the most that is read of a script.
+const longestScript = 1 << 20
+
+// scriptOf reads the commands that a shell runs, as far as they can be had.
+func scriptOf(p *proc.Process) *shellScript {
+	s, at := newShellScript(p.Cwd), 1
+	for ; at < len(p.Args) && strings.IndexAny(p.Args[at], "-+") == 0; at++ {
+		if flag := p.Args[at]; !strings.HasPrefix(flag, "--") && strings.HasSuffix(strings.ToLower(flag), "o") {
+			at++ // the name of an option, as in -euo pipefail
+		}
+	}
+	switch {
+	case at >= len(p.Args):
+	case p.Program.Shell:
+		s.add(p.Args[at])
+	default:
+		file := scriptPath(p, p.Args[at])
+		s.folders = append(s.folders, filepath.Dir(file))
+		s.addFile(file)
+	}
+	return s
+}
+
+// scriptPath prefers the file that the shell holds open, since a script may have left the folder that it was started in.
+func scriptPath(p *proc.Process, given string) string {
+	if filepath.IsAbs(given) {
+		return given
+	}
+	for _, file := range p.Files {
+		if file.Kind == proc.Regular && !file.Writes && filepath.Base(file.Path) == filepath.Base(given) {
+			return file.Path
+		}
+	}
+	return filepath.Join(p.Cwd, given)
+}
+
+// addFile reports whether the file could be read.
+func (s *shellScript) addFile(file string) bool {
+	home, _ := os.UserHomeDir() // without one, only other volumes are avoided
+	if runtime.GOOS == "darwin" && slices.ContainsFunc(proc.ConsentFolders(home), func(folder string) bool { return proc.IsUnder(file, folder) }) {
+		return false
+	}
+	text, err := scan.WithTimeout(file, readScript)
+	if err != nil || text == nil {
+		return false
+	}
+	s.add(string(text))
+	return true
+}
+
+// addSourced goes by the fixed end of a file's name, since its start is mostly the script's own folder or the user's home.
+func (s *shellScript) addSourced(word *syntax.Word) {
+	name, whole := fixedEnd(word.Parts)
+	home, _ := os.UserHomeDir() // without one, the file may not be found
+	folders := s.folders
+	switch {
+	case whole && filepath.IsAbs(name):
+		folders = []string{"/"}
+	case whole && strings.HasPrefix(name, "~/"):
+		name, folders = name[1:], []string{home}
+	case !whole:
+		folders = append([]string{home}, folders...)
+	}
+	found := false
+	for _, folder := range folders {
+		found = s.addFile(filepath.Join(folder, name)) || found
+	}
+	s.incomplete = s.incomplete || !found
+}
+
+// unescape undoes the quoting with which an agent wraps a command for eval.
+var unescape = strings.NewReplacer(`\\`, `\`, `\'`, `'`, `\"`, `"`, `\$`, `$`, "\\`", "`")
+
+// fixedEnd returns the text after the last expansion in a word, and whether that is all of it.
+func fixedEnd(parts []syntax.WordPart) (text string, whole bool) {
+	whole = true
+	for _, part := range parts {
+		piece, fixed := "", true
+		switch part := part.(type) {
+		case *syntax.Lit:
+			piece = unescape.Replace(part.Value)
+		case *syntax.SglQuoted:
+			piece = part.Value
+		case *syntax.DblQuoted:
+			piece, fixed = fixedEnd(part.Parts)
+		default:
+			fixed = false
+		}
+		if !fixed {
+			text, whole = "", false
+		}
+		text += piece
+	}
+	return text, whole
+}
+
+func readScript(path string) ([]byte, error) {
+	// Reading a named pipe would take its data away, and opening one could wait for ever.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, longestScript))
+}
