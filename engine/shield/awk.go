@@ -34,7 +34,8 @@ func (s *shell) awk(words []text) status {
 	}
 	tokens := awkToken().FindAllString(o.operands[0], -1)
 	runsCommands := slices.Contains(tokens, "system")
-	if s.in.unknown || len(tokens) > 100 || !s.spend(len(s.in.value)>>10) {
+	lacksOrder := s.in.unordered && (slices.Contains(tokens, "NR") || slices.Contains(tokens, "exit"))
+	if s.in.unknown || lacksOrder || len(tokens) > 100 || !s.spend(len(s.in.value)>>10) {
 		s.needsMachine = s.needsMachine || runsCommands && s.in.foundBy != ""
 		return s.skip(words...)
 	}
@@ -98,6 +99,7 @@ func (a *awkRun) rule() (applies bool, result string, exits bool) {
 		if a.take("if") {
 			applies = a.test() && applies
 		}
+		inBlock := a.take("{")
 		if a.take("system") {
 			a.expect("(")
 			result = a.values()
@@ -108,6 +110,9 @@ func (a *awkRun) rule() (applies bool, result string, exits bool) {
 		}
 		exits = a.take(";") && a.take("exit")
 		a.take(";")
+		if inBlock {
+			a.expect("}")
+		}
 		a.expect("}")
 	}
 	a.doubt = a.doubt || len(a.tokens) > 0
@@ -141,7 +146,11 @@ func (a *awkRun) test() bool {
 	case strings.HasPrefix(a.next(), "/"):
 		return a.matches(a.line)
 	}
+	isIndex := a.next() == "index"
 	left, operator := a.value(), a.next()
+	if isIndex && slices.Contains([]string{"", "{", ")", "&&", "||"}, operator) {
+		return left != "0"
+	}
 	a.take(operator)
 	a.doubt = a.doubt || left == unknownColumn
 	if operator == "~" || operator == "!~" {
@@ -197,6 +206,9 @@ func (a *awkRun) values() (printed string) {
 func (a *awkRun) value() string {
 	token := a.next()
 	a.take(token)
+	if token == "tolower" || token == "index" {
+		return a.call(token)
+	}
 	name, isField := strings.CutPrefix(token, "$")
 	value, isVariable := a.variables[name]
 	if !isVariable {
@@ -215,4 +227,17 @@ func (a *awkRun) value() string {
 		return a.fields[number-1]
 	}
 	return ""
+}
+
+func (a *awkRun) call(function string) string {
+	a.expect("(")
+	subject := a.value()
+	result := strings.ToLower(subject)
+	if function == "index" {
+		a.expect(",")
+		result = strconv.Itoa(strings.Index(subject, a.value()) + 1)
+	}
+	a.expect(")")
+	a.doubt = a.doubt || subject == unknownColumn
+	return result
 }

@@ -170,7 +170,7 @@ func attachAddresses(args []string) (attached []string) {
 }
 
 func (s *shell) lsof(args []string) (printed string, found, ok bool) {
-	o, ok := grammar{short: "tnPwalbi:s:c:"}.read(attachAddresses(args))
+	o, ok := grammar{short: "tnPwalbi:s:c:F:"}.read(attachAddresses(args))
 	state := strings.ToUpper(o.value('s'))
 	// Without -a, a name selects all the files of a process, which are played only as its PID.
 	byName := o.has("c") && (!o.has("a") || !o.has("i"))
@@ -198,6 +198,14 @@ func (s *shell) lsof(args []string) (printed string, found, ok bool) {
 		holders := s.holders(udp, selected)
 		pids := pidsOf(s.where(func(p *proc.Process) bool { return slices.Contains(holders, p) || byName && isNamed(p) }))
 		return asLines(pids), len(pids) > 0, true
+	}
+	if o.has("F") {
+		// Of the fields, only the PID is played. The versions of lsof differ on which others they add to it.
+		pids := pidsOf(s.holders(udp, selected))
+		for i := range pids {
+			pids[i] = "p" + pids[i]
+		}
+		return asLines(pids), len(pids) > 0, o.value('F') == "p"
 	}
 	lines := []string{"COMMAND PID USER FD TYPE DEVICE SIZE/OFF NODE NAME"}
 	for _, k := range s.sockets(udp, selected) {

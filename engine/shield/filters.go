@@ -22,6 +22,12 @@ func filter(play func(args, lines []string) (filtered, bool), implied ...string)
 			return s.skip(words...)
 		}
 		result, ok := play(slices.Concat(implied, args), s.in.lines())
+		if ok && s.in.unordered && s.in.value != "" {
+			// A filter that picks lines by their place picks others once each has moved up by one.
+			lines := s.in.lines()
+			moved, _ := play(slices.Concat(implied, args), append(lines[1:], lines[0]))
+			ok = slices.Equal(slices.Sorted(slices.Values(moved.lines)), slices.Sorted(slices.Values(result.lines)))
+		}
 		if !ok {
 			return s.skip(words...)
 		}
@@ -161,7 +167,10 @@ func substitute(parts []string, d dialect, quiet bool, lines []string) (result f
 
 // cut plays one field. The widths of ps's columns are not known, so neither is a field that is counted over a run of spaces.
 func cut(args, lines []string) (result filtered, ok bool) {
-	o, ok := grammar{short: "d:f:", long: "delimiter=d fields=f"}.read(args)
+	o, ok := grammar{short: "d:f:c:", long: "delimiter=d fields=f characters=c"}.read(args)
+	if ok && o.has("c") && len(o.operands) == 0 {
+		return cutStart(o.value('c'), lines)
+	}
 	number, err := strconv.Atoi(o.value('f'))
 	if !ok || err != nil || number < 1 || len(o.operands) > 0 {
 		return result, false
@@ -177,6 +186,19 @@ func cut(args, lines []string) (result filtered, ok bool) {
 		default:
 			result.lines = append(result.lines, "")
 		}
+	}
+	return result, true
+}
+
+// cutStart plays `cut -c N-` on lines that have no columns, such as those of `lsof -F`.
+func cutStart(span string, lines []string) (result filtered, ok bool) {
+	from, toEnd := strings.CutSuffix(span, "-")
+	first, err := strconv.Atoi(from)
+	if !toEnd || err != nil || first < 1 || strings.Contains(asLines(lines), " ") {
+		return result, false
+	}
+	for _, line := range lines {
+		result.lines = append(result.lines, line[min(first-1, len(line)):])
 	}
 	return result, true
 }

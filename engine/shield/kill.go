@@ -41,7 +41,7 @@ func finder(name string, play func(*shell, []string) (printed string, found, ok 
 		}
 		if s.machine != nil && allKnown && s.spend(searchCost) {
 			if printed, found, ok := play(s, args); ok {
-				s.out.write(text{value: printed, foundBy: result.foundBy})
+				s.out.write(text{value: printed, foundBy: result.foundBy, unordered: name == "ps" && isSortedPS(args, s.Mac)})
 				return statusOf(found)
 			}
 		}

@@ -19,7 +19,7 @@ type psRequest struct {
 	bsd                         bool
 	pids, parents, users, names []string
 	columns                     []string // such as "pid" or "comm="
-	noHeading                   bool
+	noHeading, sorted           bool
 }
 
 func (r psRequest) selects() bool { return len(r.pids)+len(r.parents)+len(r.users)+len(r.names) > 0 }
@@ -39,7 +39,8 @@ func readPS(args []string, mac bool) (r psRequest, ok bool) {
 		// Without a dash, u asks for a format, and e for the variables.
 		args[0], r.bsd = "-"+strings.NewReplacer("u", "Y", "e", "?", "f", "w").Replace(flags), true
 	}
-	o, ok := grammar{short: "AeaxwfYNo:p:q:u:U:C:R:", long: "no-headers=N no-heading=N no-header=N format=o pid=p ppid=R user=u"}.read(args)
+	o, ok := grammar{short: "AeaxwfYNrmk:o:p:q:u:U:C:R:", long: "no-headers=N no-heading=N no-header=N format=o pid=p ppid=R user=u sort=k"}.read(args)
+	r.sorted = o.has("krm")
 	r.everyone, r.detached, r.noHeading = o.has("Aea"), o.has("Aex"), o.has("N")
 	r.pids, r.parents, r.names = slices.Concat(o.list('p'), o.list('q'), o.operands), o.list('R'), o.list('C')
 	r.users, r.bsd = slices.Concat(o.list('u'), o.list('U')), r.bsd || o.has("x")
@@ -59,8 +60,13 @@ func readPS(args []string, mac bool) (r psRequest, ok bool) {
 	default:
 		r.columns = strings.Fields("pid tty time comm")
 	}
-	twoFormats, linuxOnly := o.has("o") && o.has("fY"), o.has("CRNq")
-	return r, ok && !twoFormats && (!mac || !linuxOnly)
+	twoFormats, linuxOnly, macOnly := o.has("o") && o.has("fY"), o.has("CRNqk"), o.has("rm")
+	return r, ok && !twoFormats && (mac && !linuxOnly || !mac && !macOnly)
+}
+
+func isSortedPS(args []string, mac bool) bool {
+	r, _ := readPS(args, mac)
+	return r.sorted
 }
 
 func (s *shell) ps(args []string) (printed string, found, ok bool) {

@@ -11,6 +11,8 @@ type text struct {
 	unknown bool
 	// foundBy is the tool whose search of the processes it comes from. It tells a PID that was found from one that was given.
 	foundBy string
+	// unordered says that the lines are known, but not their order, as when ps sorts them by their use of the CPU.
+	unordered bool
 }
 
 // unknownColumn stands in a tool's output for a figure that the snapshot lacks, such as the share of the CPU.
@@ -19,7 +21,7 @@ const unknownColumn = "\x01"
 func known(value string) text { return text{value: value} }
 
 // with returns other text of the same origin.
-func (t text) with(value string) text { return text{value, t.unknown, t.foundBy} }
+func (t text) with(value string) text { return text{value, t.unknown, t.foundBy, t.unordered} }
 
 func (t text) lines() []string {
 	if t.value == "" {
@@ -63,13 +65,14 @@ func values(words []text) ([]string, bool) {
 
 // output collects text.
 type output struct {
-	written strings.Builder
-	unknown bool
-	foundBy string
+	written   strings.Builder
+	unknown   bool
+	foundBy   string
+	unordered bool
 }
 
 func (o *output) write(t text) {
-	o.foundBy = cmp.Or(o.foundBy, t.foundBy)
+	o.foundBy, o.unordered = cmp.Or(o.foundBy, t.foundBy), o.unordered || t.unordered
 	o.unknown = o.unknown || t.unknown || o.written.Len()+len(t.value) > longestText
 	if !o.unknown {
 		o.written.WriteString(t.value)
@@ -80,7 +83,7 @@ func (o *output) text() text {
 	if o.unknown {
 		return text{unknown: true, foundBy: o.foundBy}
 	}
-	return text{value: o.written.String(), foundBy: o.foundBy}
+	return text{value: o.written.String(), foundBy: o.foundBy, unordered: o.unordered}
 }
 
 func asLines(lines []string) string {
