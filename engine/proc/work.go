@@ -12,6 +12,8 @@ type Counters struct {
 	Collected uint64
 	// SystemCalls is counted only on macOS, where nothing else shows that a connection has been quiet.
 	SystemCalls uint64
+	// Ran is the nanoseconds for which it has run. Only Linux counts them, and there nothing else shows a brief waking.
+	Ran uint64
 }
 
 // Window says whether a process has a window. Linux leaves it at NoWindow, because there a descriptor shows it.

@@ -102,7 +102,7 @@ func (f *procfs) work(p *proc.Process) error {
 		return nil
 	}
 	p.Counters, err = readWrites(p.PID)
-	p.Counters.Collected = r.childFaults
+	p.Counters.Collected, p.Counters.Ran = r.childFaults, uint64(runningTime(p.PID))
 	if asleep && err == nil {
 		r.counters = new(p.Counters)
 	}

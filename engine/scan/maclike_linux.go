@@ -24,10 +24,11 @@ func (m macLike) environment(p *proc.Process, wanted func([]byte) bool) error {
 	return err
 }
 
-// work drops the count of bytes written. The write calls are some of the system calls that macOS counts.
+// work drops the count of bytes written. The write calls are some of the system calls that macOS counts,
+// and the running time stands for the rest.
 func (m macLike) work(p *proc.Process) error {
 	err := m.procfs.work(p)
-	p.Counters = proc.Counters{Stored: p.Counters.Stored, Collected: p.Counters.Collected, SystemCalls: p.Counters.WriteCalls}
+	p.Counters = proc.Counters{Stored: p.Counters.Stored, Collected: p.Counters.Collected, SystemCalls: p.Counters.WriteCalls, Ran: p.Counters.Ran}
 	return err
 }
 

@@ -109,7 +109,7 @@ func (j *judge) evidence(t *tree) []string {
 	if t.ruledBy != nil {
 		facts = append(facts, fmt.Sprintf("The rule's pattern is `%s`.", mask.Pattern(t.ruledBy.Pattern.String())))
 	}
-	if t.now.Quiet != 0 && t.now.Quiet < j.Snapshot.Awake {
+	if t.now.Quiet != 0 && t.now.Quiet < j.Snapshot.Awake && (t.basis != Suspected || !j.mayWorkUnseen(t)) {
 		facts = append(facts, "It has been at rest for "+words.Span(j.Snapshot.Awake-t.now.Quiet)+".")
 	}
 	if t.basis != "" {

@@ -79,6 +79,9 @@ type Look struct {
 	Worked   time.Duration `json:"worked,omitzero"`
 	Quiet    time.Duration `json:"resting,omitzero"`
 	QuietCPU time.Duration `json:"resting_cpu,omitzero"`
+	// Woke is the last look that found an unlisted member to have run, and WokeAgain the last such look that followed another.
+	Woke      time.Duration `json:"woke,omitzero"`
+	WokeAgain time.Duration `json:"woke_again,omitzero"`
 	// Client is the process that was found to hold the far end of the connection that Connection stands for.
 	Client     proc.ID `json:"client,omitzero"`
 	Connection uint64  `json:"connection,omitzero"`

@@ -141,7 +141,7 @@ func (j *judge) obstacle(t *tree) string {
 // isSingle reports whether an offer must be asked about by itself, because it may well be wanted.
 func (j *judge) isSingle(t *tree) bool {
 	restedThroughout := t.now.Quiet <= t.now.Candidate && !t.now.Offered || j.hasLasted(t.now.Quiet, j.Policy.Quarantine)
-	atRest := restedThroughout && t.activity.unrest == "" && t.activity.work == ""
+	atRest := restedThroughout && t.activity.unrest == "" && t.activity.work == "" && !j.mayWorkUnseen(t)
 	return t.caution != "" || t.origin.owner != nil || t.origin.mayLive || !atRest || t.outbound() != nil
 }
 
@@ -153,6 +153,8 @@ func (j *judge) withDetails(t *tree) string {
 	}
 	if t.activity.unrest == "" && t.now.Quiet > t.now.Candidate && !j.hasLasted(t.now.Quiet, j.Policy.Quarantine) {
 		details = append(details, "it has been active lately")
+	} else if t.activity.unrest == "" && j.mayWorkUnseen(t) {
+		details = append(details, "it keeps waking up, and may be doing work that cannot be seen")
 	}
 	if port := t.listener(isServicePort); port != nil && t.caution == "" && !port.Local.Addr().IsLoopback() {
 		details = append(details, "other machines can reach it on "+addressOf(*port))

@@ -74,6 +74,7 @@ func (j *judge) observe(t *tree) {
 		t.now.Quiet, t.now.QuietCPU = j.Snapshot.Awake, cpu
 	}
 	j.keepWorkClock(t)
+	j.keepWakingClocks(t)
 	j.observeAgents(t)
 }
 

@@ -16,6 +16,8 @@ type Totals struct {
 	Stored      uint64        `json:"stored,omitzero"`
 	Collected   uint64        `json:"collected,omitzero"`
 	SystemCalls uint64        `json:"system_calls,omitzero"`
+	// Runs changes whenever one of them that the catalogue does not know has run, however briefly.
+	Runs uint64 `json:"runs,omitzero"`
 	// Moved is the bytes that their connections to the outside have carried.
 	Moved uint64 `json:"moved,omitzero"`
 	// Logs and Files are the sizes of what they have open for writing, and Changed is when one of the Files last was.
@@ -95,6 +97,9 @@ func (s *share) addCounters(p *proc.Process) {
 	s.Stored += p.Counters.Stored
 	s.Collected += p.Counters.Collected
 	s.SystemCalls += p.Counters.SystemCalls
+	if p.Program.Kind == catalog.Unlisted && !p.Program.Channel && !p.Program.Wrapper {
+		s.Runs += p.Counters.Ran + p.Counters.SystemCalls
+	}
 	if p.Compare(s.Newest) > 0 {
 		s.Newest = p.ID
 	}

@@ -100,6 +100,18 @@ func TestReapingAllAutomatically(t *testing.T) {
 	wantAlive(t, subjectsOf(oneByOne)...)
 }
 
+func TestApprovingAllLeavesAJobThatOnlyRenamesFiles(t *testing.T) {
+	w := parallelWorld(t, "")
+	const script = `while (1) { rename "a", "b" or rename "b", "a"; select undef, undef, undef, 0.02 }`
+	w.WriteFile("{project}/a", "")
+	renamer := &stage.Actor{Args: []string{"perl", "-e", script}, Role: stage.Real, Setsid: true, Stdio: stage.Null}
+	w.Kill(underKilled(claudeLeaving)(w, renamer)...)
+	outlastQuarantine(w)
+	awaitKillReady(w, renamer)
+	w.Reap("run", "--approve")
+	wantAlive(t, renamer)
+}
+
 func TestAWhitelistedLeakIsSpared(t *testing.T) {
 	w := parallelWorld(t, "[[whitelist]]\npattern = 'server-filesystem'\n")
 	listed, other := stage.MCPServer(), memoryServer()
