@@ -67,6 +67,9 @@ func whitelistAddCommand() *cobra.Command {
 			return errors.New(view.JobTitle(named) + " is never reaped. " + named.Untouchable)
 		case *once:
 			return out.do(e, report.Keep, named.Targets())
+		case entry.Pattern == "" && !entry.Until.IsZero():
+			return errors.New("nothing names " + view.JobTitle(named) + " narrowly enough for the whitelist, so --for cannot hold. " +
+				"Spare it until it exits with --once, or give a pattern of your own")
 		case entry.Pattern == "":
 			return out.do(e, report.Whitelist, named.Targets())
 		}

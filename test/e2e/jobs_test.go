@@ -294,6 +294,14 @@ func TestKillProjectEmptiesOneWorktree(t *testing.T) {
 	}
 }
 
+func TestATimeLimitThatCannotHoldIsRefused(t *testing.T) {
+	w := parallelWorld(t, "")
+	shell := stage.Daemon("bash")
+	w.Kill(underKilled(claudeLeaving)(w, shell)...)
+	wantExit(t, w.Run("reap", "whitelist", "add", pidOf(shell), "--for", "1h"), 1, "--once")
+	wantText(t, w.Reap("whitelist"), "is empty")
+}
+
 func TestWhitelistingAPortSparesTheServerAndNotItsAgent(t *testing.T) {
 	for _, flags := range [][]string{nil, {"--once"}} {
 		t.Run(fmt.Sprint(flags), func(t *testing.T) {
