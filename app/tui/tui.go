@@ -7,6 +7,7 @@ package tui
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -98,18 +99,25 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case look:
 		return m, m.adopt(message)
 	case outcome:
-		switch {
-		case message.quit:
+		if message.quit {
 			return m, tea.Quit
-		case m.onYes != nil: // the question stays on the screen
-		case message.err != nil:
-			m.message, m.style = view.Sentence(message.err, m.engine.Paths.Home), term.Red
-		default:
-			m.message, m.style = message.message, term.Bold
 		}
+		m.tell(message)
 		return m, m.refresh()
 	}
 	return m, nil
+}
+
+// tell shows an outcome. A question that is open stays on the screen, after it.
+func (m *model) tell(done outcome) {
+	text, style := done.message, term.Bold
+	if done.err != nil {
+		text, style = view.Sentence(done.err, m.engine.Paths.Home), term.Red
+	}
+	if m.onYes != nil {
+		text, style = strings.TrimSpace(text+" "+m.message), m.style
+	}
+	m.message, m.style = text, style
 }
 
 // inBackground starts work at once, and returns the command that waits for it.
