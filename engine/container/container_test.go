@@ -16,6 +16,7 @@ import (
 
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
 	"agentreaper/engine/stop"
 	"agentreaper/engine/verdict"
 )
@@ -182,6 +183,15 @@ func TestTheSocketIsOneThatTheClientIsConnectedTo(t *testing.T) {
 		if got := New(home).SocketOf(p, catalog.ClientOf(strings.Fields(test.line))); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
+	}
+}
+
+func TestSettingsOnAMountThatHangsAreNotWaitedFor(t *testing.T) {
+	p := &proc.Process{Known: proc.Environment, Cwd: t.TempDir(), Files: []proc.Descriptor{{FD: 3, Kind: proc.Unix, Link: proc.Connected}}}
+	// A look that does not return marks the folder as one that hangs.
+	_, _ = scan.WithTimeout(p.Cwd, func(string) (struct{}, error) { return <-t.Context().Done(), nil })
+	if got := New(t.TempDir()).SocketOf(p, catalog.ClientOf(strings.Fields("docker --config . run alpine"))); got != "" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"agentreaper/engine/catalog"
 	"agentreaper/engine/proc"
+	"agentreaper/engine/scan"
 )
 
 const defaultHost = "unix:///var/run/docker.sock"
@@ -24,14 +25,14 @@ func (e *Engines) SocketOf(p *proc.Process, client catalog.Client) string {
 		if file.FD <= 2 || file.Kind != proc.Unix || file.Link != proc.Connected {
 			continue
 		}
-		peer, err := os.Stat(file.PeerPath)
+		peer, err := scan.WithTimeout(file.PeerPath, os.Stat)
 		if err != nil || !filepath.IsAbs(file.PeerPath) {
 			untraced = true // the engine is in another namespace, or has named its socket by a relative path
 			continue
 		}
 		// The user may have changed the context since the client started.
 		for _, host := range append([]string{chosen}, others...) {
-			if known, err := os.Stat(socketIn(host)); err == nil && os.SameFile(known, peer) {
+			if known, err := scan.WithTimeout(socketIn(host), os.Stat); err == nil && os.SameFile(known, peer) {
 				return socketIn(host)
 			}
 		}
@@ -50,7 +51,10 @@ func socketIn(host string) string {
 	return ""
 }
 
-type configJSON struct{ CurrentContext string }
+type configJSON struct {
+	CurrentContext string
+	contexts       []contextJSON
+}
 
 type contextJSON struct {
 	Name      string
@@ -75,20 +79,30 @@ func (e *Engines) hostsOf(p *proc.Process, client catalog.Client) (chosen string
 	if e.Avoids != nil && e.Avoids(folder) {
 		return "", nil
 	}
-	name := cmp.Or(client.Context, p.Env["DOCKER_CONTEXT"], readJSON[configJSON](filepath.Join(folder, "config.json")).CurrentContext, "default")
+	config, err := scan.WithTimeout(folder, readConfig)
+	if err != nil {
+		return "", nil
+	}
+	name := cmp.Or(client.Context, p.Env["DOCKER_CONTEXT"], config.CurrentContext, "default")
 	if name == "default" {
 		chosen = cmp.Or(p.Env["DOCKER_HOST"], defaultHost)
 	}
-	contexts := filepath.Join(folder, "contexts", "meta")
-	entries, _ := os.ReadDir(contexts) // most users have none
-	for _, entry := range entries {
-		context := readJSON[contextJSON](filepath.Join(contexts, entry.Name(), "meta.json"))
+	for _, context := range config.contexts {
 		others = append(others, context.Endpoints.Docker.Host)
 		if context.Name == name {
 			chosen = context.Endpoints.Docker.Host
 		}
 	}
 	return chosen, append(others, defaultHost)
+}
+
+func readConfig(folder string) (configJSON, error) {
+	config, contexts := readJSON[configJSON](filepath.Join(folder, "config.json")), filepath.Join(folder, "contexts", "meta")
+	entries, _ := os.ReadDir(contexts) // most users have none
+	for _, entry := range entries {
+		config.contexts = append(config.contexts, readJSON[contextJSON](filepath.Join(contexts, entry.Name(), "meta.json")))
+	}
+	return config, nil
 }
 
 // readJSON takes a file that is missing, damaged or no regular file as empty.
