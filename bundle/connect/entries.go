@@ -55,7 +55,8 @@ func (t Target) HasEntries(text []byte) bool {
 	return bytes.Contains(text, []byte(t.HookCall()))
 }
 
-func isBlank(content []byte) bool { return len(bytes.TrimSpace(content)) == 0 }
+// IsBlank reports whether a shared file holds only white space.
+func IsBlank(content []byte) bool { return len(bytes.TrimSpace(content)) == 0 }
 
 // sameValue compares JSON values, whatever a formatter has done to them.
 func sameValue(a, b []byte) bool {
@@ -130,7 +131,7 @@ func repeat(content []byte, file agents.HookFile, edit func(document) []byte) ([
 
 // Merge returns a shared file's content with this product's entries in it. Those that are already right stay as they are.
 func (t Target) Merge(content []byte, file agents.HookFile) ([]byte, error) {
-	if isBlank(content) {
+	if IsBlank(content) {
 		return []byte(file.Content), nil
 	}
 	wanted, err := parse([]byte(file.Content))

@@ -23,6 +23,7 @@ type sharedFile struct {
 	Agent   string   `json:"agent"`
 	Created bool     `json:"created,omitzero"`
 	Blank   bool     `json:"blank,omitzero"`
+	Space   string   `json:"space,omitzero"` // all that it held, if it was Blank
 	Empty   []string `json:"empty,omitzero"` // its parts that had nothing in them before
 }
 
@@ -118,7 +119,11 @@ func (s *session) share(target connect.Target, file agents.HookFile) error {
 	}
 	// The record comes first, so that an interrupted run can be undone.
 	if !target.HasEntries(content) || s.manifest.Shared[file.Path].Agent == "" {
-		s.manifest.Shared[file.Path] = sharedFile{Agent: target.Type, Created: missing, Blank: len(content) == 0, Empty: connect.EmptyParts(content)}
+		shared := sharedFile{Agent: target.Type, Created: missing, Empty: connect.EmptyParts(content)}
+		if connect.IsBlank(content) {
+			shared.Blank, shared.Space = true, string(content)
+		}
+		s.manifest.Shared[file.Path] = shared
 	}
 	if err := s.saveManifest(); err != nil || bytes.Equal(merged, content) {
 		return err
@@ -198,7 +203,7 @@ func (s *session) unshare(target connect.Target, path string) error {
 	case shared.Created && connect.HoldsNothing(rest) && !isLink(path):
 		err = os.Remove(path)
 	case shared.Blank && !shared.Created && connect.HoldsNothing(rest):
-		err = rewrite(path, nil)
+		err = rewrite(path, []byte(shared.Space))
 	default:
 		err = rewrite(path, rest)
 	}

@@ -124,10 +124,12 @@ func TestASharedFileThatWasMadeGoesUnlessTheUserAddedToIt(t *testing.T) {
 	if exists(a.inHome(".codex")) {
 		t.Error("the file was left")
 	}
-	a.write(codexHooks, "")
-	must(t, Connect(a.Machine, a.Targets(), a))
-	must(t, Disconnect(a.Machine, a.Targets(), a))
-	a.wantFile(codexHooks, "")
+	for _, blank := range []string{"", " \n"} {
+		a.write(codexHooks, blank)
+		must(t, Connect(a.Machine, a.Targets(), a))
+		must(t, Disconnect(a.Machine, a.Targets(), a))
+		a.wantFile(codexHooks, blank)
+	}
 
 	must(t, Connect(a.Machine, a.Targets(), a))
 	content, _ := os.ReadFile(a.inHome(codexHooks))
