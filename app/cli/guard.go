@@ -2,8 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,7 +83,7 @@ func newGuardCommand(name string) *cobra.Command {
 	flags.Func("timeout", "stop after `TIME`, such as 90s or 2h", parseInto(&options.Timeout, parseTimeLimit))
 	flags.StringVar(&options.Heartbeat, "heartbeat", "", "stop when `FILE` has not been touched for --heartbeat-timeout")
 	flags.Func("heartbeat-timeout", "the longest `TIME` between heartbeats", parseInto(&options.HeartbeatTimeout, parseTimeLimit))
-	flags.Func("max-memory", "stop when the whole tree uses more than `SIZE`, such as 512M or 4G", parseInto(&options.MaxMemory, parseSize))
+	flags.Func("max-memory", "stop when the whole tree uses more than `SIZE`, such as 512M or 4G", parseInto(&options.MaxMemory, config.ParseSize))
 	flags.BoolVar(&options.PrivateTmpdir, "tmpdir", false, "give CMD a private TMPDIR, and remove it afterwards")
 	flags.BoolVar(&options.Init, "init", false, "forward every signal and outlive the parent, as PID 1 always does")
 	flags.BoolVarP(&showVersion, "version", "V", false, "print the version")
@@ -136,19 +134,4 @@ func parseTimeLimit(given string) (time.Duration, error) {
 		return 0, errors.New("it must be more than zero")
 	}
 	return limit, err
-}
-
-// parseSize counts in powers of 1024, however the unit is spelt, as all that the product prints does.
-func parseSize(given string) (uint64, error) {
-	text := strings.ToUpper(strings.TrimSpace(given))
-	unit := strings.TrimLeft(text, "0123456789.")
-	amount, err := strconv.ParseFloat(strings.TrimSuffix(text, unit), 64)
-	for power, letter := range []string{"K", "M", "G", "T"} {
-		if err == nil && slices.Contains([]string{letter, letter + "B", letter + "I", letter + "IB"}, strings.TrimSpace(unit)) {
-			if size := math.Ldexp(amount, 10*(power+1)); size >= 1 && size < 1<<60 {
-				return uint64(size), nil
-			}
-		}
-	}
-	return 0, fmt.Errorf("%q is not a size with a unit, such as 512M or 4G", words.Clip(given, 40))
 }
