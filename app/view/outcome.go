@@ -3,9 +3,11 @@ package view
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"agentreaper/engine/catalog"
 	"agentreaper/engine/report"
 	"agentreaper/engine/verdict"
 	"agentreaper/engine/words"
@@ -39,7 +41,13 @@ func (o Outcome) Notice() Notice {
 func Reaped(records []report.Record) string {
 	freed, survivors := report.Freed(records), 0
 	for i := range records {
-		survivors += records[i].Survivors()
+		// A container with no client counts as a process, but has a sentence of its own.
+		if records[i].Kind != string(catalog.Container) {
+			survivors += records[i].Survivors()
+		}
+	}
+	if _, runningOn := report.ContainersIn(records...); freed.Processes+survivors == 0 && runningOn != nil {
+		return Containers(records...)
 	}
 	summary := "Reaped " + words.Count(freed.Processes, "process") + " and freed " + words.Bytes(freed.Memory) + "."
 	if survivors > 0 {
@@ -49,7 +57,11 @@ func Reaped(records []report.Record) string {
 }
 
 func reaped(r *report.Report) string {
-	return strings.TrimSpace(Reaped(r.Stopped) + " " + about(r, r.Left, "Still running: %s."))
+	_, told := report.ContainersIn(r.Stopped...)
+	left := slices.DeleteFunc(slices.Clone(r.Left), func(f verdict.Finding) bool {
+		return f.Clientless && slices.ContainsFunc(told, func(c report.Container) bool { return c.ID == f.Containers[0].ID })
+	})
+	return strings.TrimSpace(Reaped(r.Stopped) + " " + about(r, left, "Still running: %s."))
 }
 
 func whitelisted(r *report.Report) string {
