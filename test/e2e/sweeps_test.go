@@ -104,10 +104,12 @@ func TestApprovingAllLeavesAJobThatOnlyRenamesFiles(t *testing.T) {
 	w := parallelWorld(t, "")
 	const script = `while (1) { rename "a", "b" or rename "b", "a"; select undef, undef, undef, 0.02 }`
 	w.WriteFile("{project}/a", "")
-	renamer := &stage.Actor{Args: []string{"perl", "-e", script}, Role: stage.Real, Setsid: true, Stdio: stage.Null}
-	w.Kill(underKilled(claudeLeaving)(w, renamer)...)
+	renamer := &stage.Actor{Args: []string{"perl", "-e", script}, Role: stage.Real}
+	// Its tool shell shows where it came from, since macOS hides the variables of the system's perl.
+	task := stage.ToolShell("./rotate", renamer)
+	w.Kill(underKilled(stage.Claude)(w, task)...)
 	outlastQuarantine(w)
-	awaitKillReady(w, renamer)
+	awaitKillReady(w, task)
 	w.Reap("run", "--approve")
 	wantAlive(t, renamer)
 }
