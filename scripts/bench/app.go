@@ -34,11 +34,16 @@ func (b *bench) has(program, what string) bool {
 
 // launch starts the app, with a panel, and waits until its menu is drawn.
 func (b *bench) launch(w *stage.World) *desktop.Desktop {
+	d := b.startDesktop(w)
+	d.Launch()
+	d.AwaitItem("Quit")
+	return d
+}
+
+func (b *bench) startDesktop(w *stage.World) *desktop.Desktop {
 	d := desktop.In(b, w)
 	d.StartBus()
 	d.StartPanel()
-	d.Launch()
-	d.AwaitItem("Quit")
 	return d
 }
 

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -76,8 +75,8 @@ func main() {
 	flag.DurationVar(&b.churnLimit, "churn-limit", 6*time.Minute, "how long the part \"churn\" may take")
 	flag.DurationVar(&b.idle, "idle", 30*time.Second, "how long the app is watched for each figure")
 	programs := flag.String("programs", "", "the `FOLDER` that holds reap and agent-reaper (default: build them)")
-	command := flag.String("exec", "", "measure nothing: stage -size processes, and run this shell `COMMAND` among them as their user")
-	leaks := flag.Int("leaks", 0, "the `COUNT` of leaks for -exec (default 8%)")
+	command := flag.String("exec", "", "measure nothing: stage a busy day with a panel, and run this shell `COMMAND` in it as its user")
+	leaks := flag.Int("leaks", 0, "for -exec, stage this `COUNT` of leaks among idle programs instead")
 	flag.Usage = usage
 	flag.Parse()
 	if flag.NArg() > 0 || min(b.size, b.findings, b.runs, b.wakeUps) < 1 || *leaks < 0 {
@@ -146,7 +145,15 @@ func countsIn(list string) (counts []int, _ error) {
 
 // execute gives a profiler the world in which the commands are timed.
 func (b *bench) execute(command string, leaks int) {
-	w := b.workstation(b.size, cmp.Or(leaks, leaksAmong(b.size)))
+	var w *scene
+	if leaks > 0 {
+		w = b.workstation(b.size, leaks)
+	} else {
+		w = b.stageDay(1)
+	}
+	if b.canShowApp("the panel") {
+		b.startDesktop(w.World)
+	}
 	w.Program("agent-reaper")
 	cmd := w.Command("sh", "-c", command)
 	cmd.Env = append(cmd.Env, "LEAK="+strconv.Itoa(w.leaks[0].PID))
