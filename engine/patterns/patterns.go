@@ -16,9 +16,6 @@ import (
 // WordStart and WordEnd surround the literal text in a pattern that the menu writes.
 const WordStart, WordEnd = `(^|[\s/"'])`, `($|[\s/"'])`
 
-// boundaries are the characters that WordStart and WordEnd match.
-const boundaries = " \t\n\f\r/\"'"
-
 // Pattern matches exactly what package regexp would. It may be used from several goroutines.
 type Pattern struct {
 	source string
@@ -138,7 +135,7 @@ func (p *Pattern) MatchString(line string) bool {
 }
 
 func holdsWords(line, words string) bool {
-	isBoundary := func(i int) bool { return i < 0 || i == len(line) || strings.IndexByte(boundaries, line[i]) >= 0 }
+	isBoundary := func(i int) bool { return i < 0 || i == len(line) || endsWord(rune(line[i])) }
 	for from := 0; ; {
 		i := strings.Index(line[from:], words)
 		if i < 0 {

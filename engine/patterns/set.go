@@ -18,6 +18,8 @@ type Set struct {
 	// byWord holds the positions of the patterns that match only a line with that word, and others those of the rest.
 	byWord map[string][]int
 	others []int
+	// lengths has a bit for the length of each of those words, which spares most words of a line the lookup.
+	lengths uint64
 }
 
 // NewSet keeps all, which must not change afterwards.
@@ -30,22 +32,36 @@ func NewSet(all []Matcher) *Set {
 			continue
 		}
 		last := words[len(words)-1] // the first is often an interpreter, which many lines share
-		s.byWord[last] = append(s.byWord[last], i)
+		s.byWord[last], s.lengths = append(s.byWord[last], i), s.lengths|lengthBit(last)
 	}
 	return s
 }
 
-// Matching returns the positions of the patterns that line matches, in order.
-func (s *Set) Matching(line string) []int {
+// Matching returns the positions of the patterns that match args, joined by spaces, in order.
+func (s *Set) Matching(args []string) []int {
 	positions := slices.Clone(s.others)
-	if len(s.byWord) > 0 {
-		for word := range strings.FieldsFuncSeq(line, endsWord) {
-			positions = append(positions, s.byWord[word]...)
+	for _, arg := range args {
+		for start, end := 0, 0; start < len(arg) && s.lengths != 0; start = end + 1 {
+			end = start
+			for end < len(arg) && !endsWord(rune(arg[end])) {
+				end++
+			}
+			if word := arg[start:end]; s.lengths&lengthBit(word) != 0 {
+				positions = append(positions, s.byWord[word]...)
+			}
 		}
-		slices.Sort(positions)
 	}
+	if len(positions) == 0 {
+		return nil
+	}
+	line := strings.Join(args, " ")
+	slices.Sort(positions)
 	return slices.DeleteFunc(slices.Compact(positions), func(i int) bool { return !s.all[i].MatchString(line) })
 }
 
-// endsWord reports whether r is one of the boundaries, of which the slash comes last in ASCII.
-func endsWord(r rune) bool { return r <= '/' && strings.IndexByte(boundaries, byte(r)) >= 0 }
+func lengthBit(word string) uint64 { return 1 << (len(word) % 64) }
+
+const boundaryBits uint64 = 1<<' ' | 1<<'\t' | 1<<'\n' | 1<<'\f' | 1<<'\r' | 1<<'/' | 1<<'"' | 1<<'\''
+
+// endsWord reports whether r is one of the characters that WordStart and WordEnd match.
+func endsWord(r rune) bool { return boundaryBits>>uint32(r)&1 != 0 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -34,7 +35,7 @@ func TestASetMatchesWhatEachOfItsPatternsWould(t *testing.T) {
 				all = append(all, p)
 			}
 		}
-		if got := NewSet(all).Matching(line); !slices.Equal(got, want) {
+		if got := NewSet(all).Matching(strings.Split(line, " ")); !slices.Equal(got, want) {
 			t.Fatalf("%q matches %v, and should match %v", line, got, want)
 		}
 	})

@@ -35,7 +35,7 @@ func (m ruleMatches) positionsOf(p *proc.Process) []int {
 	}
 	positions, asked := m.positions[p]
 	if !asked {
-		positions = m.patterns.Matching(p.UnmaskedLine())
+		positions = m.patterns.Matching(p.Args)
 		m.positions[p] = positions
 	}
 	return positions
@@ -75,12 +75,30 @@ func (j *judge) prepareRules() {
 		}
 		return named[name]
 	}
-	// Reading every command would double the cost of a look. Only a detached tree can become a candidate, and one under
-	// an app or a daemon is read in full if it turns out to be a suspect. Elsewhere a match is only listed as protected.
+	// Reading every command would double the cost of a look. Only a detached tree that works where a rule applies can become
+	// a candidate, and one under an app or a daemon is read in full if it turns out to be a suspect. Elsewhere a match is only
+	// listed as protected.
+	mayBeCandidate := func(t *tree) bool { return t.detached && !IsHost(t.root()) && len(t.members) > 1 }
 	for _, t := range j.forest {
-		mayBeCandidate := t.detached && !IsHost(t.root())
+		if mayBeCandidate(t) {
+			j.need(proc.Folder, t.root())
+		}
+	}
+	j.fetch()
+	ruled := map[string]bool{}
+	// A tree's folder is its root's, unless that may be only a launcher.
+	mayBeRuled := func(t *tree) bool {
+		root := t.root()
+		if _, asked := ruled[root.Cwd]; !asked {
+			alone := newTree(t.members[:1])
+			ruled[root.Cwd] = slices.ContainsFunc(j.Policy.Rules, func(rule Rule) bool { return rule.appliesWhere(alone, j.Repositories) })
+		}
+		return ruled[root.Cwd] || mayLaunch(root)
+	}
+	for _, t := range j.forest {
+		wanted := mayBeCandidate(t) && mayBeRuled(t)
 		for _, p := range t.members {
-			if mayBeCandidate || isNamed(p.Name) {
+			if wanted || isNamed(p.Name) {
 				j.need(proc.Command, p)
 			}
 		}

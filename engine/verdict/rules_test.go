@@ -23,6 +23,21 @@ func TestARuleReadsOnlyTheCommandsThatItMayConcern(t *testing.T) {
 	}
 }
 
+func TestARuleForOneProjectReadsNoTreeThatWorksElsewhere(t *testing.T) {
+	w := newWorld()
+	w.policy.Rules = []Rule{{Tier: AlwaysKill, Pattern: regexp.MustCompile("--nightly"), Project: project}}
+	elsewhere := func(p *proc.Process) { p.Cwd = "/srv" }
+	within := w.start(w.orphan("overseer"), "packer --nightly")
+	launched := w.start(w.orphan("sh -c pack", elsewhere), "packer --nightly")
+	outside := w.start(w.orphan("overseer", elsewhere), "packer --nightly", elsewhere)
+	ruling := w.settle()
+	expect(t, ruling, within, "reaped rule")
+	expect(t, ruling, launched, "reaped rule")
+	if w.asked[outside.PID]&proc.Command != 0 {
+		t.Error("a command was read where no rule applies")
+	}
+}
+
 func TestADedupeRuleCountsCopiesThatNothingElseWouldRead(t *testing.T) {
 	w := newWorld()
 	w.policy.Rules = []Rule{{Tier: Dedupe, Pattern: regexp.MustCompile("--nightly"), Keep: 1}}

@@ -107,7 +107,7 @@ func (t *tree) head() []*proc.Process {
 // headOf follows launchers down from top for as long as each has one child. An agent may be its own launcher.
 func headOf(top *proc.Process, childrenOf func(*proc.Process) []*proc.Process) []*proc.Process {
 	head := []*proc.Process{top}
-	for p := top; p.Program.Wrapper || IsGuard(p) || p.IsAgent(); head = append(head, p) {
+	for p := top; mayLaunch(p); head = append(head, p) {
 		children := childrenOf(p)
 		if len(children) != 1 || p.IsAgent() && (!IsSameAgent(p, children[0]) || children[0].LeadsSession()) {
 			break
@@ -116,6 +116,8 @@ func headOf(top *proc.Process, childrenOf func(*proc.Process) []*proc.Process) [
 	}
 	return head
 }
+
+func mayLaunch(p *proc.Process) bool { return p.Program.Wrapper || IsGuard(p) || p.IsAgent() }
 
 func (t *tree) main() *proc.Process { return mainOf(t.head()) }
 
