@@ -25,11 +25,14 @@ type Tray struct {
 	// closed says that the menu is surely not open. systray has no such event, but a click closes it.
 	closed  chan struct{}
 	drawing sync.Mutex // held while the menu is half drawn
+	// redrawn hands the buttons to awaitClicks.
+	redrawn chan []button
 
 	// These belong to Run.
 	drawn   *view.Menu
 	entries []*entry
 	stock   int // the blank entries that the last rebuild made
+	buttons []button
 }
 
 // longestOpen is how long after its opening a menu is taken to have closed.
@@ -37,7 +40,7 @@ const longestOpen = 5 * time.Minute
 
 // New returns a tray that reports clicks, and the opening of its menu.
 func New(clicked func(view.Request), opened func()) *Tray {
-	return &Tray{clicked: clicked, opened: opened, changed: make(chan struct{}, 1), closed: make(chan struct{}, 1)}
+	return &Tray{clicked: clicked, opened: opened, changed: make(chan struct{}, 1), closed: make(chan struct{}, 1), redrawn: make(chan []button)}
 }
 
 // Draw asks for menu to be shown. If several are asked for before one can be drawn, only the last is.
@@ -68,10 +71,12 @@ func (t *Tray) Run(ctx context.Context) {
 			}
 		}
 	}()
-	for t.drawn = nil; ctx.Err() == nil; {
+	go t.awaitClicks(ctx)
+	for t.drawn, t.buttons = nil, nil; ctx.Err() == nil; {
 		if menu := t.wanted.Load(); menu != nil {
 			t.draw(menu)
 		}
+		t.handOverButtons(ctx)
 		select {
 		case <-t.changed:
 		case <-t.closed:
@@ -201,13 +206,9 @@ func (t *Tray) equip(e *entry) {
 	if !e.item.Enabled() {
 		e.widget.Disable()
 	}
-	if request := e.item.Request; request != nil {
-		go func() {
-			for range e.widget.ClickedCh { // closed when the item is removed
-				t.clicked(request)
-				signal(t.closed)
-			}
-		}()
+	if e.item.Request != nil {
+		// systray drops a click that nobody is waiting for, unless there is room for it.
+		e.widget.ClickedCh = make(chan struct{}, 1)
 	}
 	for _, item := range e.item.Items {
 		e.entries = append(e.entries, t.add(e.widget, item))
