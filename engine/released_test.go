@@ -52,7 +52,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	if len(records) != 3 || !reflect.DeepEqual(records, printed.Records) {
 		t.Errorf("the history is\n%+v\nand was\n%+v", records, printed.Records)
 	}
-	if total, err := e.Store.Lifetime(); err != nil || total.Tally != report.Freed(printed.Records) {
+	if total, err := e.Store.Sum(time.Time{}); err != nil || total.Tally != report.Freed(printed.Records) {
 		t.Errorf("the totals are %+v, %v", total, err)
 	}
 

@@ -70,7 +70,7 @@ func gatherStats(history *store.Store, now time.Time) (statsReport, error) {
 	if err != nil {
 		return statsReport{}, err
 	}
-	lifetime, err := history.Lifetime()
+	lifetime, err := history.Sum(time.Time{})
 	stats := statsReport{
 		Format: jsonFormat, Month: month.Tally, AllTime: lifetime.Tally, Since: lifetime.Name,
 		Programs: month.Programs, Agents: month.Agents, Projects: month.Projects,

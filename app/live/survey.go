@@ -104,8 +104,8 @@ func (s *surveyor) survey(todo task) survey {
 			found.connections, s.knowsConnections = new(connections()), true
 		}
 	}
-	totals, _ := s.engine.Store.Totals(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
-	found.setAside, found.week = s.engine.Store.SetAside(), totals.Tally
+	week, _ := s.engine.Store.Sum(found.began.AddDate(0, 0, -6)) // the engine has reported any fault in the store
+	found.setAside, found.week = s.engine.Store.SetAside(), week.Tally
 	if stamp != s.stamp {
 		s.warnings, _ = config.Warnings(s.engine.Paths) // the engine has reported any fault in the files
 	}

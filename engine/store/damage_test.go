@@ -78,7 +78,7 @@ func TestWhatIsNotDamageCostsNoHistory(t *testing.T) {
 			reap(t, s, tree("new", noon, 1))
 			wantTally(t, s, report.Tally{Trees: 61, Processes: 121, Memory: 12100})
 			records, recentErr := s.Recent(99)
-			all, lifetimeErr := s.Lifetime()
+			all, lifetimeErr := s.Sum(time.Time{})
 			kept, getErr := Get(s, other)
 			must(t, errors.Join(recentErr, lifetimeErr, getErr))
 			if len(records) != c.records+1 || all.Trees != 61 || kept != "kept" || s.SetAside() != nil {

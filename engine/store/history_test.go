@@ -145,7 +145,7 @@ func TestOldRecordsArePrunedAndTotalsStay(t *testing.T) {
 	if mentions != 20 {
 		t.Errorf("the index has %d entries for 20 records", mentions)
 	}
-	if all, err := s.Lifetime(); all != (Share{"2026-03-02", report.Tally{Trees: 25, Processes: 25, Memory: 2500}}) {
+	if all, err := s.Sum(time.Time{}); all != (Share{"2026-03-02", report.Tally{Trees: 25, Processes: 25, Memory: 2500}}) {
 		t.Errorf("the lifetime total is %+v (%v)", all, err)
 	}
 }

@@ -82,12 +82,12 @@ func (s *Store) Totals(since time.Time) (Totals, error) {
 	return totals, nil
 }
 
-// Lifetime is all that was ever reaped, named by the first day on which anything was.
-func (s *Store) Lifetime() (Share, error) {
+// Sum is all that was reaped from the day of since onwards, named by the first day on which anything was.
+func (s *Store) Sum(since time.Time) (Share, error) {
 	var all Share
 	err := s.read(func(c *connection) error {
 		return c.row(`SELECT coalesce(min(day), ''), CAST(total(trees) AS INT), CAST(total(processes) AS INT),
-			CAST(max(total(memory), 0) AS INT) FROM totals`).Scan(&all.Name, &all.Trees, &all.Processes, &all.Memory)
+			CAST(max(total(memory), 0) AS INT) FROM totals WHERE day >= ?`, day(since)).Scan(&all.Name, &all.Trees, &all.Processes, &all.Memory)
 	})
 	return all, err
 }
