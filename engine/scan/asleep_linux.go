@@ -13,17 +13,17 @@ import (
 // kernel counts its running time in nanoseconds, and gives that for a twentieth of the price of one file in /proc. So a
 // scan that is not fresh keeps what it has read of a process for as long as the count stands still.
 
-// sinceRead is what has been learnt of a process since its row was last read. Reading the row again drops it.
+// sinceRead is what has been learnt of a process since it last ran. A fresh scan drops it.
 type sinceRead struct {
 	// ran is its running time just before the row was read, or zero if that is not known.
 	ran time.Duration
-	// asleepAt is the latest scan that found it not to have run since.
+	// asleepAt is the latest scan that took that time, or found it to be the same.
 	asleepAt int
 	counters *proc.Counters
 	// folder is the link to its working folder, as of the scan folderAt.
 	folder   string
 	folderAt int
-	// files are as descriptors leaves them, before connections has filled in the sockets.
+	// files are as descriptors leaves them, before connections has filled in the sockets that can still change.
 	files []proc.Descriptor
 }
 
@@ -40,11 +40,13 @@ func runningTime(pid int) time.Duration {
 
 // hasSlept reports whether the row is sure to be as it was read, but for its parent and its resident size. A
 // terminal's state is changed by other processes.
-func (r *row) hasSlept() bool {
-	return r.err == nil && r.tty == 0 && r.ran != 0 && runningTime(r.pid) == r.ran
+func (r *row) hasSlept() bool { return r.stoodStill(r.ran) && runningTime(r.pid) == r.ran }
+
+func (r *row) stoodStill(ran time.Duration) bool {
+	return r.err == nil && r.tty == 0 && ran != 0 && ran == r.ran
 }
 
-// asleep returns p's row if the latest scan found that p has not run, or nil.
+// asleep returns p's row if what is kept in it holds as of the latest scan, or nil.
 func (f *procfs) asleep(p *proc.Process) *row {
 	if r := f.rows[p.PID]; r != nil && r.start == p.Start && r.asleepAt == f.scans {
 		return r
@@ -113,5 +115,21 @@ func shareable(files []proc.Descriptor) []proc.Descriptor {
 // needsLook reports whether what describe says of a descriptor can change while its holder sleeps. The state of a socket
 // can, but connections reads that anew every time.
 func needsLook(file proc.Descriptor) bool {
-	return file.Kind != proc.Other && !isUnplacedSocket(&file) && (file.Kind != proc.Pipe || file.FD <= proc.LastChannelFD)
+	return file.Kind != proc.Other && !isUnplacedSocket(&file) && !isDeadSocket(file) && (file.Kind != proc.Pipe || file.FD <= proc.LastChannelFD)
+}
+
+func isDeadSocket(file proc.Descriptor) bool { return file.Kind == proc.Unix && file.IsDead() }
+
+// keepDeadSockets notes those of a sleeping process. They can never be connected again, and to ask about one costs a
+// listing of all the machine's.
+func (f *procfs) keepDeadSockets(p *proc.Process) {
+	r := f.asleep(p)
+	if r == nil || len(r.files) != len(p.Files) {
+		return
+	}
+	for i, file := range p.Files {
+		if kept := &r.files[i]; isDeadSocket(file) && isUnplacedSocket(kept) && kept.Handle == file.Handle {
+			*kept = file
+		}
+	}
 }

@@ -156,6 +156,29 @@ func TestWhatOthersChangeIsSeenWhileAProcessSleeps(t *testing.T) {
 	}
 }
 
+func TestADeadSocketOfASleeperIsAskedAboutOnlyByAFreshScan(t *testing.T) {
+	s := newSleepers(t)
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	s.must(err)
+	near, far := os.NewFile(uintptr(pair[0]), "near"), os.NewFile(uintptr(pair[1]), "far")
+	defer near.Close()
+	s.start("read x", func(cmd *exec.Cmd) { cmd.Stdout = near })
+	isKept := func() bool { return slices.ContainsFunc(s.system.rows[s.pids[0]].files, isDeadSocket) }
+	if p := s.settle()[0]; p.File(1).Link != proc.Connected || isKept() {
+		t.Errorf("a live socket is %+v; kept: %t", p.File(1), isKept())
+	}
+	s.must(far.Close())
+	if p := s.settle()[0]; !p.File(1).IsDead() || !isKept() {
+		t.Errorf("a dead socket is %+v; kept: %t", p.File(1), isKept())
+	}
+	if s.system.readRow(s.system.rows[s.pids[0]], s.pids[0]); !isKept() {
+		t.Error("the routine reading of its row dropped what was known of it")
+	}
+	if p := s.scan(true)[0]; !p.File(1).IsDead() || isKept() {
+		t.Errorf("a fresh scan found %+v; kept: %t", p.File(1), isKept())
+	}
+}
+
 func TestANewInodeCostsAReadingOnlyIfTheProcessMayBeAnother(t *testing.T) {
 	s := newSleepers(t)
 	s.start("read x", func(*exec.Cmd) {})

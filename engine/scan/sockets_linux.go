@@ -19,7 +19,7 @@ import (
 const dumpSlack = 200 * time.Millisecond
 
 // connections uses sock_diag, because /proc/net/unix goes on calling a socket connected after its peer has closed.
-func (*procfs) connections(processes []*proc.Process) error {
+func (f *procfs) connections(processes []*proc.Process) error {
 	table := socketTable{wanted: map[uint64][]*proc.Descriptor{}, ages: map[*proc.Descriptor]time.Duration{}}
 	for _, p := range processes {
 		for i := range p.Files {
@@ -49,6 +49,7 @@ func (*procfs) connections(processes []*proc.Process) error {
 	table.finish()
 	for _, p := range processes {
 		dismissOtherSockets(p)
+		f.keepDeadSockets(p)
 	}
 	return nil
 }

@@ -26,6 +26,7 @@ const refreshEvery = 32
 // procfs reads processes from /proc.
 type procfs struct {
 	scans int
+	fresh bool // the latest scan was to trust nothing
 	rows  map[int]*row
 	// unmoved holds the working folders that this scan has found where they were at the last.
 	unmoved sync.Map
@@ -96,13 +97,13 @@ func Lookup(pid int) (*proc.Process, error) {
 func (*procfs) lookup(pid int) (*proc.Process, error) { return Lookup(pid) }
 
 func (f *procfs) table(fresh bool) ([]*proc.Process, error) {
-	f.scans++
+	f.scans, f.fresh = f.scans+1, fresh
 	f.unmoved.Clear()
 	listed, err := listProcesses()
 	if err != nil {
 		return nil, fmt.Errorf("list /proc: %w", err)
 	}
-	rows, due, ended := f.match(listed, fresh)
+	rows, due, ended := f.match(listed)
 	f.read(due)
 	f.read(f.woken(rows))
 	f.read(f.orphaned(rows, ended))
@@ -121,7 +122,7 @@ func (f *procfs) table(fresh bool) ([]*proc.Process, error) {
 
 // match returns the row of each listed process, the PIDs of those that need reading, and the PIDs of the rows that it
 // has dropped because their process has ended.
-func (f *procfs) match(listed []listing, fresh bool) (rows []*row, due []int, ended map[int]bool) {
+func (f *procfs) match(listed []listing) (rows []*row, due []int, ended map[int]bool) {
 	if f.rows == nil {
 		f.rows = make(map[int]*row, len(listed))
 	}
@@ -142,7 +143,7 @@ func (f *procfs) match(listed []listing, fresh bool) (rows []*row, due []int, en
 		rows[i], r.listedAt = r, f.scans
 		// A shell at its prompt can turn into an agent, through exec, at any age.
 		atPrompt := r.foreground && r.group == r.pid
-		if fresh || r.readAt == 0 || r.err != nil || atPrompt || entry.pid%refreshEvery == f.scans%refreshEvery {
+		if f.fresh || r.readAt == 0 || r.err != nil || atPrompt || entry.pid%refreshEvery == f.scans%refreshEvery {
 			due = append(due, entry.pid)
 		}
 	}
@@ -208,11 +209,17 @@ func (f *procfs) read(pids []int) {
 }
 
 func (f *procfs) readRow(r *row, pid int) {
-	r.sinceRead, r.readAt = sinceRead{}, f.scans
+	var ran time.Duration
 	if f.scans > 1 || r.hotUntil >= f.scans { // most commands scan only once
-		r.ran = runningTime(pid)
+		ran = runningTime(pid)
 	}
-	r.read(pid)
+	if f.fresh || !r.stoodStill(ran) {
+		r.sinceRead = sinceRead{ran: ran}
+	}
+	r.readAt = f.scans
+	if r.read(pid); !f.fresh && r.stoodStill(ran) {
+		r.asleepAt = f.scans
+	}
 }
 
 // current returns p's row as of the latest scan. If p is from another snapshot, that scan may have no row for it.
