@@ -136,14 +136,19 @@ func (e *Engine) isOutsideProjects(output alarm.TaskOutput) bool {
 
 // outputsOf does not ask again and again about the many processes that write to a pipe or a terminal. It never asks
 // about a Mac's apps, which could raise a consent prompt.
-func (e *Engine) outputsOf(p *proc.Process, now time.Time) []proc.Descriptor {
+func (e *Engine) outputsOf(p *proc.Process, now time.Time) (files []proc.Descriptor) {
 	if p.Knows(proc.Descriptors) {
-		return slices.DeleteFunc([]proc.Descriptor{p.File(1), p.File(2)}, func(file proc.Descriptor) bool { return file.Kind != proc.Regular })
+		for fd := 1; fd <= 2; fd++ {
+			if file := p.File(fd); file.Kind == proc.Regular {
+				files = append(files, file)
+			}
+		}
+		return files
 	}
 	if e.alarms.noOutput[p.ID] || !alarm.MayAsk(runtime.GOOS, p) {
 		return nil
 	}
-	files := e.scanner.Outputs(p)
+	files = e.scanner.Outputs(p)
 	if len(files) == 0 && now.Sub(p.Started) > outputSettles {
 		e.alarms.noOutput[p.ID] = true
 	}

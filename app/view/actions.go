@@ -160,15 +160,12 @@ func (a *Action) For(r *report.Report, findings []*verdict.Finding) Choice {
 	if a.ForAll {
 		findings, c.Refusal = where(r, func(f *verdict.Finding) bool { return a.whyNot(r, f) == "" }), nothingForReapAll(r)
 	}
-	for _, f := range findings {
-		if why := a.whyNot(r, f); why == "" {
-			c.Findings = append(c.Findings, f)
-		} else {
-			c.Refusal = words.Clean(title(f.Name, f.Project, r.Home) + " " + why)
-		}
-	}
-	if len(c.Findings) > 0 {
+	switch c.Findings = slices.DeleteFunc(slices.Clone(findings), func(f *verdict.Finding) bool { return a.whyNot(r, f) != "" }); {
+	case len(c.Findings) > 0:
 		c.Row, c.Refusal = RowOf(r, c.Findings...), ""
+	case len(findings) > 0:
+		last := findings[len(findings)-1]
+		c.Refusal = words.Clean(title(last.Name, last.Project, r.Home) + " " + a.whyNot(r, last))
 	}
 	if len(c.Findings) > 1 {
 		c.Label = cmp.Or(a.Plural, a.Label)

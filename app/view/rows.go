@@ -195,7 +195,8 @@ func (r *Row) Bytes() (total uint64) {
 }
 
 // Members are all the processes that the row stands for.
-func (r *Row) Members() (members []*proc.Process) {
+func (r *Row) Members() []*proc.Process {
+	members := make([]*proc.Process, 0, len(r.Findings))
 	for _, f := range r.Findings {
 		members = append(members, f.Members...)
 	}

@@ -59,7 +59,7 @@ func (p Problems) All() []error {
 }
 
 // First is the problem to show where there is room for one, or nil.
-func (p Problems) First() error { return cmp.Or(p.All()...) }
+func (p Problems) First() error { return cmp.Or(p.Settings, p.Store, p.SelfCheck) }
 
 // Settle works out what happens next to each finding.
 func (r *Report) Settle() {

@@ -275,6 +275,9 @@ func (o *origin) isElsewhere(agent *proc.Process) bool {
 // the output of its tasks. It is the only trace of a takeover where the variables are hidden.
 func (j *judge) findOwnerByOutput(t *tree) {
 	path := t.root().File(1).Path
+	if path == "" {
+		return
+	}
 	for _, agent := range j.agents {
 		if t.origin.owner != nil && !t.origin.presumed || agent.Record == nil || t.holds(agent.ID) {
 			continue
