@@ -85,5 +85,5 @@ func (e *Engine) shareOf(p *proc.Process, now time.Duration) uint64 {
 	if reading, known := e.jobs.shares[p.ID]; known && now-reading.at <= shareLasts {
 		return reading.share
 	}
-	return e.scanner.MemoryShare(p)
+	return e.scanner.MemoryShares(p)[0]
 }

@@ -59,7 +59,7 @@ type scanner interface {
 	Use(*catalog.Catalog) error
 	Holder(*proc.Snapshot, proc.Descriptor) *proc.Process
 	Listeners(*proc.Snapshot) ([]proc.Listener, error)
-	MemoryShare(*proc.Process) uint64
+	MemoryShares(...*proc.Process) []uint64
 	// Sessions returns what hooks have told, by the process that ran them.
 	Sessions(*proc.Snapshot) map[proc.ID][]agents.Session
 	SelfCheck() []selfcheck.Probe

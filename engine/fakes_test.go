@@ -147,7 +147,13 @@ func (m *machine) Alive(id proc.ID) bool {
 }
 
 func (*machine) Listeners(*proc.Snapshot) ([]proc.Listener, error) { return nil, nil }
-func (m *machine) MemoryShare(p *proc.Process) uint64              { return p.Memory - m.sharedMemory }
+
+func (m *machine) MemoryShares(processes ...*proc.Process) (shares []uint64) {
+	for _, p := range processes {
+		shares = append(shares, p.Memory-m.sharedMemory)
+	}
+	return shares
+}
 
 func (m *machine) SelfCheck() []selfcheck.Probe { m.selfChecks++; return []selfcheck.Probe{m.probe} }
 

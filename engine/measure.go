@@ -31,9 +31,8 @@ type memoryReading struct {
 // Measure fills in the CPU and memory of a report's jobs. The CPU is that since this engine last measured them. If it
 // has not done so lately, it watches them for a quarter of a second.
 func (e *Engine) Measure(r *report.Report, jobs ...*job.Job) {
-	// A container's stand-in is no process, and its PID may be another's by now.
-	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.Kind == job.Container })
-	e.measureMemory(r.Snapshot.Awake, jobs)
+	e.MeasureMemory(r, jobs...)
+	jobs = withProcesses(jobs)
 	before, now := e.jobs.cpu, r.Snapshot.Awake
 	e.jobs.cpu = make(map[proc.ID]cpuReading, len(jobs))
 	var unseen []*job.Job
@@ -77,19 +76,34 @@ func (e *Engine) cpuSince(snapshot *proc.Snapshot, members []*proc.Process) floa
 	return proc.CPUPercent(used, max(e.clock.Now().Sub(snapshot.Now), cpuSample))
 }
 
-func (e *Engine) measureMemory(now time.Duration, jobs []*job.Job) {
-	before := e.jobs.shares
-	e.jobs.shares = make(map[proc.ID]memoryReading, len(before))
+// withProcesses leaves out containers. The stand-in for one is no process, and its PID may be another's by now.
+func withProcesses(jobs []*job.Job) []*job.Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.Kind == job.Container })
+}
+
+// MeasureMemory fills in the memory of a report's jobs.
+func (e *Engine) MeasureMemory(r *report.Report, jobs ...*job.Job) {
+	before, now := e.jobs.shares, r.Snapshot.Awake
+	jobs, e.jobs.shares = withProcesses(jobs), make(map[proc.ID]memoryReading, len(before))
+	var due []*proc.Process
 	for _, j := range jobs {
-		j.Memory = 0
 		for _, p := range j.Members {
 			reading, known := before[p.ID]
 			change := max(p.Memory, reading.resident) - min(p.Memory, reading.resident)
-			if !known || now-reading.at > shareLasts || change > reading.resident/20 {
-				reading = memoryReading{now, p.Memory, e.scanner.MemoryShare(p)}
+			if known && now-reading.at <= shareLasts && change <= reading.resident/20 {
+				e.jobs.shares[p.ID] = reading
+			} else {
+				due = append(due, p)
 			}
-			e.jobs.shares[p.ID] = reading
-			j.Memory += reading.share
+		}
+	}
+	for i, share := range e.scanner.MemoryShares(due...) {
+		e.jobs.shares[due[i].ID] = memoryReading{now, due[i].Memory, share}
+	}
+	for _, j := range jobs {
+		j.Memory = 0
+		for _, p := range j.Members {
+			j.Memory += e.jobs.shares[p.ID].share
 		}
 	}
 }

@@ -74,9 +74,9 @@ func (e *Engine) countShares(records []report.Record, j judgement) {
 		}
 		r := &records[i]
 		r.Memory = 0
-		for k, p := range f.Members {
-			r.Processes[k].Memory = e.scanner.MemoryShare(p)
-			r.Memory += r.Processes[k].Memory
+		for k, share := range e.scanner.MemoryShares(f.Members...) {
+			r.Processes[k].Memory = share
+			r.Memory += share
 		}
 	}
 }

@@ -27,7 +27,7 @@ func topCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	limit, asJSON := cmd.Flags().IntP("number", "n", 15, "list about `N` rows"), jsonFlag(cmd)
-	byCPU := cmd.Flags().Bool("cpu", false, "order by CPU, and not by memory")
+	byCPU := cmd.Flags().Bool("cpu", false, "watch the CPU for a quarter of a second, and order by that")
 	cmd.RunE = withPreview(nil, func(out *page, e *engine.Engine, found *report.Report) error {
 		if *limit < 1 {
 			return usageError{errors.New("--number must be at least 1")}
@@ -36,14 +36,18 @@ func topCommand() *cobra.Command {
 		jobs := slices.DeleteFunc(inventory.OfEach(found.Snapshot.Own()), func(j *job.Job) bool {
 			return j.Root().PID == os.Getpid() || j.Root().Gone || !inventory.Covers(j)
 		})
-		e.Measure(found, jobs...)
+		if *byCPU || *asJSON {
+			e.Measure(found, jobs...)
+		} else {
+			e.MeasureMemory(found, jobs...)
+		}
 		loads := view.Loads(jobs, *byCPU)
 		if *asJSON {
 			return printJSON(out, topJSON{jsonFormat, readMachine(), heaviest(e, found, *limit), heaviestJobs(loads, *limit, *byCPU)})
 		}
 		out.Prose(term.Plain, readMachine().String())
 		out.Blank()
-		out.loads(found, loads, view.LoadOf(nil, jobs), *limit)
+		out.loads(found, loads, view.LoadOf(nil, jobs), *limit, *byCPU)
 		return nil
 	})
 	return cmd
@@ -52,10 +56,14 @@ func topCommand() *cobra.Command {
 // jobsUnderAgent is how many of an agent's jobs have a row.
 const jobsUnderAgent = 6
 
-func (p *page) loads(found *report.Report, loads []view.Load, all view.Load, limit int) {
+func (p *page) loads(found *report.Report, loads []view.Load, all view.Load, limit int, withCPU bool) {
 	var rows [][]string
 	add := func(pid string, l view.Load, name, place, ports, next string) {
-		rows = append(rows, []string{pid, words.Bytes(l.Memory), view.Percent(l.CPUPercent), name, ports, place, next})
+		cpu := "" // an empty column is not drawn
+		if withCPU {
+			cpu = view.Percent(l.CPUPercent)
+		}
+		rows = append(rows, []string{pid, words.Bytes(l.Memory), cpu, name, ports, place, next})
 	}
 	addJob := func(prefix string, j *job.Job, beside string) {
 		row := view.JobRowOf(found, j)
@@ -93,7 +101,12 @@ func (p *page) loads(found *report.Report, loads []view.Load, all view.Load, lim
 		{Title: "PID", Right: true, Style: term.Dim}, {Title: "MEMORY", Right: true}, {Title: "CPU", Right: true}, {Title: "JOB", Elastic: true},
 		{Title: "PORTS", Drop: 2}, term.PlaceColumn, {Title: "NEXT", Drop: 1},
 	}, rows)
-	p.Prose(term.Bold, "Yours in all: "+view.Join(words.Bytes(all.Memory), view.Percent(all.CPUPercent)+" CPU", all.Size()))
+	if withCPU {
+		p.Prose(term.Bold, "Yours in all: "+view.Join(words.Bytes(all.Memory), view.Percent(all.CPUPercent)+" CPU", all.Size()))
+		return
+	}
+	p.Prose(term.Bold, "Yours in all: "+view.Join(words.Bytes(all.Memory), all.Size()))
+	p.Prose(term.Dim, "`reap top --cpu` shows what keeps the processor busy.")
 }
 
 func twig(last bool) string {

@@ -49,6 +49,19 @@ func (s *Scanner) Footprint(processes []*proc.Process, shared bool) (total uint6
 	return total
 }
 
+// MemoryShares is the memory of each of some processes whose Usage has been read, with each shared page divided among
+// those that share it. On Linux the kernel walks every page for that, so it is only for what is shown.
+func (s *Scanner) MemoryShares(processes ...*proc.Process) []uint64 {
+	shares := make([]uint64, len(processes))
+	eachInParallel(len(processes), func(i int) {
+		var err error
+		if shares[i], err = s.system.memoryShare(processes[i]); err != nil {
+			shares[i] = processes[i].Memory
+		}
+	})
+	return shares
+}
+
 // Outputs returns those of a process's stdout and stderr that are regular files.
 func (s *Scanner) Outputs(p *proc.Process) []proc.Descriptor { return s.system.outputs(p) }
 

@@ -2,6 +2,9 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path"
@@ -57,21 +60,39 @@ func decodeMeminfo(text []byte) proc.RAM {
 	}
 }
 
-func (*procfs) footprint(p *proc.Process, shared bool) (uint64, error) {
-	read := func(file string, labels ...string) (size uint64, err error) {
-		found := false
-		err = readIn(p.PID, file, 8192, func(text []byte) { size, found = bytesOf(text, labels...), bytes.Contains(text, []byte(labels[0])) })
-		if err == nil && !found {
-			err = errNoPss
-		}
-		return size, err
+var errNoSize = errors.New("a file of the process lacks the size of its memory")
+
+// readSize adds up the lines of a process's file that have these labels.
+func readSize(pid int, file string, labels ...string) (size uint64, err error) {
+	found := false
+	err = readIn(pid, file, 8192, func(text []byte) { size, found = bytesOf(text, labels...), bytes.Contains(text, []byte(labels[0])) })
+	if err == nil && !found {
+		err = errNoSize
 	}
+	return size, err
+}
+
+// smallProcess is the resident size under which a process is mostly libraries that all the others use too.
+const smallProcess = 4 << 20
+
+// memoryShare counts only the data of a small process, which costs a fifth as much to read.
+func (*procfs) memoryShare(p *proc.Process) (share uint64, err error) {
+	if p.Memory >= smallProcess {
+		return readSize(p.PID, "smaps_rollup", "\nPss:")
+	}
+	var size, resident, fromFiles uint64
+	var malformed error
+	err = readIn(p.PID, "statm", 128, func(text []byte) { _, malformed = fmt.Sscan(string(text), &size, &resident, &fromFiles) })
+	return (resident - fromFiles) * uint64(os.Getpagesize()), cmp.Or(err, malformed)
+}
+
+func (*procfs) footprint(p *proc.Process, shared bool) (uint64, error) {
 	if !shared {
-		return read("status", "\nRssAnon:", "\nRssShmem:", "\nVmSwap:")
+		return readSize(p.PID, "status", "\nRssAnon:", "\nRssShmem:", "\nVmSwap:")
 	}
 	// The kernel locks the process's memory map for this, which can take long while the machine swaps.
 	return WithTimeout("/proc/"+pathIn(p.PID, "smaps_rollup"), func(string) (uint64, error) {
-		return read("smaps_rollup", "\nPss_Anon:", "\nPss_Shmem:", "\nSwapPss:")
+		return readSize(p.PID, "smaps_rollup", "\nPss_Anon:", "\nPss_Shmem:", "\nSwapPss:")
 	})
 }
 

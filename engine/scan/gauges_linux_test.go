@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"os/exec"
 	"slices"
 	"testing"
 
@@ -21,5 +22,16 @@ func TestWhereLimitsAreFound(t *testing.T) {
 	}
 	if limit := terminalsOfMount("devpts /dev/pts devpts rw,max=1024 0 0\ndevpts /dev/pts devpts rw,max=20,mode=620 0 0\n"); limit != 20 {
 		t.Errorf("the topmost mount allows %d terminals", limit)
+	}
+}
+
+func TestASmallProcessIsCountedWithoutItsLibraries(t *testing.T) {
+	s := newSleepers(t)
+	s.start("read x", func(*exec.Cmd) {})
+	shell := s.settle()[0]
+	shell.Memory = min(shell.Memory, smallProcess-1) // some systems have a larger shell
+	data, err := readSize(shell.PID, "status", "\nRssAnon:")
+	if share := s.scanner.MemoryShares(shell)[0]; share != data || err != nil {
+		t.Errorf("a shell's share is %d bytes, and its data %d (%v)", share, data, err)
 	}
 }

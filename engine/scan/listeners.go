@@ -128,7 +128,7 @@ func (s *Scanner) firstHolder(snapshot *proc.Snapshot, socket *tcpSocket) *proc.
 
 // likeliestFirst orders processes by how likely each is to hold a socket that is wanted, and the newest first among equals.
 func (s *Scanner) likeliestFirst(snapshot *proc.Snapshot, own []*proc.Process, isWanted func(proc.Descriptor) bool) []*proc.Process {
-	const heldBefore, server, notable, program, seenWithout, helper = 0, 1, 2, 3, 4, 5
+	const heldBefore, server, notable, agentsServer, program, seenWithout, helper = 0, 1, 2, 3, 4, 5, 6
 	var ranks [helper + 1][]*proc.Process
 	for _, p := range slices.Backward(own) {
 		rank := program
@@ -137,7 +137,9 @@ func (s *Scanner) likeliestFirst(snapshot *proc.Snapshot, own []*proc.Process, i
 			rank = heldBefore
 		case p.Knows(proc.Descriptors):
 			rank = seenWithout
-		case p.Program.Wrapper, p.Program.Channel, p.Program.BareShell:
+		case p.Program.Wrapper, p.Program.BareShell:
+		case p.Program.Channel: // few of them listen, but one may drive a browser or query a database
+			rank = agentsServer
 		case p.Program.Kind == catalog.DevServer, p.Program.Kind == catalog.Database:
 			rank = server
 		case s.catalog.Notable(p.Name):
@@ -148,14 +150,4 @@ func (s *Scanner) likeliestFirst(snapshot *proc.Snapshot, own []*proc.Process, i
 		ranks[rank] = append(ranks[rank], p)
 	}
 	return slices.Concat(ranks[:]...)
-}
-
-// MemoryShare is the memory of a process whose Usage has been read, with each shared page divided among those that
-// share it. On Linux the kernel walks every page for it, so it is only for what is shown.
-func (s *Scanner) MemoryShare(p *proc.Process) uint64 {
-	share, err := s.system.memoryShare(p)
-	if err != nil {
-		return p.Memory
-	}
-	return share
 }

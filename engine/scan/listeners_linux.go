@@ -1,9 +1,7 @@
 package scan
 
 import (
-	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 
 	"golang.org/x/sys/unix"
@@ -39,19 +37,4 @@ func (*procfs) tcp([]*proc.Process) (sockets []tcpSocket, err error) {
 		}
 	}
 	return sockets, nil
-}
-
-var errNoPss = errors.New("no Pss in /proc/PID/smaps_rollup")
-
-func (*procfs) memoryShare(p *proc.Process) (uint64, error) {
-	kilobytes, found := uint64(0), false
-	err := readIn(p.PID, "smaps_rollup", 4096, func(data []byte) {
-		_, rest, _ := bytes.Cut(data, []byte("\nPss:"))
-		digits, _, _ := bytes.Cut(bytes.TrimLeft(rest, " "), []byte{' '})
-		kilobytes, found = decimal(digits)
-	})
-	if err == nil && !found {
-		err = errNoPss
-	}
-	return kilobytes << 10, err
 }

@@ -83,7 +83,8 @@ func TestTopShowsJobsUnderTheirAgents(t *testing.T) {
 	heavy := stage.Program("indexer").With(func(a *stage.Actor) { a.MemoryMB = 80 })
 	busy := stage.Program("cruncher").With(playing(stage.Churn))
 	w.Start(stage.Terminal(stage.Claude(stage.ToolShell("indexer", heavy))), stage.Terminal(busy))
-	wantMatch(t, w.Reap("top"), `JOB.*\n +\d\d+ MB +\d+% +Claude Code, in all +\S*shop\n.*├─ indexer\n.*└─ claude\n`, `Yours in all: \d+ MB`)
+	wantMatch(t, w.Reap("top"), `JOB.*\n +\d\d+ MB +Claude Code, in all +\S*shop\n.*├─ indexer\n.*└─ claude\n`, `Yours in all: \d+ MB`)
+	wantMatch(t, w.Reap("top", "--cpu"), `\d+% +cruncher`, `Yours in all: \d+ MB · \d+% CPU`)
 	first := func(args ...string) string {
 		var top struct{ Jobs []struct{ Name string } }
 		if err := json.Unmarshal([]byte(w.Reap(append([]string{"top", "--json"}, args...)...)), &top); err != nil || len(top.Jobs) == 0 {
