@@ -41,14 +41,15 @@ func NewSet(all []Matcher) *Set {
 func (s *Set) Matching(args []string) []int {
 	positions := slices.Clone(s.others)
 	for _, arg := range args {
-		for start, end := 0, 0; start < len(arg) && s.lengths != 0; start = end + 1 {
-			end = start
+		for start := 0; start < len(arg) && s.lengths != 0; {
+			end := start
 			for end < len(arg) && !endsWord(rune(arg[end])) {
 				end++
 			}
 			if word := arg[start:end]; s.lengths&lengthBit(word) != 0 {
 				positions = append(positions, s.byWord[word]...)
 			}
+			start = end + 1
 		}
 	}
 	if len(positions) == 0 {
