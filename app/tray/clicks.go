@@ -5,7 +5,6 @@ package tray
 import (
 	"context"
 	"reflect"
-	"slices"
 
 	"agentreaper/app/view"
 )
@@ -27,24 +26,23 @@ func appendButtons(buttons []button, entries []*entry) []button {
 }
 
 // handOverButtons gives awaitClicks the buttons, if any has come or gone.
-func (t *Tray) handOverButtons(ctx context.Context) {
-	buttons := appendButtons(make([]button, 0, len(t.buttons)), t.entries)
-	if slices.EqualFunc(buttons, t.buttons, func(a, b button) bool { return a.clicks == b.clicks }) {
+func (t *Tray) handOverButtons(ctx context.Context, lists chan<- []button) {
+	if !t.buttonsChanged {
 		return
 	}
 	select {
-	case t.redrawn <- buttons:
-		t.buttons = buttons
+	case lists <- appendButtons(nil, t.entries):
+		t.buttonsChanged = false
 	case <-ctx.Done():
 	}
 }
 
 // awaitClicks waits for all the buttons at once. A busy day's menu has hundreds, and a goroutine for each takes a megabyte.
-func (t *Tray) awaitClicks(ctx context.Context) {
+func (t *Tray) awaitClicks(ctx context.Context, lists <-chan []button) {
 	const quit, redrawn, firstButton = 0, 1, 2
 	cases := []reflect.SelectCase{
 		quit:    {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(ctx.Done())},
-		redrawn: {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(t.redrawn)},
+		redrawn: {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(lists)},
 	}
 	var buttons []button
 	for {

@@ -25,14 +25,13 @@ type Tray struct {
 	// closed says that the menu is surely not open. systray has no such event, but a click closes it.
 	closed  chan struct{}
 	drawing sync.Mutex // held while the menu is half drawn
-	// redrawn hands the buttons to awaitClicks.
-	redrawn chan []button
 
 	// These belong to Run.
 	drawn   *view.Menu
 	entries []*entry
 	stock   int // the blank entries that the last rebuild made
-	buttons []button
+
+	buttonsChanged bool
 }
 
 // longestOpen is how long after its opening a menu is taken to have closed.
@@ -40,7 +39,7 @@ const longestOpen = 5 * time.Minute
 
 // New returns a tray that reports clicks, and the opening of its menu.
 func New(clicked func(view.Request), opened func()) *Tray {
-	return &Tray{clicked: clicked, opened: opened, changed: make(chan struct{}, 1), closed: make(chan struct{}, 1), redrawn: make(chan []button)}
+	return &Tray{clicked: clicked, opened: opened, changed: make(chan struct{}, 1), closed: make(chan struct{}, 1)}
 }
 
 // Draw asks for menu to be shown. If several are asked for before one can be drawn, only the last is.
@@ -71,12 +70,13 @@ func (t *Tray) Run(ctx context.Context) {
 			}
 		}
 	}()
-	go t.awaitClicks(ctx)
-	for t.drawn, t.buttons = nil, nil; ctx.Err() == nil; {
+	buttons := make(chan []button)
+	go t.awaitClicks(ctx, buttons)
+	for t.drawn, t.buttonsChanged = nil, true; ctx.Err() == nil; {
 		if menu := t.wanted.Load(); menu != nil {
 			t.draw(menu)
 		}
-		t.handOverButtons(ctx)
+		t.handOverButtons(ctx, buttons)
 		select {
 		case <-t.changed:
 		case <-t.closed:
@@ -107,7 +107,7 @@ func (t *Tray) draw(menu *view.Menu) {
 // rebuild draws the whole menu anew, with blank entries after each item and before each divider.
 func (t *Tray) rebuild(items []view.Item) {
 	systray.ResetMenu()
-	t.entries = nil
+	t.entries, t.buttonsChanged = nil, true
 	for _, item := range items {
 		count := blanksPerItem
 		if item.Divider {
@@ -151,6 +151,7 @@ func (t *Tray) update(parent *systray.MenuItem, entries *[]*entry, items []view.
 			e.restyle(items[at])
 		case !e.blank:
 			e.widget.Remove()
+			t.buttonsChanged = true
 			continue
 		}
 		kept = append(kept, e)
@@ -208,7 +209,7 @@ func (t *Tray) equip(e *entry) {
 	}
 	if e.item.Request != nil {
 		// systray drops a click that nobody is waiting for, unless there is room for it.
-		e.widget.ClickedCh = make(chan struct{}, 1)
+		e.widget.ClickedCh, t.buttonsChanged = make(chan struct{}, 1), true
 	}
 	for _, item := range e.item.Items {
 		e.entries = append(e.entries, t.add(e.widget, item))

@@ -40,10 +40,13 @@ func WithAgentsOf(drawn Menu, s State) Menu {
 	return drawn
 }
 
+// agentsInSubmenu is generous, because past it each change of state can cost the tray a row with all its submenus.
+const agentsInSubmenu = 50
+
 // AgentsInMenu are the agents that have a row in the menu.
 func AgentsInMenu(list *report.AgentList) []*monitor.Agent {
 	current := inMenuOrder(list)
-	return current[:min(len(current), rowsInSubmenu)]
+	return current[:min(len(current), agentsInSubmenu)]
 }
 
 // inMenuOrder does not go by state, since to move a row the tray must make all that follow it anew, with their
@@ -52,7 +55,7 @@ func inMenuOrder(list *report.AgentList) []*monitor.Agent {
 	current := currentAgents(list)
 	byID := func(a, b *monitor.Agent) int { return a.ID - b.ID }
 	slices.SortFunc(current[monitor.Tally(list.Agents).NeedsYou:], byID)
-	slices.SortFunc(current[:min(len(current), rowsInSubmenu)], byID)
+	slices.SortFunc(current[:min(len(current), agentsInSubmenu)], byID)
 	return current
 }
 
@@ -65,7 +68,7 @@ func (s State) agentsItem(drawn []Item) Item {
 	if s.AgentList == nil {
 		return item
 	}
-	item.Items = capped(inMenuOrder(s.AgentList), rowsInSubmenu, nil, func(a **monitor.Agent) Item {
+	item.Items = capped(inMenuOrder(s.AgentList), agentsInSubmenu, nil, func(a **monitor.Agent) Item {
 		key := "agent " + strconv.Itoa((*a).ID)
 		at := slices.IndexFunc(drawn, func(old Item) bool { return old.Key == key })
 		if at >= 0 && strings.HasPrefix(drawn[at].Label, stateMarks[(*a).State]) {
