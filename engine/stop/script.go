@@ -21,6 +21,8 @@ const longestScript = 1 << 20
 // scriptOf reads the commands that a shell runs, as far as they can be had.
 func scriptOf(p *proc.Process) *shellScript {
 	s, at := newShellScript(p.Cwd), 1
+	s.zsh = strings.HasPrefix(filepath.Base(scan.Executable(p.PID)), "zsh") || p.Name == "zsh"
+	s.noteOptions(p.Args)
 	for ; at < len(p.Args) && strings.IndexAny(p.Args[at], "-+") == 0; at++ {
 		if flag := p.Args[at]; !strings.HasPrefix(flag, "--") && strings.HasSuffix(strings.ToLower(flag), "o") {
 			at++ // the name of an option, as in -euo pipefail
@@ -67,7 +69,7 @@ func (s *shellScript) addFile(file string) bool {
 
 // addSourced goes by the fixed end of a file's name, since its start is mostly the script's own folder or the user's home.
 func (s *shellScript) addSourced(word *syntax.Word) {
-	name, whole := fixedEnd(word.Parts)
+	name, whole := fixedEnd(word)
 	home, _ := os.UserHomeDir() // without one, the file may not be found
 	folders := s.folders
 	switch {
@@ -83,32 +85,6 @@ func (s *shellScript) addSourced(word *syntax.Word) {
 		found = s.addFile(filepath.Join(folder, name)) || found
 	}
 	s.incomplete = s.incomplete || !found
-}
-
-// unescape undoes the quoting with which an agent wraps a command for eval.
-var unescape = strings.NewReplacer(`\\`, `\`, `\'`, `'`, `\"`, `"`, `\$`, `$`, "\\`", "`")
-
-// fixedEnd returns the text after the last expansion in a word, and whether that is all of it.
-func fixedEnd(parts []syntax.WordPart) (text string, whole bool) {
-	whole = true
-	for _, part := range parts {
-		piece, fixed := "", true
-		switch part := part.(type) {
-		case *syntax.Lit:
-			piece = unescape.Replace(part.Value)
-		case *syntax.SglQuoted:
-			piece = part.Value
-		case *syntax.DblQuoted:
-			piece, fixed = fixedEnd(part.Parts)
-		default:
-			fixed = false
-		}
-		if !fixed {
-			text, whole = "", false
-		}
-		text += piece
-	}
-	return text, whole
 }
 
 func readScript(path string) ([]byte, error) {

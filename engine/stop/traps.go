@@ -1,10 +1,8 @@
 package stop
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -12,22 +10,33 @@ import (
 // mostParts is how many sourced files and evals are followed.
 const mostParts = 64
 
+// trap is a handler that may be the one for TERM.
+type trap struct {
+	handler []*syntax.Stmt // empty if it could not be parsed
+	nested  bool
+}
+
 // shellScript is what has been read of the commands that a shell runs.
 type shellScript struct {
 	// folders are where a sourced file is looked for.
 	folders []string
 	parts   map[string]bool
+	// nested says that the commands now being read may be run by a subshell.
+	nested bool
 
-	functions map[string]string
-	onTerm    []string // the handlers of its traps
-	onExit    bool
-	waits     bool
+	zsh, refusesUnset bool
+	functions         map[string][]*syntax.Stmt // every definition of each
+	onTerm            []trap
+	onExit            bool
+	last              syntax.Command
+	endsInWait        bool
+	waits             bool // somewhere other than in its last command
 	// incomplete says that a part could not be read, which may hold any of these.
 	incomplete bool
 }
 
 func newShellScript(folders ...string) *shellScript {
-	return &shellScript{folders: folders, parts: map[string]bool{}, functions: map[string]string{}}
+	return &shellScript{folders: folders, parts: map[string]bool{}, functions: map[string][]*syntax.Stmt{}}
 }
 
 // add notes the traps, waits and functions in some commands, and in those that they source or eval.
@@ -36,75 +45,102 @@ func (s *shellScript) add(commands string) {
 		return
 	}
 	s.parts[commands] = true
-	file, err := syntax.NewParser().Parse(strings.NewReader(commands), "")
-	if err != nil || len(s.parts) > mostParts {
+	statements, ok := parse(commands)
+	if !ok || len(s.parts) > mostParts {
 		s.incomplete = true
 		return
 	}
-	isMain := len(s.parts) == 1
-	source := func(node syntax.Node) string { return commands[node.Pos().Offset():node.End().Offset()] }
-	syntax.Walk(file, func(node syntax.Node) bool {
-		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
-			s.functions[function.Name.Value] = source(function.Body)
-		}
-		call, ok := node.(*syntax.CallExpr)
-		if !ok || len(call.Args) == 0 {
-			return true
-		}
-		switch name, args := call.Args[0].Lit(), call.Args[1:]; {
-		case name == "wait", name == "read":
-			s.waits = s.waits || !isMain || call != file.Stmts[len(file.Stmts)-1].Cmd
-		case len(args) == 0:
-		case name == "source", name == ".":
-			s.addSourced(args[0])
-		case name == "eval":
-			if text, whole := fixedEnd(args[0].Parts); whole {
-				s.add(text)
+	if len(s.parts) == 1 && len(statements) > 0 {
+		s.last = statements[len(statements)-1].Cmd
+	}
+	for _, statement := range statements {
+		syntax.Walk(statement, s.note)
+	}
+}
+
+func (s *shellScript) note(node syntax.Node) bool {
+	if !s.nested && mayFork(node) {
+		s.nested = true
+		syntax.Walk(node, s.note)
+		s.nested = false
+		return false
+	}
+	switch node := node.(type) {
+	case *syntax.FuncDecl:
+		if node.Name != nil {
+			s.functions[node.Name.Value] = append(s.functions[node.Name.Value], node.Body)
+			if s.zsh && node.Name.Value == "TRAPTERM" {
+				s.onTerm = append(s.onTerm, trap{handler: []*syntax.Stmt{node.Body}, nested: true})
 			}
-		case name == "trap":
-			s.addTrap(strings.Trim(source(args[0]), `'"`), args[1:])
 		}
-		return true
+	case *syntax.WhileClause:
+		s.waits = true
+	case *syntax.ForClause:
+		_, overList := node.Loop.(*syntax.WordIter)
+		s.waits = s.waits || node.Select || !overList
+	case *syntax.Redirect:
+		// Opening a named pipe waits for its other end.
+		s.waits = s.waits || node.Op == syntax.RdrIn && node.Word.Lit() != "/dev/null"
+	case *syntax.CallExpr:
+		s.noteCall(node)
+	}
+	return true
+}
+
+func (s *shellScript) noteCall(call *syntax.CallExpr) {
+	switch name, args := commandOf(call); name {
+	case "wait", "read", "mapfile", "readarray", "zselect":
+		if name == "wait" && call == s.last {
+			s.endsInWait = true
+		} else {
+			s.waits = true
+		}
+	case "set", "setopt":
+		s.noteOptions(spellAll(args))
+	case "source", ".":
+		if len(args) > 0 {
+			s.addSourced(args[0])
+		}
+	case "eval":
+		s.add(strings.Join(spellAll(args), " "))
+	case "trap":
+		s.addTrap(spellAll(args))
+	}
+}
+
+func (s *shellScript) noteOptions(options []string) {
+	s.refusesUnset = s.refusesUnset || slices.ContainsFunc(options, func(option string) bool {
+		return strings.HasPrefix(option, "-") && strings.Contains(option, "u") || strings.HasSuffix(strings.ToLower(option), "unset")
 	})
 }
 
-func (s *shellScript) addTrap(handler string, signals []*syntax.Word) {
-	if handler == "" || handler == "-" {
+func (s *shellScript) addTrap(args []string) {
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
+	if len(args) == 0 || args[0] == "" || args[0][0] == '-' {
 		return
 	}
-	for _, word := range signals {
-		name, _ := fixedEnd(word.Parts)
-		switch strings.TrimPrefix(strings.ToUpper(name), "SIG") {
-		case "TERM", "15":
-			s.onTerm = append(s.onTerm, handler)
-		case "EXIT", "0":
-			s.onExit = true
-		}
+	signals := signalNames(args[1:])
+	s.onExit = s.onExit || slices.Contains(signals, "EXIT")
+	// A name that is computed may be TERM, and a lone computed word may hold both the handler and the names.
+	mayBeTerm := func(name string) bool { return name == "TERM" || strings.ContainsAny(name, "${") }
+	if slices.ContainsFunc(signals, mayBeTerm) || len(args) == 1 && args[0] == computed {
+		handler, _ := parse(args[0])
+		s.onTerm = append(s.onTerm, trap{handler, s.nested})
 	}
 }
 
-// termRunsNextStep reports whether TERM might make the script go on, given that its shell catches TERM. TERM cuts the
-// commands wait and read short, so after a trap that does not exit, the shell is at its next command before anything can
-// stop it.
+// termRunsNextStep reports whether TERM might make the script go on, given that its shell catches TERM. TERM cuts wait,
+// read and their like short, and a handler can end what a loop is polling for. So after a trap that does not exit, the
+// shell is at its next command before anything can stop it, unless the only place where it waits is its last command.
 func (s *shellScript) termRunsNextStep() bool {
 	if s.onTerm == nil {
 		// Bash also catches TERM for a trap on exit. Without that, the trap is in something that was not read.
 		return !s.onExit || s.incomplete
 	}
-	return (s.waits || s.incomplete) && slices.ContainsFunc(s.onTerm, func(handler string) bool { return !exits(handler, s.functions) })
-}
-
-var endsShell = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(exit|exec)\b|\bkill\b.*(\$\$|\s0\b)`) })
-
-// exits reports whether commands, or one of the functions that they lead to, can end the shell.
-func exits(commands string, functions map[string]string) bool {
-	reached, seen := []string{commands}, map[string]bool{}
-	for i := 0; i < len(reached); i++ {
-		for word := range strings.FieldsFuncSeq(reached[i], func(r rune) bool { return strings.ContainsRune(" \t\n;&|(){}", r) }) {
-			if functions[word] != "" && !seen[word] {
-				reached, seen[word] = append(reached, functions[word]), true
-			}
-		}
+	if s.endsInWait && !s.waits && !s.incomplete {
+		return false
 	}
-	return slices.ContainsFunc(reached, endsShell().MatchString)
+	return slices.ContainsFunc(s.onTerm, func(t trap) bool { return !s.surelyExits(t) })
 }
