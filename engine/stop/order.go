@@ -2,6 +2,7 @@ package stop
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -23,6 +24,10 @@ type member struct {
 	sent    syscall.Signal // the last TERM or KILL that reached it
 	resumed bool
 	ended   bool
+	// script is what a shell that catches TERM runs, once that has been asked for.
+	script *shellScript
+	// cleansUp says that TERM has the shell run its trap on exit, and nothing else.
+	cleansUp bool
 }
 
 // advance sends the signals that are due, and reports whether there were any.
@@ -43,9 +48,11 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 			case e.waitsForParent(m, now):
 				e.resumeForParent(m, now)
 			case e.feedsNeighbour(m):
-			case !e.runTraps && m.mustNotGetTerm():
+			case !e.runTraps && (m.mustNotGetTerm() || e.mayPassTermOn(m)):
 				send(m, syscall.SIGKILL)
 			case m.shell || !shellsLeft:
+				// Code that is computed for eval may have set another trap, and a script below would run on meanwhile.
+				m.cleansUp = m.script != nil && m.script.onlyCleansUp() && !m.script.parts[computed] && len(e.shellsAfter(m)) == 0
 				send(m, syscall.SIGTERM)
 			}
 			shellsLeft = shellsLeft || m.shell && m.sent == syscall.SIGTERM
@@ -59,7 +66,28 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 
 // mustNotGetTerm reports whether TERM would have a next step run. timeout passes it on to its whole group at once.
 func (m *member) mustNotGetTerm() bool {
-	return m.Name == "timeout" || m.Name == "gtimeout" || m.shell && catchesTerm(m.PID) && scriptOf(m.Process).termRunsNextStep()
+	return m.Name == "timeout" || m.Name == "gtimeout" || m.hasTrap() && m.script.termRunsNextStep()
+}
+
+// hasTrap reports whether m is a shell that catches TERM, and if so reads its script.
+func (m *member) hasTrap() bool {
+	if !m.shell || !catchesTerm(m.PID) {
+		return false
+	}
+	if m.script == nil {
+		m.script = scriptOf(m.Process)
+	}
+	return true
+}
+
+// mayPassTermOn reports whether m's trap, such as `kill 0`, could send TERM to a shell that must not get it.
+func (e *ending) mayPassTermOn(m *member) bool {
+	return m.hasTrap() && m.script.kills && slices.ContainsFunc(e.shellsAfter(m), (*member).mustNotGetTerm)
+}
+
+// shellsAfter returns the other shells that have had no signal yet.
+func (e *ending) shellsAfter(m *member) []*member {
+	return slices.DeleteFunc(slices.Clone(e.living), func(other *member) bool { return other == m || !other.shell || !other.askedAt.IsZero() })
 }
 
 func (e *ending) hasOutlivedGrace(m *member, now time.Time) bool {
@@ -67,6 +95,10 @@ func (e *ending) hasOutlivedGrace(m *member, now time.Time) bool {
 		return false
 	}
 	waited := now.Sub(m.askedAt)
+	if m.cleansUp {
+		// Its children wait for it, and need time of their own.
+		return waited >= max(shellGrace, e.grace/2)
+	}
 	if m.shell && waited >= shellGrace {
 		// It may have been a shell only between fork and exec.
 		if current, err := scan.Lookup(m.PID); err == nil {

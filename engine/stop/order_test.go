@@ -54,6 +54,7 @@ func TestAStoppedScriptNeverTakesItsNextStep(t *testing.T) {
 		"forked by one": "#!/bin/bash\ntrap '(" + trap + "sleep 60" + next + ") & exit' TERM\n" + pause + " &\nwait",
 		"xargs":         "#!/bin/bash\nexec xargs -n 1 sh -c '[ $0 = 2 ] && : >$DONE; echo >&3; sleep 60; exit 0' <<<'1 2'",
 		"in wait":       "#!/bin/bash\n" + trap + pause + " &\nwait" + next,
+		"passed on":     "#!/bin/bash\n[ $1 ] && { trap : TERM; " + pause + " & wait; : >$DONE; exit; }\n" + `exec bash -c "trap 'kill \$!; wait' EXIT; '$0' 1 & wait"`,
 		"a neighbour":   "#!/bin/bash\nsleep 60 | perl -e '$SIG{TERM} = sub {}; syswrite STDOUT, $/; 1 while !defined sysread STDIN, $_, 1; open F, q(>), $ENV{DONE}'",
 		"under timeout": "#!/bin/bash\nexec timeout 60 perl -e '$SIG{TERM} = sub {}; system q(echo; exec sleep 60); open F, q(>), $ENV{DONE}'",
 		"a handler":     "#!/usr/bin/perl\n$SIG{TERM} = sub {}; system q(echo; exec sleep 60); open F, '>', $ENV{DONE};",
@@ -88,6 +89,9 @@ func TestATrapIsFoundWhereverItWasSet(t *testing.T) {
 		"one on exit, when sourced":    {library("trap : EXIT") + beside + waiting, syscall.SIGTERM},
 		"one on exit, after a cd":      {"[ $1 ] || { cd \"${0%/*}\"; exec bash -eo pipefail ./release 1; }\ncd /\ntrap : EXIT\n" + waiting, syscall.SIGTERM},
 		"one that exits, in an eval":   {`eval 'trap '\''echo bye; exit'\'' TERM'` + "\n" + waiting, syscall.SIGTERM},
+		"one on exit, with no .env":    {"[ -f .env ] && . .env\n[[ -f ./b ]] && . ./b\ntrap : EXIT\n" + waiting, syscall.SIGTERM},
+		"in a folder that it left":     {"echo trap : TERM >a; mkdir b\n[ -f ./a ] && . ./a; cd b\ntrap : EXIT\n" + waiting, syscall.SIGKILL},
+		"in a file that was removed":   {"echo trap : TERM >a; . ./a; rm a\ntrap : EXIT\n" + waiting, syscall.SIGKILL},
 		"none":                         {library(":") + unnamed + waiting, syscall.SIGTERM},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -109,6 +113,15 @@ func TestAChildThatWaitedForItsParentStillGetsTerm(t *testing.T) {
 		if got := stopTree(snapshot, tree, 2*time.Second).Ended; got[tree[0]] != syscall.SIGKILL || got[tree[1]] != syscall.SIGTERM {
 			t.Errorf("%s: %v", text, got)
 		}
+	}
+}
+
+func TestASlowTrapOnExitIsLeftToFinish(t *testing.T) {
+	// The child is Perl, since another shell in the tree would shorten the time.
+	snapshot, tree, done := script(t, "#!/bin/bash\ntrap 'sleep 0.4; : >$DONE' EXIT\nperl -e 'syswrite STDOUT, $/; sleep 60'\n: >$DONE.next")
+	outcome := stopTree(snapshot, tree, time.Minute)
+	if !exists(done) || exists(done+".next") || outcome.Ended[tree[0]] != syscall.SIGTERM || outcome.Ended[tree[1]] != syscall.SIGTERM {
+		t.Errorf("trap ran: %t; %+v", exists(done), outcome)
 	}
 }
 

@@ -1,7 +1,9 @@
 package stop
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -55,8 +57,7 @@ func scriptPath(p *proc.Process, given string) string {
 
 // addFile reports whether the file could be read.
 func (s *shellScript) addFile(file string) bool {
-	home, _ := os.UserHomeDir() // without one, only other volumes are avoided
-	if runtime.GOOS == "darwin" && slices.ContainsFunc(proc.ConsentFolders(home), func(folder string) bool { return proc.IsUnder(file, folder) }) {
+	if needsConsent(file) {
 		return false
 	}
 	text, err := scan.WithTimeout(file, readScript)
@@ -80,11 +81,30 @@ func (s *shellScript) addSourced(word *syntax.Word) {
 	case !whole:
 		folders = append([]string{home}, folders...)
 	}
-	found := false
+	found, absent := false, whole && !slices.Contains(folders, "")
 	for _, folder := range folders {
 		found = s.addFile(filepath.Join(folder, name)) || found
+		absent = absent && isAbsent(filepath.Join(folder, name))
 	}
-	s.incomplete = s.incomplete || !found
+	// A file that the script does not test for was there when it was sourced, or is on the PATH.
+	if absent && s.tested[spell(word.Parts)] {
+		s.missing = true
+	} else if !found {
+		s.incomplete = true
+	}
+}
+
+func isAbsent(file string) bool {
+	if needsConsent(file) {
+		return false
+	}
+	_, err := scan.WithTimeout(file, os.Stat)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func needsConsent(file string) bool {
+	home, _ := os.UserHomeDir() // without one, only other volumes are avoided
+	return runtime.GOOS == "darwin" && slices.ContainsFunc(proc.ConsentFolders(home), func(folder string) bool { return proc.IsUnder(file, folder) })
 }
 
 func readScript(path string) ([]byte, error) {

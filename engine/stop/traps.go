@@ -31,12 +31,17 @@ type shellScript struct {
 	last              syntax.Command
 	endsInWait        bool
 	waits             bool // somewhere other than in its last command
+	kills             bool
+	// tested holds the names that a condition looks at. missing says that a file by one of them is sourced and not there,
+	// and moves that the shell may have left the folder in which it looked.
+	tested         map[string]bool
+	missing, moves bool
 	// incomplete says that a part could not be read, which may hold any of these.
 	incomplete bool
 }
 
 func newShellScript(folders ...string) *shellScript {
-	return &shellScript{folders: folders, parts: map[string]bool{}, functions: map[string][]*syntax.Stmt{}}
+	return &shellScript{folders: folders, parts: map[string]bool{}, tested: map[string]bool{}, functions: map[string][]*syntax.Stmt{}}
 }
 
 // add notes the traps, waits and functions in some commands, and in those that they source or eval.
@@ -45,6 +50,8 @@ func (s *shellScript) add(commands string) {
 		return
 	}
 	s.parts[commands] = true
+	// A mere mention counts, since a mistake here costs only a clean-up.
+	s.kills = s.kills || strings.Contains(commands, "kill")
 	statements, ok := parse(commands)
 	if !ok || len(s.parts) > mostParts {
 		s.incomplete = true
@@ -81,6 +88,10 @@ func (s *shellScript) note(node syntax.Node) bool {
 	case *syntax.Redirect:
 		// Opening a named pipe waits for its other end.
 		s.waits = s.waits || node.Op == syntax.RdrIn && node.Word.Lit() != "/dev/null"
+	case *syntax.UnaryTest:
+		if word, ok := node.X.(*syntax.Word); ok {
+			s.tested[spell(word.Parts)] = true
+		}
 	case *syntax.CallExpr:
 		s.noteCall(node)
 	}
@@ -95,6 +106,12 @@ func (s *shellScript) noteCall(call *syntax.CallExpr) {
 		} else {
 			s.waits = true
 		}
+	case "[", "test":
+		for _, text := range spellAll(args) {
+			s.tested[text] = true
+		}
+	case "cd", "pushd", "popd":
+		s.moves = s.moves || s.missing || s.nested
 	case "set", "setopt":
 		s.noteOptions(spellAll(args))
 	case "source", ".":
@@ -131,15 +148,19 @@ func (s *shellScript) addTrap(args []string) {
 	}
 }
 
+func (s *shellScript) isWhole() bool { return !s.incomplete && (!s.missing || !s.moves) }
+
+// onlyCleansUp reports whether the shell catches TERM for nothing but a trap on exit. Bash then runs that at once, and ends.
+func (s *shellScript) onlyCleansUp() bool { return s.onTerm == nil && s.onExit && s.isWhole() }
+
 // termRunsNextStep reports whether TERM might make the script go on, given that its shell catches TERM. TERM cuts wait,
 // read and their like short, and a handler can end what a loop is polling for. So after a trap that does not exit, the
 // shell is at its next command before anything can stop it, unless the only place where it waits is its last command.
 func (s *shellScript) termRunsNextStep() bool {
 	if s.onTerm == nil {
-		// Bash also catches TERM for a trap on exit. Without that, the trap is in something that was not read.
-		return !s.onExit || s.incomplete
+		return !s.onlyCleansUp() // the trap is in something that was not read
 	}
-	if s.endsInWait && !s.waits && !s.incomplete {
+	if s.endsInWait && !s.waits && s.isWhole() {
 		return false
 	}
 	return slices.ContainsFunc(s.onTerm, func(t trap) bool { return !s.surelyExits(t) })
