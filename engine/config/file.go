@@ -84,11 +84,12 @@ func readText(path string) ([]byte, error) {
 	return text, err
 }
 
-// obstacleTo names the broken link, or the file in place of a folder, that keeps path from being reached.
-func obstacleTo(path string) error {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+// obstacleTo names the broken link, or the file in place of a folder, that keeps a file from being reached. The file
+// itself is none: another program may have made it since it was missed.
+func obstacleTo(file string) error {
+	for path := file; path != filepath.Dir(path); path = filepath.Dir(path) {
 		info, err := os.Stat(path)
-		if err == nil && info.IsDir() {
+		if err == nil && (info.IsDir() || path == file) {
 			return nil
 		}
 		if err == nil {
