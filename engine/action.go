@@ -137,7 +137,7 @@ func (e *Engine) whitelistOrKeep(r *report.Report, f *verdict.Finding) (*[]verdi
 
 func (e *Engine) addRule(r *report.Report, f *verdict.Finding) (*[]verdict.Finding, error) {
 	if entry := report.EntryFor(f, e.Locate(f.Project)); entry.Pattern != "" && entry.Project != "" {
-		return &r.RuleAdded, config.AlwaysReap(e.Paths, entry)
+		return &r.RuleAdded, config.AlwaysReap(e.Paths, entry, f.Name)
 	}
 	return nil, fmt.Errorf("nothing names %s narrowly enough for a rule", f.Name)
 }

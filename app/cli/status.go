@@ -64,6 +64,7 @@ type ruleJSON struct {
 	Tier    verdict.Tier `json:"tier"`
 	Pattern string       `json:"pattern"`
 	Project string       `json:"project"`
+	Name    string       `json:"listed_as"`
 }
 
 func statusOf(e *engine.Engine, found *report.Report) statusJSON {
@@ -91,7 +92,7 @@ func statusOf(e *engine.Engine, found *report.Report) statusJSON {
 		status.Problems = append(status.Problems, "a damaged database was set aside as "+file)
 	}
 	for _, rule := range found.Settings.Rules {
-		status.Rules = append(status.Rules, ruleJSON{rule.Tier, mask.Pattern(rule.Pattern.String()), rule.Project})
+		status.Rules = append(status.Rules, ruleJSON{rule.Tier, mask.Pattern(rule.Pattern.String()), rule.Project, mask.Text(rule.Name)})
 	}
 	return status
 }
@@ -137,9 +138,13 @@ func (p *page) status(status statusJSON, found *report.Report, kept int) {
 	}
 	var rules [][]string
 	for _, rule := range status.Rules {
-		rules = append(rules, []string{string(rule.Tier), view.Pattern(rule.Pattern), withTilde(rule.Project)})
+		pattern, name := view.Pattern(rule.Pattern), ""
+		if rule.Name != "" && rule.Name != pattern {
+			name = "only as " + view.Name(rule.Name)
+		}
+		rules = append(rules, []string{string(rule.Tier), pattern, withTilde(rule.Project), name})
 	}
-	p.Table([]term.Column{{}, {}, {Style: term.Dim}}, rules)
+	p.Table([]term.Column{{}, {}, {Style: term.Dim}, {Style: term.Dim}}, rules)
 
 	if len(status.Sweeps) > 0 {
 		p.Heading("Last sweeps")

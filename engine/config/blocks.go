@@ -22,7 +22,7 @@ func (b *block) require(keys ...string) *settings.Problem {
 	return &settings.Problem{Line: b.line, Cause: fmt.Errorf("this [[%s]] has no %s", b.name, strings.Join(keys, " or "))}
 }
 
-func (l *loader) addRule(b block) *settings.Problem {
+func (l *loader) addRule(b block, path string) *settings.Problem {
 	var rule verdict.Rule
 	problem := b.each(func(f field) (err error) {
 		switch f.key {
@@ -35,6 +35,8 @@ func (l *loader) addRule(b block) *settings.Problem {
 			rule.Project, err = f.folder(l.home)
 		case "worktrees":
 			err = onOff(&rule.Worktrees).read(f)
+		case "listed_as":
+			rule.Name = verdict.NameInRule(f.value)
 		}
 		return err
 	})
@@ -42,7 +44,7 @@ func (l *loader) addRule(b block) *settings.Problem {
 		return problem
 	}
 	problem = b.each(func(f field) error {
-		if f.key == "tier" || f.key == "pattern" || f.key == "project" || f.key == "worktrees" {
+		if slices.Contains(ruleKeys, f.key) {
 			return nil
 		}
 		threshold := keyNamed(&l.settings, &rule, f.key)
@@ -52,6 +54,7 @@ func (l *loader) addRule(b block) *settings.Problem {
 		}
 		return threshold.read(f)
 	})
+	rule.Chosen = rule.Tier == verdict.AlwaysKill && rule.Project != "" && filepath.Base(path) == choicesName
 	l.settings.Rules = append(l.settings.Rules, rule)
 	return problem
 }

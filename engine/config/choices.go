@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"agentreaper/engine/files"
 	"agentreaper/engine/settings"
@@ -38,9 +39,13 @@ func choose(paths Paths, f field) error {
 	})
 }
 
-// AlwaysReap adds an always-kill rule to choices.toml, unless it is there. It covers what the entry would spare.
-func AlwaysReap(paths Paths, entry settings.Entry) error {
+// AlwaysReap adds an always-kill rule to choices.toml, unless it is there. It covers the findings with this name whose
+// own program the entry would spare.
+func AlwaysReap(paths Paths, entry settings.Entry, name string) error {
 	rule := block{name: ruleBlock, fields: []field{text("tier", string(verdict.AlwaysKill)), text("pattern", entry.Pattern)}}
+	if name != "" && utf8.ValidString(name) { // a file can hold no other
+		rule.set(text("listed_as", verdict.NameInRule(name)))
+	}
 	if err := rule.setProject(paths.Home, entry); err != nil {
 		return err
 	}

@@ -30,14 +30,14 @@ func contents(t *testing.T, path string) string {
 func TestChoicesAreKeptPrivatelyAndOnce(t *testing.T) {
 	paths := scratch(t, "")
 	for range 2 {
-		must(t, AlwaysReap(paths, settings.Entry{Pattern: settings.PatternFor("yes"), Project: "~/shop"}))
+		must(t, AlwaysReap(paths, settings.Entry{Pattern: settings.PatternFor("yes"), Project: "~/shop"}, "yes please 80"))
 		must(t, Whitelist(paths, settings.Entry{Pattern: "go"}))
 		must(t, SetAutomation(paths, verdict.ReapAll))
 		must(t, SetSwitch(paths, settings.NotifyReaped, false))
 	}
 	got := load(t, paths)
 	if len(got.Rules) != 1 || got.Rules[0].Tier != verdict.AlwaysKill || got.Rules[0].Project != paths.Home+"/shop" ||
-		len(got.Whitelist) != 1 || got.Automation != verdict.ReapAll || got.NotifyReaped || !got.NotifyAgents {
+		got.Rules[0].Name != "yes please" || !got.Rules[0].Chosen || len(got.Whitelist) != 1 || got.Automation != verdict.ReapAll || got.NotifyReaped || !got.NotifyAgents {
 		t.Errorf("got %+v", got)
 	}
 	for _, path := range []string{paths.Settings, paths.ChoicesFile()} {
@@ -64,8 +64,8 @@ func TestARefusedChoiceChangesNothing(t *testing.T) {
 	paths := scratch(t, "")
 	must(t, Whitelist(paths, settings.Entry{Pattern: "vite"}))
 	before := contents(t, paths.ChoicesFile())
-	wantError(t, AlwaysReap(paths, settings.Entry{Pattern: ".*.*", Project: ""}), "nearly any")
-	wantError(t, AlwaysReap(paths, settings.Entry{Pattern: settings.PatternFor(""), Project: "/shop"}), "empty")
+	wantError(t, AlwaysReap(paths, settings.Entry{Pattern: ".*.*", Project: ""}, ""), "nearly any")
+	wantError(t, AlwaysReap(paths, settings.Entry{Pattern: settings.PatternFor(""), Project: "/shop"}, ""), "empty")
 	wantError(t, Whitelist(paths, settings.Entry{}), "no pattern or project")
 	wantError(t, Whitelist(paths, settings.Entry{Pattern: "("}), "not a regular expression")
 	wantError(t, Whitelist(paths, settings.Entry{Project: "/\xff"}), "UTF-8")
@@ -133,4 +133,8 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 	if got := entries(t, paths); len(got) != writers {
 		t.Errorf("%d entries", len(got))
 	}
+}
+
+func TestAFileThatHasJustAppearedIsNoObstacleToItself(t *testing.T) {
+	must(t, obstacleTo(scratch(t, "# new").ConfigFile()))
 }

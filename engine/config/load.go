@@ -48,7 +48,7 @@ func (l *loader) add(doc document) error {
 	for i := 0; problem == nil && i < len(doc.blocks); i++ {
 		switch b := doc.blocks[i]; b.name {
 		case ruleBlock:
-			problem = l.addRule(b)
+			problem = l.addRule(b, doc.path)
 		case whitelistBlock:
 			problem = l.addExemption(b, doc.path)
 		default:

@@ -22,12 +22,15 @@ const (
 	daemonBlock    = "shared_daemon"
 )
 
+// ruleKeys are those of a rule, but for its thresholds.
+var ruleKeys = []string{"tier", "pattern", "listed_as", "project", "worktrees"}
+
 var blockNames = []string{ruleBlock, whitelistBlock, agentBlock, serverBlock, daemonBlock}
 
 // keysOf lists the keys of each block, and under "", those of the top of a file.
 var keysOf = func() map[string][]string {
 	names := map[string][]string{
-		ruleBlock:      {"tier", "pattern", "project", "worktrees"},
+		ruleBlock:      slices.Clone(ruleKeys),
 		whitelistBlock: {"pattern", "project", "worktrees", "until"},
 		agentBlock:     {"type", "program", "pattern"},
 		serverBlock:    {"program", "pattern", "kind", "name"},

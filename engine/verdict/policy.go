@@ -1,6 +1,8 @@
 package verdict
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"agentreaper/engine/patterns"
@@ -37,6 +39,10 @@ type Rule struct {
 	Project string // if set, only trees that work under this folder
 	// Worktrees widens Project to the same folder in every worktree of its repository.
 	Worktrees bool
+	// Name, if it is set, is the NameInRule of the only trees that it applies to.
+	Name string
+	// Chosen marks a rule that Always Reap These made. The user picked a program, and never saw the pattern.
+	Chosen bool
 
 	OldAfter    time.Duration
 	HeavyMemory uint64 // bytes
@@ -75,6 +81,28 @@ func (r Repositories) worksIn(t *tree, project string) (works, sure bool) {
 		sure = sure && known
 	}
 	return false, sure
+}
+
+// NameInRule is a finding's name without the words that hold digits, such as a port, which differ from run to run.
+func NameInRule(name string) string {
+	program, rest, _ := strings.Cut(name, " ")
+	operands := slices.DeleteFunc(strings.Fields(rest), func(word string) bool { return strings.ContainsAny(word, "0123456789") })
+	return strings.Join(append([]string{program}, operands...), " ")
+}
+
+// isAbout reports whether a tree that has a matching member is what the rule was made for. A chosen rule is not about a
+// tree that only mentions its program, runs it among others, or runs it in another folder.
+func (r *Rule) isAbout(t *tree, repositories Repositories) bool {
+	switch main := t.main(); {
+	case r.Name != "" && r.Name != NameInRule(t.name()):
+		return false
+	case !r.Chosen:
+		return r.appliesWhere(t, repositories)
+	case main.Name == "sleep" && t.find(func(p *proc.Process) bool { return p.Program.Compound }) != nil:
+		return false // a pause between two commands says nothing of what they are
+	default:
+		return r.Pattern.MatchString(main.Program.Subject) && r.appliesWhere(newTree([]*proc.Process{main}), repositories)
+	}
 }
 
 func (r *Rule) appliesWhere(t *tree, repositories Repositories) bool {

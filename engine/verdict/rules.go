@@ -114,12 +114,19 @@ func (j *judge) applyRules(t *tree) bool {
 	for i := range j.Policy.Rules {
 		rule := &j.Policy.Rules[i]
 		match := t.find(j.rules.of(i))
-		if match == nil || !rule.appliesWhere(t, j.Repositories) {
+		if match == nil || !rule.isAbout(t, j.Repositories) {
 			continue
 		}
 		if why, met := j.meets(t, i, match); met {
 			t.basis, t.ruledBy = ByRule, rule
-			t.reason = fmt.Sprintf("Your %s rule matches it%s.", rule.Tier, why)
+			switch {
+			case rule.Chosen:
+				t.reason = "You chose Always Reap These for this program."
+			case slices.Contains(t.head(), match):
+				t.reason = fmt.Sprintf("Your %s rule matches it%s.", rule.Tier, why)
+			default:
+				t.reason = fmt.Sprintf("Your %s rule matches %s, which it runs%s.", rule.Tier, nameOf(match), why)
+			}
 			j.countComeback(t)
 			return true
 		}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"testing"
 
+	"agentreaper/engine/patterns"
 	"agentreaper/engine/proc"
 )
 
@@ -35,6 +36,41 @@ func TestARuleForOneProjectReadsNoTreeThatWorksElsewhere(t *testing.T) {
 	expect(t, ruling, launched, "reaped rule")
 	if w.asked[outside.PID]&proc.Command != 0 {
 		t.Error("a command was read where no rule applies")
+	}
+}
+
+func TestAChosenRuleCoversOnlyTheProgramThatWasChosen(t *testing.T) {
+	elsewhere := func(p *proc.Process) { p.Cwd = "/srv" }
+	under := func(parent, child string, options ...trait) func(*world) *proc.Process {
+		return func(w *world) *proc.Process { return w.start(w.orphan(parent), child, options...) }
+	}
+	alone := func(command string) func(*world) *proc.Process {
+		return func(w *world) *proc.Process { return w.orphan(command) }
+	}
+	for name, test := range map[string]struct {
+		subject, name string
+		start         func(*world) *proc.Process
+		covered       bool
+	}{
+		"itself":                {"manage.py", "manage.py runserver", alone("python3 manage.py runserver 8001"), true},
+		"on another port":       {"api.py", "api.py", alone("python3 api.py 8001"), true},
+		"with its children":     {"api.py", "api.py", under("python3 api.py", "helper"), true},
+		"behind a shell":        {"api.py", "api.py", under("sh -c cd;run", "python3 api.py"), true},
+		"a rule without a name": {"api.py", "", alone("python3 api.py serve"), true},
+		"another subcommand":    {"manage.py", "manage.py runserver", alone("python3 manage.py migrate"), false},
+		"as an argument":        {"api.py", "", alone("python3 upload.py --file api.py"), false},
+		"as a step of a script": {"api.py", "", under("bash pipeline.sh", "python3 api.py"), false},
+		"in another folder":     {"api.py", "api.py", under("sh -c cd;run", "python3 api.py", elsewhere), false},
+		"a script's pause":      {"sleep", "", under("bash backup.sh", "sleep 900"), false},
+		"a list's pause":        {"sleep", "sleep", under("sh -c sleep;release", "sleep 900"), false},
+	} {
+		w := newWorld()
+		pattern := regexp.MustCompile(patterns.WordStart + regexp.QuoteMeta(test.subject) + patterns.WordEnd)
+		w.policy.Rules = []Rule{{Tier: AlwaysKill, Pattern: pattern, Name: test.name, Project: project, Chosen: true}}
+		p := test.start(w)
+		if f := findingWith(w.settle().Findings, p); (f != nil && f.Basis == ByRule) != test.covered {
+			t.Errorf("%s: %+v", name, f)
+		}
 	}
 }
 

@@ -69,9 +69,11 @@ func TestTheMenusActionsAreCommandsThatSayWhatTheyDid(t *testing.T) {
 	wantText(t, w.Reap("kill", "--always", "--yes", pidOf(job)), "From now on, backfill · shop is reaped unasked", "Reaped 1 process")
 	wantGone(t, job)
 	next := stage.Program("backfill")
-	w.Orphan(stage.Detached(next))
+	mention, subcommand := stage.Program("uploader --file backfill"), stage.Program("backfill undo")
+	w.Orphan(stage.Detached(mention), stage.Detached(subcommand), stage.Detached(next))
 	w.SweepUntilGone(next)
-	wantAlive(t, bare)
+	w.Reap("run")
+	wantAlive(t, bare, mention, subcommand)
 }
 
 func TestWhyExplainsAnyProcess(t *testing.T) {
