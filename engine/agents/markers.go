@@ -44,21 +44,25 @@ type Mark struct {
 // sharedVariable is set by many agents, to a value that begins with their name.
 const sharedVariable = "AI_AGENT"
 
-var variables = sync.OnceValue(func() map[string]bool {
-	names := map[string]bool{sharedVariable: true}
+// variables holds every name that is read, each with the agents that have it as a marker.
+var variables = sync.OnceValue(func() map[string][]*Agent {
+	names := map[string][]*Agent{sharedVariable: nil}
 	for _, agent := range builtIn {
 		for _, marker := range agent.Markers {
-			names[marker.Name] = true
+			names[marker.Name] = append(names[marker.Name], agent)
 		}
-		if agent.FolderVariable != "" {
-			names[agent.FolderVariable] = true
+		if _, listed := names[agent.FolderVariable]; !listed && agent.FolderVariable != "" {
+			names[agent.FolderVariable] = nil
 		}
 	}
 	return names
 })
 
 // IsVariable reports whether any agent's file names this variable.
-func IsVariable(name []byte) bool { return variables()[string(name)] }
+func IsVariable(name []byte) bool {
+	_, listed := variables()[string(name)]
+	return listed
+}
 
 // Marks returns what a process's variables say of the agents above it, one mark for each type. added are the types that
 // the user has catalogued. An agent that is not catalogued could never be seen alive, so it leaves no mark.
@@ -68,8 +72,16 @@ func Marks(env map[string]string, added []string) (marks []Mark) {
 	}
 	var imitated []string
 	shared := strings.ToLower(env[sharedVariable])
+	setters := make([]*Agent, 0, 8)
+	for name := range env {
+		setters = append(setters, variables()[name]...)
+	}
 	for _, agent := range builtIn {
-		if mark, found := agent.mark(env); found {
+		mark, found := Mark{}, false
+		if slices.Contains(setters, agent) {
+			mark, found = agent.mark(env)
+		}
+		if found {
 			marks, imitated = append(marks, mark), append(imitated, agent.Imitates)
 		} else if isNamedIn(shared, agent.Type) {
 			marks = append(marks, Mark{Agent: agent.Type, Command: true})
@@ -123,8 +135,11 @@ func (m Marker) accepts(value string) bool {
 	if value == "" || value == "0" || value == "false" || m.Shows&PID != 0 && pidIn(value) == 0 {
 		return false
 	}
+	if m.Value == "" {
+		return true
+	}
 	matches, _ := path.Match(m.Value, value) // a test tries every pattern
-	return matches || m.Value == ""
+	return matches
 }
 
 func pidIn(value string) int {
