@@ -29,9 +29,25 @@ func TestReapNowEndsDoubtfulJobsAndNothingElse(t *testing.T) {
 	d.AwaitItem("This week: 1 reaped")
 	d.awaitGone(job)
 	d.wantAlive(database, wanted.Leaf())
+	d.AwaitItem("Reap Now: pick them one by one")
 
 	d.Click("postgres · shop", "Reap Now")
 	d.awaitGone(database)
+}
+
+// A click on a row that has been made anew since the menu opened is lost.
+func TestAClickLeavesTheOtherRowsInPlace(t *testing.T) {
+	d := fullDesktop(t, stage.ShortWaits)
+	d.WriteFile("{project}/.git/HEAD", "ref: refs/heads/main\n")
+	d.orphan(stage.Detached(stage.Program("indexer")), stage.Detached(stage.Program("uploader")))
+	d.Launch()
+	d.AwaitItem("2 kill-ready")
+	before := d.AwaitItem("uploader · shop @ main")
+	d.Click("indexer", "Reap Now")
+	d.AwaitItem("This week: 1 reaped")
+	if after := d.AwaitItem("uploader · shop @ main"); after.ID != before.ID {
+		t.Errorf("the other row was made anew:\n%s", d.Outline())
+	}
 }
 
 func TestWhitelistLastsUntilItIsRemoved(t *testing.T) {

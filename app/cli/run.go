@@ -51,6 +51,9 @@ func runCommand() *cobra.Command {
 		out.stopped(stopped, found.Home)
 		out.summary(found)
 		out.stillToCome(found)
+		if single := len(view.Due(found, verdict.WaitsForYou).Members()); *approve && single > 0 {
+			out.Prose(term.Dim, "Left running, as what may still be wanted: "+words.Count(single, "process")+". `reap preview` says why, and `reap kill` stops one.")
+		}
 		return nil
 	})
 	return cmd

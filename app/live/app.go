@@ -32,6 +32,8 @@ const (
 	lastWork = 8 * time.Second
 	// staleFigures is how long ages and measurements may go without a redraw. Some panels never say that the menu opens.
 	staleFigures = 10 * time.Minute
+	// A second core makes a look quicker, but handing work to it costs a routine sweep a seventh more CPU time.
+	coresInHurry, coresAtRest = 2, 1
 )
 
 // App is the user's one running app. Its methods may be called from any goroutine, and do not block.
@@ -112,7 +114,7 @@ func (a *App) Run(ctx context.Context, platform Platform) {
 	defer context.AfterFunc(ctx, a.quit)()
 	// With Go's defaults, the heap would be twice what the app needs, and each core would add to it.
 	debug.SetGCPercent(50)
-	runtime.GOMAXPROCS(2)
+	runtime.GOMAXPROCS(coresInHurry)
 	a.platform = platform
 	a.publish()
 	a.claim.listen(a.answer)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"reflect"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -33,6 +34,7 @@ func (a *App) begin(request view.Request, by string) {
 	if a.life.Err() != nil {
 		return
 	}
+	runtime.GOMAXPROCS(coresInHurry)
 	start := a.choices.add
 	a.state.Failure, a.state.Outcome = nil, view.Outcome{}
 	switch c := request.(type) {
@@ -154,6 +156,10 @@ func (a *App) finish(request view.Request, by string, found *survey, err error) 
 		a.state.Outcome = found.outcome
 		if by == ByNotification && found.outcome.Text != "" {
 			a.notices.add(func() { _ = a.announcer.Post(found.outcome.Notice()) }) // the menu says it too
+		}
+		// The request's engine has named no places, and a row whose name changed would be made anew.
+		if found.report != nil && a.state.Report != nil {
+			found.report.Places = a.state.Report.Places
 		}
 		a.adopt(*found)
 		a.want(look | exact)             // for the jobs and the notices, which follow the sweeps' own engine

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -45,10 +46,12 @@ func (a *App) want(todo task) {
 	a.sweeps.add(func() {
 		var found survey
 		if hurry {
+			runtime.GOMAXPROCS(coresInHurry)
 			var elsewhere sync.WaitGroup // off the lane's thread, and so at the usual priority
 			elsewhere.Go(func() { found = a.survey(todo) })
 			elsewhere.Wait()
 		} else {
+			runtime.GOMAXPROCS(coresAtRest)
 			found = a.survey(todo)
 		}
 		a.loop.add(func() { a.surveyed(found, first) })

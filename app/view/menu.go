@@ -121,6 +121,8 @@ func (s State) topItems() []Item {
 	if all := ActionOf(report.ReapAll).For(s.Report, nil); all.Refusal == "" {
 		reapAll = Item{Key: "reap-all", Label: "Reap Now (" + all.Size() + ")", Drifts: true, Request: all.Act()}
 		reapAll.Busy = slices.ContainsFunc(s.Pending, func(a Act) bool { return a.Kind == report.ReapAll })
+	} else if s.Report.Counts().KillReady > 0 {
+		reapAll.Label = "Reap Now: pick them one by one"
 	}
 	return append(items, reapAll, Item{Label: "Preview…", Request: ShowPreview{}})
 }

@@ -110,7 +110,7 @@ func TestApprovingAllLeavesAJobThatOnlyRenamesFiles(t *testing.T) {
 	w.Kill(underKilled(stage.Claude)(w, task)...)
 	outlastQuarantine(w)
 	awaitKillReady(w, task)
-	w.Reap("run", "--approve")
+	wantText(t, w.Reap("run", "--approve"), "Left running, as what may still be wanted: 2 processes")
 	wantAlive(t, renamer)
 }
 
