@@ -54,7 +54,11 @@ func (l *loader) addRule(b block, path string) *settings.Problem {
 		}
 		return threshold.read(f)
 	})
-	rule.Chosen = rule.Tier == verdict.AlwaysKill && rule.Project != "" && filepath.Base(path) == choicesName
+	if pattern := rule.Pattern.String(); rule.Tier == verdict.AlwaysKill && filepath.Base(path) == choicesName {
+		if subject := settings.SubjectOf(pattern); subject != pattern {
+			rule.Chosen = subject
+		}
+	}
 	l.settings.Rules = append(l.settings.Rules, rule)
 	return problem
 }

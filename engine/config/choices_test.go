@@ -37,7 +37,7 @@ func TestChoicesAreKeptPrivatelyAndOnce(t *testing.T) {
 	}
 	got := load(t, paths)
 	if len(got.Rules) != 1 || got.Rules[0].Tier != verdict.AlwaysKill || got.Rules[0].Project != paths.Home+"/shop" ||
-		got.Rules[0].Name != "yes please" || !got.Rules[0].Chosen || len(got.Whitelist) != 1 || got.Automation != verdict.ReapAll || got.NotifyReaped || !got.NotifyAgents {
+		got.Rules[0].Name != "yes please" || got.Rules[0].Chosen != "yes" || len(got.Whitelist) != 1 || got.Automation != verdict.ReapAll || got.NotifyReaped || !got.NotifyAgents {
 		t.Errorf("got %+v", got)
 	}
 	for _, path := range []string{paths.Settings, paths.ChoicesFile()} {

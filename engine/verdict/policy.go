@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -41,8 +42,8 @@ type Rule struct {
 	Worktrees bool
 	// Name, if it is set, is the NameInRule of the only trees that it applies to.
 	Name string
-	// Chosen marks a rule that Always Reap These made. The user picked a program, and never saw the pattern.
-	Chosen bool
+	// Chosen is the program of a rule that Always Reap These made. The user picked that, and never saw the pattern.
+	Chosen string
 
 	OldAfter    time.Duration
 	HeavyMemory uint64 // bytes
@@ -96,13 +97,19 @@ func (r *Rule) isAbout(t *tree, repositories Repositories) bool {
 	switch main := t.main(); {
 	case r.Name != "" && r.Name != NameInRule(t.name()):
 		return false
-	case !r.Chosen:
+	case r.Chosen == "":
 		return r.appliesWhere(t, repositories)
 	case main.Name == "sleep" && t.find(func(p *proc.Process) bool { return p.Program.Compound }) != nil:
 		return false // a pause between two commands says nothing of what they are
 	default:
-		return r.Pattern.MatchString(main.Program.Subject) && r.appliesWhere(newTree([]*proc.Process{main}), repositories)
+		return r.isChosen(main) && r.appliesWhere(newTree([]*proc.Process{main}), repositories)
 	}
+}
+
+// isChosen allows for a path that begins at the worktree, but not for a namesake in another folder.
+func (r *Rule) isChosen(p *proc.Process) bool {
+	folder, isLonger := strings.CutSuffix(p.Program.Subject, "/"+r.Chosen)
+	return p.Program.Subject == r.Chosen || isLonger && (folder == "." || path.IsAbs(folder) && proc.IsUnder(p.Cwd, folder))
 }
 
 func (r *Rule) appliesWhere(t *tree, repositories Repositories) bool {

@@ -120,7 +120,7 @@ func (j *judge) applyRules(t *tree) bool {
 		if why, met := j.meets(t, i, match); met {
 			t.basis, t.ruledBy = ByRule, rule
 			switch {
-			case rule.Chosen:
+			case rule.Chosen != "":
 				t.reason = "You chose Always Reap These for this program."
 			case slices.Contains(t.head(), match):
 				t.reason = fmt.Sprintf("Your %s rule matches it%s.", rule.Tier, why)

@@ -58,6 +58,9 @@ func TestAChosenRuleCoversOnlyTheProgramThatWasChosen(t *testing.T) {
 		"behind a shell":        {"api.py", "api.py", under("sh -c cd;run", "python3 api.py"), true},
 		"a rule without a name": {"api.py", "", alone("python3 api.py serve"), true},
 		"another subcommand":    {"manage.py", "manage.py runserver", alone("python3 manage.py migrate"), false},
+		"by its whole path":     {"api.py", "api.py", alone("python3 " + project + "/api.py"), true},
+		"a namesake below":      {"api.py", "api.py", alone("python3 tools/api.py"), false},
+		"a namesake elsewhere":  {"api.py", "api.py", alone("python3 /srv/api.py"), false},
 		"as an argument":        {"api.py", "", alone("python3 upload.py --file api.py"), false},
 		"as a step of a script": {"api.py", "", under("bash pipeline.sh", "python3 api.py"), false},
 		"in another folder":     {"api.py", "api.py", under("sh -c cd;run", "python3 api.py", elsewhere), false},
@@ -66,7 +69,7 @@ func TestAChosenRuleCoversOnlyTheProgramThatWasChosen(t *testing.T) {
 	} {
 		w := newWorld()
 		pattern := regexp.MustCompile(patterns.WordStart + regexp.QuoteMeta(test.subject) + patterns.WordEnd)
-		w.policy.Rules = []Rule{{Tier: AlwaysKill, Pattern: pattern, Name: test.name, Project: project, Chosen: true}}
+		w.policy.Rules = []Rule{{Tier: AlwaysKill, Pattern: pattern, Name: test.name, Project: project, Chosen: test.subject}}
 		p := test.start(w)
 		if f := findingWith(w.settle().Findings, p); (f != nil && f.Basis == ByRule) != test.covered {
 			t.Errorf("%s: %+v", name, f)
