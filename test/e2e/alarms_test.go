@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"agentreaper/test/stage"
 )
@@ -124,6 +125,11 @@ func TestRemoveDeletesOnlyTheUnusedOutputOfAnEndedRun(t *testing.T) {
 		sparseFile(t, w, runs+"/living/tasks/c.output", large), sparseFile(t, w, runs+"/small/tasks/d.output", 1<<20),
 	}
 	if err := errors.Join(os.Symlink(elsewhere, tasks+"/link.output"), os.Symlink(w.Path("{project}"), w.Path(runs+"/linked"))); err != nil {
+		t.Fatal(err)
+	}
+	// An agent may own what was written after it started, and its start is known only to a clock tick.
+	earlier := time.Now().Add(-time.Minute)
+	if err := errors.Join(os.Chtimes(output, earlier, earlier), os.Chtimes(open, earlier, earlier)); err != nil {
 		t.Fatal(err)
 	}
 	reader := stage.Program("less").With(func(a *stage.Actor) { a.Holds = open })
