@@ -23,6 +23,8 @@ type member struct {
 	askedAt time.Time      // when it was first signalled
 	sent    syscall.Signal // the last TERM or KILL that reached it
 	resumed bool
+	// weighed says that suspendForParent has decided about it.
+	weighed bool
 	ended   bool
 	// script is what a shell that catches TERM runs, once that has been asked for.
 	script *shellScript
@@ -47,6 +49,7 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 			case !m.askedAt.IsZero():
 			case e.waitsForParent(m, now):
 				e.resumeForParent(m, now)
+				e.suspendForParent(m)
 			case e.feedsNeighbour(m):
 			case !e.runTraps && (m.mustNotGetTerm() || e.mayPassTermOn(m)):
 				send(m, syscall.SIGKILL)
@@ -156,6 +159,17 @@ func (e *ending) resumeForParent(m *member, now time.Time) {
 	if m.Stopped && !m.resumed && !m.shell && !parent.shell && parent.sent != 0 && now.Sub(parent.askedAt) >= shellGrace {
 		m.resumed = true
 		_ = Signal(m.ID, syscall.SIGCONT) // if this fails, its own turn comes anyway
+	}
+}
+
+// suspendForParent keeps a shell that must not get TERM from acting on one that its parent passes on, as npm does.
+// KILL follows in the shell's own turn. A parent that is a shell would take the suspension for the end of a step.
+func (e *ending) suspendForParent(m *member) {
+	if m.weighed || !m.shell || e.runTraps || e.parentOf(m).shell {
+		return
+	}
+	if m.weighed = true; m.mustNotGetTerm() {
+		_ = Signal(m.ID, syscall.SIGSTOP) // if this fails, it has ended or cannot be signalled at all
 	}
 }
 

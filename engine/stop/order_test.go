@@ -55,6 +55,7 @@ func TestAStoppedScriptNeverTakesItsNextStep(t *testing.T) {
 		"xargs":         "#!/bin/bash\nexec xargs -n 1 sh -c '[ $0 = 2 ] && : >$DONE; echo >&3; sleep 60; exit 0' <<<'1 2'",
 		"in wait":       "#!/bin/bash\n" + trap + pause + " &\nwait" + next,
 		"passed on":     "#!/bin/bash\n[ $1 ] && { trap : TERM; " + pause + " & wait; : >$DONE; exit; }\n" + `exec bash -c "trap 'kill \$!; wait' EXIT; '$0' 1 & wait"`,
+		"by a launcher": "#!/bin/bash\n[ $1 ] && { trap : TERM; " + pause + " & wait; : >$DONE; exit; }\n" + `exec perl -e '$SIG{TERM} = sub { kill TERM => $child }; $child = fork or exec @ARGV; wait' "$0" 1`,
 		"a neighbour":   "#!/bin/bash\nsleep 60 | perl -e '$SIG{TERM} = sub {}; syswrite STDOUT, $/; 1 while !defined sysread STDIN, $_, 1; open F, q(>), $ENV{DONE}'",
 		"under timeout": "#!/bin/bash\nexec timeout 60 perl -e '$SIG{TERM} = sub {}; system q(echo; exec sleep 60); open F, q(>), $ENV{DONE}'",
 		"a handler":     "#!/usr/bin/perl\n$SIG{TERM} = sub {}; system q(echo; exec sleep 60); open F, '>', $ENV{DONE};",
