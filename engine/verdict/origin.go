@@ -195,7 +195,7 @@ func (j *judge) findOwner(t *tree) {
 		}
 	}
 	for _, agent := range j.agents {
-		if t.holds(agent.ID) || o.owner == agent {
+		if t.holds(agent.ID) || o.owner == agent || agent.Gone {
 			continue
 		}
 		if o.isListedBy(agent) {

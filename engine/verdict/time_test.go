@@ -39,6 +39,15 @@ func TestQuarantineRestarts(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatEndsDuringASweepRestartsNoOthersQuarantine(t *testing.T) {
+	w := newWorld()
+	job := w.orphan("job", commandOf(deadAgent))
+	w.sweep(time.Second)
+	ending := w.agent()
+	ending.Gone, w.unreadable[ending.PID] = true, proc.OwnRecord
+	expect(t, w.sweep(w.policy.Quarantine), job, "offered suspected")
+}
+
 func TestALivingAgentsJobIsOfferedOnlyWhileItSpins(t *testing.T) {
 	w := newWorld()
 	w.policy.Automation = ReapAll

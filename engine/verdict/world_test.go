@@ -160,6 +160,7 @@ func (w *world) judge(intent Intent) Ruling {
 			}
 			w.asked[p.PID] |= need.Facts
 			p.Failed |= need.Facts & w.unreadable[p.PID]
+			p.Gone = p.Failed != 0 && truth[p.PID].Gone
 			reveal(p, truth[p.PID], need.Facts&^p.Failed)
 		}
 	}

@@ -132,20 +132,28 @@ func TestAKilledAgentIsDrainedByWhatItsHooksRecorded(t *testing.T) {
 func TestASessionThatADaemonEndsIsDrained(t *testing.T) {
 	w := parallelWorld(t, "")
 	w.Settings("") // with the usual waits, only a drain offers anything
-	c := connectedAs(w, "codex", stage.Codex)
+	job, anothers := stage.Daemon("sleep 5"), stage.Daemon("sleep 5")
+	command := stage.Program("launch", job, anothers)
+	c := connectedAs(w, "codex", stage.Codex, command)
 	c.Args, c.Setsid = append(c.Args, "app-server", "--managed-daemon"), true
-	ofThread := func(thread string) *stage.Actor {
-		return stage.Daemon("sleep 5").With(func(a *stage.Actor) { a.Env = map[string]string{"CODEX_THREAD_ID": thread} })
+	for actor, thread := range map[*stage.Actor]string{job: c.session, anothers: stage.NewSession()} {
+		actor.Env = map[string]string{"CODEX_THREAD_ID": thread, "CODEX_SESSION_ID": thread}
 	}
-	job, anothers := ofThread(c.session), ofThread(stage.NewSession())
-	w.Orphan(c.Actor, job, anothers)
+	w.Orphan(c.Actor)
+	// Codex's variables name no process. Without lineage, any older Codex on this machine might own the jobs.
+	c.fire(agents.TurnStarts, "")
+	watcherOf(t, w, c.Actor)
+	w.Kill(command)
 	c.fire(agents.SessionEnds, "")
-	w.Until("the drain to finish", func() bool { return len(copiesFor(t, c.Actor)) == 0 })
+	w.Until("the drain to finish, and leave the watcher", func() bool { return len(copiesFor(t, c.Actor)) == 1 })
 	wantOffered(t, w, job)
 	if f := w.Preview().Of(anothers); f.Verdict == "kill-ready" {
 		t.Errorf("another session's job is offered: %+v", f)
 	}
-	wantAlive(t, c.Actor, job, anothers)
+	if !c.Alive() {
+		t.Error("the daemon was killed")
+	}
+	wantAlive(t, job, anothers)
 }
 
 func TestConnectAndRemove(t *testing.T) {
