@@ -73,6 +73,7 @@ func (in *Inventory) Of(p *proc.Process) *Job {
 
 // OfEach returns the jobs that hold the processes, each once, in the order of their first members among them.
 func (in *Inventory) OfEach(processes []*proc.Process) (jobs []*Job) {
+	in.read(proc.Command, processes...) // cut would read them one by one, on one core
 	listed := map[*Job]bool{}
 	for _, p := range processes {
 		if j := in.cut(p); !listed[j] {
