@@ -15,6 +15,9 @@ const (
 // step reads the arguments of an interpreter or launcher, and returns what it runs.
 type step func(from target) (target, bool)
 
+// SendsByWriting reports whether a runtime sends on its sockets with write calls, which Linux counts. Most use send.
+func SendsByWriting(exe string) bool { return among(unversioned(base(exe)), "node", "nodejs") }
+
 func stepFor(name string) step {
 	if strings.HasPrefix(name, "python3.") {
 		name = "python"

@@ -193,8 +193,7 @@ func (j *judge) unusedDevServer(t *tree) *proof {
 	}
 	listens := t.listener(isServicePort) != nil
 	wouldSeeClient := t.listener(beyondLoopback) == nil && (!listens || j.Blind&proc.DepartedClients == 0)
-	suspended := t.find(func(p *proc.Process) bool { return p.Stopped }) != nil
-	if !wouldSeeClient || suspended || t.outbound() != nil || t.main().Program.MayBeJob && !listens {
+	if !wouldSeeClient || t.isSuspended() || t.outbound() != nil || t.main().Program.MayBeJob && !listens {
 		return nil
 	}
 	if j.siblingInUse(t) != nil || j.mayHaveTunnel(t) {
@@ -289,10 +288,6 @@ func (j *judge) otherJob(t *tree) *proc.Process {
 	}
 	covered, ofBrowser := map[*proc.Process]bool{}, t.browserParts()
 	for _, p := range t.head() {
-		// What follows a dev server in a list of commands has yet to run.
-		if p.Program.Compound && t.proof.basis == Abandoned {
-			return p
-		}
 		covered[p] = true
 	}
 	for _, p := range t.members {

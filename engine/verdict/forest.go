@@ -49,6 +49,7 @@ func (j *judge) survey() {
 			j.forest = append(j.forest, t)
 		}
 	}
+	j.groupPipelines()
 	j.fetch()
 }
 
@@ -164,67 +165,4 @@ func (j *judge) heirs(t *tree) []*proc.Process {
 		parent := j.Snapshot.ParentOf(p)
 		return !j.Snapshot.Owns(p) || parent.IsAgent() || IsHost(parent) || p.Program.Kind == catalog.BrowserHelper
 	})[1:]
-}
-
-// joinPipelines makes one tree of the detached members of a pipeline. They share a process group and pipes on stdio.
-func (j *judge) joinPipelines(suspects []*tree) []*tree {
-	groups := make(map[int][]*tree, len(suspects))
-	for _, t := range suspects {
-		groups[t.root().Group] = nil
-	}
-	for _, t := range j.forest {
-		if trees, wanted := groups[t.root().Group]; wanted && t.detached {
-			groups[t.root().Group] = append(trees, t)
-		}
-	}
-	for _, trees := range groups {
-		for _, t := range trees {
-			if len(trees) > 1 {
-				j.need(proc.Descriptors, t.root())
-			}
-		}
-	}
-	j.fetch()
-	for _, trees := range groups {
-		joinByPipes(trees)
-	}
-	j.forest = slices.DeleteFunc(j.forest, func(t *tree) bool { return t.members == nil })
-	return slices.DeleteFunc(slices.Clone(j.forest), func(t *tree) bool { return !t.suspect })
-}
-
-// joinByPipes moves each of trees, which are oldest first, into the oldest that it is piped to.
-func joinByPipes(trees []*tree) {
-	holders := map[uint64][]*tree{}
-	for _, t := range trees {
-		for _, file := range stdio(t.root()) {
-			if file.Kind == proc.Pipe && file.Handle != 0 {
-				holders[file.Handle] = append(holders[file.Handle], t)
-			}
-		}
-	}
-	for _, t := range trees {
-		for i := 0; i < len(t.tops); i++ {
-			for _, file := range stdio(t.tops[i]) {
-				for _, other := range holders[file.Peer] {
-					if file.Kind == proc.Pipe && other != t && other.members != nil {
-						t.absorb(other)
-					}
-				}
-			}
-		}
-	}
-}
-
-func (t *tree) absorb(other *tree) {
-	t.members, t.tops = append(t.members, other.members...), append(t.tops, other.tops...)
-	t.hostsOnly = false
-	t.suspect = t.suspect || other.suspect
-	if !t.origin.known() {
-		t.origin = other.origin
-	}
-	other.members, other.tops = nil, nil
-}
-
-func stdio(p *proc.Process) [3]proc.Descriptor {
-	return [3]proc.Descriptor{p.File(0), p.File(1), p.File(2)}
 }

@@ -46,11 +46,11 @@ func (j *judge) askedAbout(suspects []*tree) []*tree {
 	for _, t := range j.forest {
 		// A container's client answers for the container's ports, which it does not hold.
 		if t.detached && t.find(func(p *proc.Process) bool { return p.Program.Relay || slices.Contains(asked, p) }) != nil {
-			groups[t.root().Group] = true
+			groups[t.group] = true
 		}
 	}
 	return slices.DeleteFunc(suspects, func(t *tree) bool {
-		t.unweighed = !groups[t.root().Group]
+		t.unweighed = !groups[t.group]
 		return t.unweighed
 	})
 }

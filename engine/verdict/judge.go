@@ -79,6 +79,7 @@ type judge struct {
 	hosts      []*tree
 	tasksInUse []*tree
 	portUsers  map[string][]*proc.Process
+	pipedJobs  map[end]*proc.Process
 	copies     map[string]int
 	keptCopies map[int][]proc.ID // by the position of a dedupe rule
 }

@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -71,7 +72,12 @@ func (j *judge) caution(t *tree) string {
 	if caution := j.containerCaution(t); caution != "" {
 		return caution
 	}
-	switch {
+	if job := j.pipedJob(t); job != nil {
+		return nameOf(job) + ofPID(job.PID) + " runs on a pipe to it, and would end with it"
+	}
+	switch fifo := t.findFile(isNamedPipe); {
+	case fifo != nil && !isServer && t.browser() == nil:
+		return "it has the named pipe " + path.Base(fifo.Path) + " open, whose use cannot be seen"
 	case unseen != nil && !isServer:
 		return "it listens on " + addressOf(*unseen) + ", where its use cannot be seen"
 	case port == nil || !t.isCutOff() && !t.isSevered():
@@ -123,6 +129,10 @@ func (j *judge) hasCopy(t *tree) bool {
 
 // obstacle says why a tree that has its proof is only offered, apart from not being at rest, or returns "".
 func (j *judge) obstacle(t *tree) string {
+	// What follows a dev server in a list of commands has yet to run.
+	if t.proof.basis == Abandoned && !t.proof.coversAll && slices.ContainsFunc(t.head(), func(p *proc.Process) bool { return p.Program.Compound }) {
+		return "it is one of a list of commands"
+	}
 	if job := j.otherJob(t); job != nil {
 		return "it also runs " + nameOf(job)
 	}
@@ -142,12 +152,25 @@ func (j *judge) obstacle(t *tree) string {
 func (j *judge) isSingle(t *tree) bool {
 	restedThroughout := t.now.Quiet <= t.now.Candidate && !t.now.Offered || j.hasLasted(t.now.Quiet, j.Policy.Quarantine)
 	atRest := restedThroughout && t.activity.unrest == "" && t.activity.work == "" && !j.mayWorkUnseen(t)
-	return t.caution != "" || t.origin.owner != nil || t.origin.mayLive || !atRest || t.outbound() != nil
+	return t.caution != "" || t.origin.owner != nil || t.origin.mayLive || !atRest || t.outbound() != nil || t.mayBeOnPurpose() != ""
+}
+
+// mayBeOnPurpose says what shows that a person may have left a tree as it is, or returns "".
+func (t *tree) mayBeOnPurpose() string {
+	browser := t.browser()
+	switch {
+	case t.isSuspended():
+		return "it is suspended"
+	case browser != nil && !t.origin.known() && !browser.Program.DebugPort && !browser.Program.DebugPipe:
+		return "it was started to run by itself"
+	default:
+		return ""
+	}
 }
 
 // withDetails adds to an offer's reason what a person needs in order to decide.
 func (j *judge) withDetails(t *tree) string {
-	details := []string{t.caution, t.obstacle, t.activity.unrest}
+	details := []string{t.caution, t.obstacle, t.activity.unrest, t.mayBeOnPurpose()}
 	if connection := t.outbound(); connection != nil {
 		details = append(details, "it is connected to "+peerOf(*connection))
 	}

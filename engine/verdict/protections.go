@@ -244,6 +244,9 @@ func (j *judge) isUnknown(t *tree) string {
 		}
 	}
 	if end := t.stdioEnd(proc.LinkUnknown); end != "" && !t.surplus {
+		if isNamedPipe(t.root(), t.root().File(0)) || isNamedPipe(t.root(), t.root().File(1)) {
+			return "Its " + end + " is a named pipe, which any program may be using."
+		}
 		return "Whether anyone holds its " + end + " could not be read."
 	}
 	// A severed tree is of no use even to a living agent, so for it the doubt does not matter.

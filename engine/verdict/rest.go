@@ -67,7 +67,7 @@ func (j *judge) observe(t *tree) {
 	if busy := j.busyness(t, cpu, cpuBefore, excused); busy != "" && t.activity.work == "" && !j.hasRunaway(t, own, others) {
 		t.activity.unrest = busy
 	}
-	t.activity.unrest = cmp.Or(t.activity.unrest, j.blindness(t))
+	t.activity.unrest = cmp.Or(t.activity.unrest, j.blindness(t), t.unseenServing())
 
 	t.now.Quiet, t.now.QuietCPU = t.was.Quiet, t.was.QuietCPU
 	if t.activity.unrest != "" || t.was.Quiet == 0 {

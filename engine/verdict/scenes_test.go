@@ -233,19 +233,6 @@ func expect(t *testing.T, ruling Ruling, p *proc.Process, want string) {
 	}
 }
 
-func TestDetachedMembersOfAPipelineAreOneTree(t *testing.T) {
-	w := newWorld()
-	writer := proc.Descriptor{Kind: proc.Pipe, Link: proc.Connected, Handle: 11, Peer: 10}
-	reader := proc.Descriptor{Kind: proc.Pipe, Link: proc.Connected, Handle: 10, Peer: 11}
-	server := w.orphan("vite", withStdio(null, writer), commandOf(deadAgent))
-	tee := w.orphan("tee out.log", withStdio(reader, logFile), func(p *proc.Process) { p.Group, p.EnvHidden = server.Group, true })
-	ruling := w.settle()
-	expect(t, ruling, tee, "offered suspected")
-	if len(ruling.Findings) != 1 || ruling.Findings[0].Name != "vite" {
-		t.Errorf("findings: %+v", ruling.Findings)
-	}
-}
-
 func TestOrdinaryProcessesAreNotReadClosely(t *testing.T) {
 	w := newWorld()
 	agent := w.agent()

@@ -13,6 +13,8 @@ type tree struct {
 	// tops are the members whose parents are outside: the root, and the other heads of its pipeline.
 	tops     []*proc.Process
 	detached bool
+	// group is the same for detached trees that may be one pipeline.
+	group int
 	// suspect marks a detached tree that could be a leak, and so is a finding in its own right.
 	suspect bool
 	// hostsOnly marks a suspect whose root is of no concern in itself, so that it is no finding unless it is a candidate.
@@ -28,6 +30,7 @@ type tree struct {
 	// pickedFrom is set if the tree is one of several processes that an intent has picked. It holds them all.
 	pickedFrom *tree
 	memberSet  map[*proc.Process]bool
+	channels   map[end]bool
 
 	// firstPass says that its descriptors have not been read, but will be if no protection holds without them.
 	firstPass bool
@@ -76,6 +79,10 @@ func (t *tree) find(is func(*proc.Process) bool) *proc.Process {
 		return t.members[i]
 	}
 	return nil
+}
+
+func (t *tree) isSuspended() bool {
+	return t.find(func(p *proc.Process) bool { return p.Stopped }) != nil
 }
 
 // chain is the root, its only child, that one's only child, and so on.

@@ -1,6 +1,11 @@
 package verdict
 
-import "time"
+import (
+	"time"
+
+	"agentreaper/engine/catalog"
+	"agentreaper/engine/proc"
+)
 
 // No counter shows a connection that opens and closes between two looks, a rename, or a store into a mapped file, and
 // each can take as little CPU as an idle timer does. All that shows of a job that does only these is that it wakes up.
@@ -27,4 +32,21 @@ func (j *judge) isWithinWait(moment time.Duration) bool {
 // mayWorkUnseen leaves out servers: most have timers, and their clients show whether they are used.
 func (j *judge) mayWorkUnseen(t *tree) bool {
 	return j.isWithinWait(t.now.WokeAgain) && t.listener(isServicePort) == nil
+}
+
+// unseenServing is for the user's own server under a dev server or watcher, which is about to be reaped unasked. A client
+// that resets its connection leaves no trace, and nor do the server's own short connections, so it must not have run.
+func (t *tree) unseenServing() string {
+	woke := t.was.Looked != 0 && t.now.Own.Runs+t.now.Others.Runs != t.was.Own.Runs+t.was.Others.Runs
+	if !woke || t.proof == nil || !t.proof.needsNoGap {
+		return ""
+	}
+	sendsUnseen := func(p *proc.Process) bool {
+		showsSends := catalog.SendsByWriting(p.Exe) && p.Counters.SystemCalls == 0
+		return p.Program.Kind == catalog.Unlisted && servesClients(p) && !showsSends
+	}
+	if server := t.find(sendsUnseen); server != nil {
+		return nameOf(server) + " keeps waking up, and may be doing work that cannot be seen"
+	}
+	return ""
 }

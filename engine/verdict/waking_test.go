@@ -56,3 +56,27 @@ func TestAJobThatWokeInALongGapIsSingleUntilItHasSleptForAWait(t *testing.T) {
 		t.Error("it stays single")
 	}
 }
+
+func TestAServerUnderAWatcherIsReapedOnlyIfItsUseWouldShow(t *testing.T) {
+	onAMac := func(_ *world, p *proc.Process) { p.Counters.SystemCalls++ }
+	for name, test := range map[string]struct {
+		command string
+		give    sign
+		want    string
+	}{
+		"Python that sleeps":       {"python api.py", nothing, "reaped abandoned"},
+		"Python that wakes":        {"python api.py", wakes, "offered suspected"},
+		"Node, whose writes count": {"node api.js", wakes, "reaped abandoned"},
+		"Node on a Mac":            {"node api.js", onAMac, "offered suspected"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld()
+			api := w.start(w.start(deadTask(w), "nodemon"), test.command, holding(listener))
+			ruling := w.live(17, api, test.give)
+			expect(t, ruling, api, test.want)
+			if f := findingWith(ruling.Findings, api); f.Basis == Suspected && f.InReapAll {
+				t.Errorf("it is not single: %s", f.Reason)
+			}
+		})
+	}
+}

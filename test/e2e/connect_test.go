@@ -144,8 +144,12 @@ func TestASessionThatADaemonEndsIsDrained(t *testing.T) {
 	c.fire(agents.TurnStarts, "")
 	watcherOf(t, w, c.Actor)
 	w.Kill(command)
-	c.fire(agents.SessionEnds, "")
-	w.Until("the drain to finish, and leave the watcher", func() bool { return len(copiesFor(t, c.Actor)) == 1 })
+	// A drain offers nothing while it cannot read some other Codex, as when another test's is just starting.
+	w.Until("a drain to offer the job", func() bool {
+		c.fire(agents.SessionEnds, "")
+		w.Until("the drain to finish, and leave the watcher", func() bool { return len(copiesFor(t, c.Actor)) == 1 })
+		return w.Preview().Of(job).Verdict == "kill-ready"
+	})
 	wantOffered(t, w, job)
 	if f := w.Preview().Of(anothers); f.Verdict == "kill-ready" {
 		t.Errorf("another session's job is offered: %+v", f)
