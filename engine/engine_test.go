@@ -49,7 +49,7 @@ func (m *machine) ripeLeak() *proc.Process {
 	leak := m.leak(server)
 	m.configure(`reap_automatically = "nothing"`)
 	m.sweepFor(time.Minute)
-	m.configure("")
+	m.configure(`reap_automatically = "proven"`)
 	return leak
 }
 

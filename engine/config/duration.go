@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"agentreaper/engine/mask"
 	"agentreaper/engine/words"
 )
 
@@ -15,9 +16,9 @@ const day = 24 * time.Hour
 
 // ParseDuration reads a length of time: "90s", "1h30m", "15 min", "2 hours", "1d". It has no negative ones.
 func ParseDuration(given string) (time.Duration, error) {
-	shown, rest := words.Clip(given, 40), strings.ToLower(strings.TrimSpace(given))
+	shown, rest := words.Clip(mask.Text(given), 40), strings.ToLower(strings.TrimSpace(given))
 	if rest != "" && strings.Trim(rest, "0123456789.") == "" {
-		return 0, fmt.Errorf("%q has no unit: write \"%[2]ss\", \"%[2]sm\" or \"%[2]sh\"", shown, words.Clip(rest, 40))
+		return 0, fmt.Errorf("%q has no unit: write \"%[2]ss\", \"%[2]sm\" or \"%[2]sh\"", shown, strings.TrimSpace(shown))
 	}
 	var total time.Duration
 	for more := true; more; more = rest != "" {

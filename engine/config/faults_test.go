@@ -87,7 +87,7 @@ func TestEmptiedChoicesAreAFault(t *testing.T) {
 	load(t, paths)
 }
 
-func TestAnEmptiedConfigIsAFaultOnlyIfItHeldAWhitelist(t *testing.T) {
+func TestAnEmptiedConfigIsAFaultIfItHeldAWhitelist(t *testing.T) {
 	const whitelist = "[[whitelist]]\npattern = 'vite'\n"
 	paths := scratch(t, whitelist)
 	load(t, paths)
@@ -97,8 +97,26 @@ func TestAnEmptiedConfigIsAFaultOnlyIfItHeldAWhitelist(t *testing.T) {
 
 	must(t, os.Remove(paths.ConfigFile()))
 	load(t, paths)
-	for _, source := range []string{"", whitelist, "# Nothing for now\n", "", whitelist, "quarantine = '1h'", ""} {
+	for _, source := range []string{"", whitelist, "# Nothing for now\n", "", whitelist, "quarantine = '1m'", ""} {
 		write(t, paths.ConfigFile(), source)
+		load(t, paths)
+	}
+}
+
+func TestAnEmptiedConfigIsAFaultIfItWasCautious(t *testing.T) {
+	for _, source := range []string{
+		"reap_automatically = 'nothing'", "quarantine = '1h'", "quarantine_severed = '5m'", "term_grace = '1m'", "interval = '1h'",
+		"surplus_keep = 99", "runaway_memory = '90%'", "[[shared_daemon]]\nprogram = 'my-daemon'",
+	} {
+		paths := scratch(t, source)
+		load(t, paths)
+		write(t, paths.ConfigFile(), "reap_automatically = 'nothng'")
+		_, err := Load(paths)
+		wantError(t, err, "nothng")
+		write(t, paths.ConfigFile(), "")
+		_, err = Load(paths)
+		wantError(t, err, "more cautious", "delete it")
+		must(t, os.Remove(paths.ConfigFile()))
 		load(t, paths)
 	}
 }
@@ -232,11 +250,15 @@ func TestNoMessageQuotesASecret(t *testing.T) {
 		"[[whitelist]]\npattern = 'sync --token %s('", "[[whitelist]]\npattern = 'node|%s'", "[[whitelist]]\npattern = \"%s\\d\"",
 		"[[whitelist]]\npattern = %s", "[[whitelist]]\npattern = '%s…'", "[[shared_daemon]]\npattern = '%s|'", "[[rule]]\n%s = 'a'",
 		"[[rule]]\ntier = 'dedupe'\npattern = 'sync –token %s'", "[[server]]\npattern = '%s|.*'", "[%s]", "[[rule]]\npattern = 'sync\n%s'", "[[rule]]\npattern = 'a' %s",
+		"[[rule]]\ntier = 'sync --token %s'", "[[rule]]\ntier = '%s'", "quarantine = '%s'", "runaway_memory = '%s'", "forensics = '%s'",
+		"[[rule]]\ntier = 'old-process'\npattern = 'sync'\nold_after = 'sync --token %s'", "[[whitelist]]\nproject = '/sync --token %s'",
+		"[[whitelist]]\nuntil = '%s'", "[[server]]\nprogram = 'node'\nname = '%s'", "[[agent]]\ntype = '%s'\nprogram = 'node'",
+		"[[server]]\nprogram = 'sync'\nkind = '%s'", "[[rule]]\n'sync --token %s' = 1", "[[rule]]\npattern = 'a'\n--token=%s'",
 	} {
 		paths := scratch(t, fmt.Sprintf(source, secret))
 		_, err := Load(paths)
 		warnings, _ := Warnings(paths)
-		if said := errors.Join(append(warnings, err)...); said == nil || strings.Contains(said.Error(), secret[4:20]) {
+		if said := errors.Join(append(warnings, err)...); said == nil || strings.Contains(said.Error(), secret[4:16]) {
 			t.Errorf("%s: %v", source, said)
 		}
 	}

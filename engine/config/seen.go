@@ -11,14 +11,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentreaper/engine/settings"
+	"agentreaper/engine/verdict"
 )
 
 // A settings file that is missing was either deleted, which asks for the defaults, or lost with its folder, as on a volume
 // that is not mounted. To tell which, each file that holds settings has a note in the data folder, which says what folder
 // it was seen in. A deleted file leaves that very folder behind.
 
-// heldWhitelist ends the note of a file that had a whitelist.
-const heldWhitelist = "whitelist\n"
+// One of these ends the note of a file without which more would be reaped.
+const heldWhitelist, heldCaution = "whitelist\n", "caution\n"
 
 func (p Paths) seenNote(file string) string {
 	return filepath.Join(p.Data, strings.TrimSuffix(filepath.Base(file), ".toml")+".seen")
@@ -51,6 +52,8 @@ func noteSeen(paths Paths, doc document) {
 	seen, note := lastSeen(paths, doc.path), folderIdentity(paths)
 	if slices.ContainsFunc(doc.blocks, func(b block) bool { return b.name == whitelistBlock }) {
 		note += heldWhitelist
+	} else if cautious, err := doc.isCautious(); cautious || err != nil && strings.HasSuffix(seen, heldCaution) {
+		note += heldCaution
 	}
 	switch {
 	case doc.empty() && seen != "":
@@ -60,9 +63,25 @@ func noteSeen(paths Paths, doc document) {
 	}
 }
 
+// isCautious reports whether the document spares anything, or spares it for longer, that the defaults would not. The error
+// is that of a value that cannot be read.
+func (d document) isCautious() (bool, error) {
+	own, usual := newLoader(""), settings.Defaults()
+	var failure error
+	for _, f := range d.top.fields {
+		failure = errors.Join(failure, keyNamed(&own.settings, &own.thresholds, f.key).read(f))
+	}
+	s := own.settings
+	// A program that the user has added may be a database, a daemon or an agent, all of which protect.
+	return slices.ContainsFunc(d.blocks, func(b block) bool { return b.name != ruleBlock }) ||
+		s.Automation == verdict.ReapNothing || s.Quarantine > usual.Quarantine || s.QuarantineSevered > usual.QuarantineSevered ||
+		s.TermGrace > usual.TermGrace || s.Interval > usual.Interval || s.SurplusKeep > usual.SurplusKeep ||
+		d.top.index("runaway_memory") >= 0, failure // a share and a size cannot be compared here
+}
+
 // checkMissing fails if a file that held settings has gone together with its folder.
 func checkMissing(paths Paths, file string) error {
-	switch strings.TrimSuffix(lastSeen(paths, file), heldWhitelist) {
+	switch strings.TrimSuffix(strings.TrimSuffix(lastSeen(paths, file), heldWhitelist), heldCaution) {
 	case "":
 		return nil
 	case folderIdentity(paths):
@@ -75,7 +94,7 @@ func checkMissing(paths Paths, file string) error {
 }
 
 // checkEmptied is for a file that is blank, as a crash, a full disk or a syncing program can leave it. It fails if the
-// file held a whitelist, or is choices.toml, which Agent Reaper never writes so, and held anything.
+// file held a whitelist or another cautious setting, or is choices.toml, which Agent Reaper never writes so, and held anything.
 func checkEmptied(paths Paths, file string) error {
 	seen := lastSeen(paths, file)
 	switch {
@@ -83,6 +102,9 @@ func checkEmptied(paths Paths, file string) error {
 		return &settings.Problem{Path: file, Cause: errors.New("it held your choices, and is now empty: restore it, or delete it to do without them")}
 	case strings.HasSuffix(seen, heldWhitelist):
 		return &settings.Problem{Path: file, Cause: errors.New("it held a whitelist, and is now empty: restore it, or delete it to do without one")}
+	case strings.HasSuffix(seen, heldCaution):
+		return &settings.Problem{Path: file, Cause: errors.New("it held settings more cautious than the defaults, and is now empty: " +
+			"restore it, or delete it to go by the defaults")}
 	default:
 		return nil
 	}

@@ -71,8 +71,8 @@ func choice[T ~string](into *T, known ...T) value {
 }
 
 func oneOf[T ~string](f field, known ...T) (T, error) {
-	if value := respell(f.value, "-"); !slices.Contains(known, T(value)) {
-		return "", unknown("value", value, known)
+	if !slices.Contains(known, T(respell(f.value, "-"))) {
+		return "", unknown("value", respell(mask.Text(f.trimmed()), "-"), known) // respelt, a secret may not look like one
 	}
 	return T(respell(f.value, "-")), nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"agentreaper/engine/alarm"
 	"agentreaper/engine/catalog"
+	"agentreaper/engine/mask"
 	"agentreaper/engine/verdict"
 )
 
@@ -88,11 +89,13 @@ type Problem struct {
 	Cause error
 }
 
+// Error is masked, since the cause may quote the file.
 func (p *Problem) Error() string {
+	cause := mask.Text(p.Cause.Error())
 	if p.Line == 0 {
-		return fmt.Sprintf("%s: %v", p.Path, p.Cause)
+		return fmt.Sprintf("%s: %s", p.Path, cause)
 	}
-	return fmt.Sprintf("%s:%d: %v", p.Path, p.Line, p.Cause)
+	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, cause)
 }
 
 func (p *Problem) Unwrap() error { return p.Cause }
