@@ -73,6 +73,9 @@ func restart(cmd *cobra.Command, options restartOptions) error {
 		if err := checkRestart(&r); err != nil {
 			return err
 		}
+		if !options.asJSON {
+			out.Prose(term.Dim, variablesNote(&r))
+		}
 		if r.Fidelity == typed.Guessed && !options.dryRun {
 			if err := out.confirmGuess(&r, options); err != nil {
 				return err
@@ -153,6 +156,15 @@ func (p *page) toRestart(r *report.Record) {
 		p.Line(term.Plain, prompt+strings.TrimSuffix(line, "\n"))
 		prompt = "    "
 	}
+}
+
+// variablesNote is needed because a shell takes `PORT=3001` off a command before it runs it, and variables are never stored.
+func variablesNote(r *report.Record) string {
+	note := "It gets this terminal's variables. Any that it had and that are not shown above, such as PORT, are not restored"
+	if len(r.Ports) > 0 {
+		return note + ", so it may not listen on " + view.Ports(r.Ports) + " again."
+	}
+	return note + "."
 }
 
 func checkRestart(r *report.Record) error {

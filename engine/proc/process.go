@@ -83,6 +83,7 @@ type Process struct {
 
 	Env       map[string]string // only the marker variables
 	EnvHidden bool              // the system withholds it, or the process has overwritten it
+	StartedIn string            // the PWD that it was given, which is out of date if no shell started it
 
 	CPU    time.Duration // used since it started
 	Memory uint64        // the footprint on macOS, the resident size on Linux

@@ -53,7 +53,8 @@ func Of(members []*proc.Process) Command {
 	}
 	title, titled := titleOf(root)
 	if !titled {
-		return ofArguments(root.Args, root.Cwd, namesItsProgram(root))
+		folder, sure := firstFolder(root)
+		return ofArguments(root.Args, folder, sure && namesItsProgram(root))
 	}
 	if args, confirmed := npmArguments(title, below); confirmed {
 		return ofArguments(args, below[0].Cwd, true)
@@ -62,7 +63,8 @@ func Of(members []*proc.Process) Command {
 		return guessed(Of(below))
 	}
 	// Each word is quoted, so that nothing in a title can be a second command.
-	return ofArguments(title, root.Cwd, false)
+	folder, _ := firstFolder(root)
+	return ofArguments(title, folder, false)
 }
 
 // OfJoined is Of for members whose arguments were stored as one masked line, in Args[0]. Only an agent's wrapper and

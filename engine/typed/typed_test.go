@@ -58,6 +58,26 @@ func TestTheCommandOfATree(t *testing.T) {
 	}
 }
 
+func TestACommandRunsWhereItWasStarted(t *testing.T) {
+	for _, test := range []struct {
+		process, startedIn string
+		want               Command
+	}{
+		{"/bin/make|/web|make|-C|web|dev", "", Command{"make -C web dev", shop, Exact}},
+		{"/bin/make|/web|make|--directory=../web", shop + "/api", Command{"make --directory=../web", shop + "/api", Exact}},
+		{"/bin/dash|/web|/bin/sh|./dev.sh", shop, Command{"/bin/sh ./dev.sh", shop, Exact}},
+		{"/bin/node|/web|node|serve.js", shop, Command{"node serve.js", shop, Guessed}},
+		{"/bin/node||node|serve.js", "/link/shop", Command{"node serve.js", shop, Exact}},
+		{"/bin/serve||serve|--dir|public", shop, Command{"serve --dir public", shop, Exact}},
+	} {
+		members := chain(test.process)
+		members[0].StartedIn = test.startedIn
+		if got := Of(members); got != test.want {
+			t.Errorf("got %q, want %q", got, test.want)
+		}
+	}
+}
+
 func TestTheCommandOfAnOldRecord(t *testing.T) {
 	for _, test := range []struct {
 		members []*proc.Process
