@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"agentreaper/app/view"
 	"agentreaper/engine/config"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
@@ -56,7 +57,7 @@ func (f logFilter) nothing() string {
 		sentence += " in " + withTilde(f.project)
 	}
 	if !f.since.IsZero() {
-		sentence += " since " + f.since.Format("Mon 2 Jan 15:04")
+		sentence += " since " + view.DayAndTime(f.since, time.Now())
 	}
 	return sentence + "."
 }

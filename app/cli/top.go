@@ -53,8 +53,19 @@ func topCommand() *cobra.Command {
 	return cmd
 }
 
-// jobsUnderAgent is how many of an agent's jobs have a row.
+// jobsUnderAgent is how many of an agent's jobs have a row when rows are short.
 const jobsUnderAgent = 6
+
+// spareRows is how many of limit rows are left once each load has its usual ones.
+func spareRows(loads []view.Load, limit int) int {
+	for _, l := range loads {
+		limit -= min(len(l.Jobs), jobsUnderAgent)
+		if len(l.Jobs) > 1 {
+			limit-- // the agent's total
+		}
+	}
+	return max(limit, 0)
+}
 
 func (p *page) loads(found *report.Report, loads []view.Load, all view.Load, limit int, withCPU bool) {
 	var rows [][]string
@@ -76,6 +87,7 @@ func (p *page) loads(found *report.Report, loads []view.Load, all view.Load, lim
 		add(row.PID, view.LoadOf(j, []*job.Job{j}), prefix+row.Name, row.Place, row.Ports, row.Next)
 	}
 	var rest []*job.Job
+	spare := spareRows(loads, limit)
 	for _, l := range loads {
 		head := view.JobRowOf(found, l.Head)
 		switch {
@@ -85,7 +97,8 @@ func (p *page) loads(found *report.Report, loads []view.Load, all view.Load, lim
 			addJob("", l.Head, "")
 		default:
 			add("", l, view.Name(agents.Title(l.Head.Finding.Main.Program.Agent))+", in all", head.Place, "", "")
-			shown := l.Jobs[:min(len(l.Jobs), jobsUnderAgent)]
+			shown := l.Jobs[:min(len(l.Jobs), jobsUnderAgent+spare)]
+			spare -= max(len(shown)-jobsUnderAgent, 0)
 			for i, j := range shown {
 				addJob(twig(i == len(l.Jobs)-1), j, head.Place)
 			}

@@ -113,7 +113,7 @@ func ReapedRows(records []report.Record, home string, now time.Time) []ReapedRow
 		rows[i] = ReapedRow{
 			Subject: Subject{Record: r}, Key: fmt.Sprint("record ", r.ID), Title: RecordTitle(r, home), Name: Name(r.Name),
 			Command: words.Clean(r.Command), Project: RecordPlace(r, home), Folder: WithTilde(words.Clean(r.Folder), home),
-			Agent: Name(agents.Title(r.Agent)), Ports: Ports(r.Ports), When: r.Time.In(now.Location()).Format("Mon 2 Jan 15:04"),
+			Agent: Name(agents.Title(r.Agent)), Ports: Ports(r.Ports), When: DayAndTime(r.Time, now),
 			Ago: words.Span(now.Sub(r.Time)) + " ago", Size: Join(words.Count(len(r.Processes), "process"), words.Bytes(r.Memory)),
 			Memory: words.Bytes(r.Memory), Reason: words.Clean(r.Reason), By: words.Clean(r.DecidedBy),
 		}

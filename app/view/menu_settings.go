@@ -61,7 +61,7 @@ func (s State) whitelistItem() Item {
 			item.Items = paragraph("", "In "+WithTilde(entry.Project, s.Home), false)
 		}
 		if !entry.Until.IsZero() {
-			item.Items = append(item.Items, Item{Label: "Until " + entry.Until.In(s.Report.Snapshot.Now.Location()).Format("Mon 2 Jan 15:04")})
+			item.Items = append(item.Items, Item{Label: "Until " + DayAndTime(entry.Until, s.Report.Snapshot.Now)})
 		}
 		// The program never rewrites the user's own file.
 		if entry.File == s.ConfigFile {

@@ -34,8 +34,16 @@ func Paused(pause report.Pause, now time.Time) string {
 	case until.Format(time.DateOnly) == now.Format(time.DateOnly):
 		return "Paused until " + until.Format("15:04")
 	default:
-		return "Paused until " + until.Format("Mon 2 Jan 15:04")
+		return "Paused until " + DayAndTime(until, now)
 	}
+}
+
+// DayAndTime words a moment in now's time zone, with its year if that is another.
+func DayAndTime(at, now time.Time) string {
+	if at = at.In(now.Location()); at.Year() != now.Year() {
+		return at.Format("Mon 2 Jan 2006 15:04")
+	}
+	return at.Format("Mon 2 Jan 15:04")
 }
 
 // nextWords says what happens to a finding next: briefly for a row, and in full. WAIT and PID are filled in.

@@ -251,9 +251,9 @@ func historyLines(s State) (lines []Line) {
 
 func whenCell(r *report.Record, now time.Time) cell {
 	at := r.Time.In(now.Location())
-	layout := "Mon 2 Jan 15:04"
+	text := DayAndTime(at, now)
 	if at.Format(time.DateOnly) == now.Format(time.DateOnly) {
-		layout = "Today 15:04"
+		text = at.Format("Today 15:04")
 	}
-	return cell{at.Format(layout), float64(at.UnixMilli())}
+	return cell{text, float64(at.UnixMilli())}
 }

@@ -33,7 +33,7 @@ func TestRestartRunsTheCommandAsItWasTyped(t *testing.T) {
 	reapJob(w, &stage.Actor{Args: []string{"printf", "[%s]", "it's", "a;b $HOME"}})
 	wantExit(t, w.Run("reap", "restart"), 0, "[it's][a;b $HOME]")
 	for _, target := range []string{pidOf(shell), fmt.Sprint(":", shell.Leaf().Port), "vite"} {
-		wantExit(t, w.Run("reap", "restart", target), 7, "<two  words>")
+		wantExit(t, w.Run("reap", "restart", target), 7, "<two  words>", "restored")
 	}
 	wantExit(t, w.Run("reap", "restart", "--id", "1", "--dry-run", "--json"), 0, `"command_fidelity":"exact"`)
 	wantExit(t, w.Run("reap", "restart", ":1"), 1, "`reap logs`")
@@ -66,6 +66,6 @@ func TestLogsNarrowToATimeAndAProject(t *testing.T) {
 	if logs := w.Reap("logs", "-n", "1", "--since", "1h", "--project", blog); !strings.Contains(logs, "indexer") || strings.Contains(logs, "importer") {
 		t.Errorf("the blog's history is:\n%s", logs)
 	}
-	wantText(t, w.Reap("logs", "--since", "2999-01-01"), "Nothing has been reaped since")
+	wantText(t, w.Reap("logs", "--since", "2999-01-01"), "Nothing has been reaped since Tue 1 Jan 2999")
 	wantExit(t, w.Run("reap", "logs", "--since", "teatime"), 2, "such as 2h")
 }
