@@ -31,7 +31,7 @@ func agentsAddCommand() *cobra.Command {
 			return usageError{err}
 		}
 		entry := monitor.Entry{Name: mask.Text(args[0]), Type: strings.ToLower(strings.TrimSpace(*kind)), Summary: mask.Text(*summary), State: state}
-		entry.Project, _ = config.ResolveProject(".") // it has no project if this folder has gone
+		entry.Project, _ = config.ResolveProject(".") // it has no project if this folder cannot be told
 		var id int
 		err = e.ChangeRoster(func(r *monitor.Roster) (err error) { id, err = r.Add(entry, time.Now()); return err })
 		return out.say(err, fmt.Sprintf("Added agent %d, %s.", id, view.Name(entry.Name)))

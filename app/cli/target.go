@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -38,6 +40,22 @@ func parseTarget(text string) (target, error) {
 	default:
 		return target{pid: int(number)}, nil
 	}
+}
+
+// portOfAddress returns the :PORT of an address or URL on this machine, as a dev server prints it, or "".
+func portOfAddress(text string) string {
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	address, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || address.Port() == "" || address.User != nil {
+		return ""
+	}
+	host := strings.ToLower(address.Hostname())
+	if ip, _ := netip.ParseAddr(host); ip.IsLoopback() || ip.IsUnspecified() || strings.HasSuffix("."+host, ".localhost") {
+		return ":" + address.Port()
+	}
+	return ""
 }
 
 func parseTargets(texts []string) (targets []target, err error) {

@@ -49,6 +49,10 @@ func whitelistAddCommand() *cobra.Command {
 	project, duration := projectFlag(cmd), cmd.Flags().String("for", "", "only for this `DURATION`")
 	once := cmd.Flags().Bool("once", false, "spare only this running job, until it exits")
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
+		args, err := addressToAdd(e, args)
+		if err != nil {
+			return err
+		}
 		if *once && (len(args) == 0 || !isTarget(args[0]) || *project != "" || cmd.Flags().Changed("for")) {
 			return usageError{errors.New("--once takes one PID or :PORT, and neither --project nor --for")}
 		}
@@ -73,6 +77,9 @@ func whitelistAddCommand() *cobra.Command {
 		case entry.Pattern == "":
 			return out.do(e, report.Whitelist, named.Targets())
 		}
+		if already := outlasting(e, entry); already != "" {
+			return out.say(nil, already)
+		}
 		if err := e.Whitelist(entry); err != nil {
 			return err
 		}
@@ -82,7 +89,13 @@ func whitelistAddCommand() *cobra.Command {
 		if info, err := os.Stat(entry.Pattern); err == nil && info.IsDir() && strings.Contains(entry.Pattern, "/") {
 			out.warn(errors.New("that is matched against command lines. To spare all that works in the folder, name it with --project"))
 		}
-		return out.say(nil, "Whitelisted "+describeEntry(entry)+".")
+		out.Prose(term.Plain, "Whitelisted "+describeEntry(entry)+".")
+		if named == nil && entry.Pattern != "" {
+			if note := noteOnPattern(e, entry); note != "" {
+				out.Prose(term.Yellow, note)
+			}
+		}
+		return nil
 	})
 	return cmd
 }
@@ -166,11 +179,11 @@ func whitelistRemoveCommand() *cobra.Command {
 	}
 	project := projectFlag(cmd)
 	cmd.RunE = withEngine(nil, func(out *page, e *engine.Engine, args []string) error {
-		typed, named, err := entryFrom(e, args, *project)
+		entries, err := config.Entries(e.Paths)
 		if err != nil {
 			return err
 		}
-		entries, err := config.Entries(e.Paths)
+		typed, named, err := entryFrom(e, addressToRemove(entries, args), *project)
 		if err != nil {
 			return err
 		}
@@ -178,8 +191,14 @@ func whitelistRemoveCommand() *cobra.Command {
 		if matched {
 			err = out.do(e, report.Release, named.Targets())
 		}
+		var removed []settings.Entry
 		for _, entry := range entries {
-			if named != nil && spares(e, entry, named) || named == nil && isTypedAs(entry, typed) {
+			// Entries with one pattern and project go together.
+			gone := slices.ContainsFunc(removed, func(other settings.Entry) bool {
+				return other.File == entry.File && other.Pattern == entry.Pattern && other.Project == entry.Project
+			})
+			if !gone && (named != nil && spares(e, entry, named) || named == nil && isTypedAs(entry, typed)) {
+				removed = append(removed, entry)
 				matched, err = true, errors.Join(err, out.say(config.Unwhitelist(e.Paths, entry), "Removed "+describeEntry(entry)+"."))
 			}
 		}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -86,6 +87,30 @@ func TestChoicesThatDoNotLoadAreNeverOverwritten(t *testing.T) {
 	}
 }
 
+func TestAnEntryNeverTakesAProtectionAway(t *testing.T) {
+	soon, later := time.Now().Add(time.Hour), time.Now().Add(day)
+	for _, c := range []struct {
+		first, second settings.Entry
+		left          int
+	}{
+		{settings.Entry{}, settings.Entry{Until: soon}, 1},
+		{settings.Entry{Until: later}, settings.Entry{Until: soon}, 1},
+		{settings.Entry{Until: soon}, settings.Entry{}, 1},
+		{settings.Entry{Worktrees: true}, settings.Entry{}, 1},
+		{settings.Entry{}, settings.Entry{Worktrees: true, Until: soon}, 2},
+	} {
+		paths := scratch(t, "")
+		c.first.Project, c.second.Project = paths.Data, paths.Data
+		must(t, errors.Join(Whitelist(paths, c.first), Whitelist(paths, c.second)))
+		got := entries(t, paths)
+		for _, added := range []settings.Entry{c.first, c.second} {
+			if len(got) != c.left || !Includes(got[0], added) && !Includes(got[len(got)-1], added) {
+				t.Errorf("%+v: left %+v", c, got)
+			}
+		}
+	}
+}
+
 func TestWhitelistEntriesComeAndGo(t *testing.T) {
 	const own = "# mine\n[[whitelist]]\npattern = 'mine'\n"
 	paths := scratch(t, own)
@@ -97,7 +122,7 @@ func TestWhitelistEntriesComeAndGo(t *testing.T) {
 
 	until := time.Now().Add(day)
 	must(t, Whitelist(paths, settings.Entry{Pattern: "mine"}))
-	must(t, Whitelist(paths, settings.Entry{Project: "link"}))
+	must(t, Whitelist(paths, settings.Entry{Project: "link", Until: until.Add(-time.Hour)}))
 	must(t, Whitelist(paths, settings.Entry{Project: paths.Settings, Until: until}))
 	got := entries(t, paths)
 	if len(got) != 2 || got[0].File != paths.ConfigFile() || got[1].File != paths.ChoicesFile() || got[1].Until.Before(until) {

@@ -377,3 +377,14 @@ func BenchmarkLoad(b *testing.B) {
 		})
 	}
 }
+
+func TestAProjectMayBeTheDeletedWorkingFolder(t *testing.T) {
+	paths := scratch(t, "")
+	t.Chdir(paths.Data)
+	must(t, os.Remove(paths.Data))
+	for given, want := range map[string]string{".": paths.Data, "web": paths.Data + "/web", "..": paths.Home} {
+		if got, err := ResolveProject(given); err != nil || got != want {
+			t.Errorf("%s is %q: %v", given, got, err)
+		}
+	}
+}

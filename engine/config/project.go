@@ -72,12 +72,30 @@ func intended(folder string) (string, error) {
 // and Unicode normalisation on macOS, which proc.IsUnder ignores. The folder need not exist: a deleted worktree is a
 // common home of leaks.
 func ResolveProject(folder string) (string, error) {
-	folder, err := filepath.Abs(folder)
+	folder, err := inFull(folder)
 	if err != nil {
 		return "", fmt.Errorf("find the project folder: %w", err)
 	}
 	folder, _ = intended(folder) // what it cannot mend may be a deleted folder's true name
 	return resolve(folder), nil
+}
+
+// inFull is filepath.Abs that also works in a folder that has been deleted.
+func inFull(folder string) (string, error) {
+	full, err := filepath.Abs(folder)
+	if err == nil {
+		return full, nil
+	}
+	link, _ := os.Readlink("/proc/self/cwd") // only Linux has it
+	if here, deleted := strings.CutSuffix(link, " (deleted)"); deleted {
+		return filepath.Join(here, folder), nil
+	}
+	// A PWD that still exists is left over from another folder.
+	here := os.Getenv("PWD")
+	if _, missing := os.Stat(here); filepath.IsAbs(here) && errors.Is(missing, fs.ErrNotExist) {
+		return filepath.Join(here, folder), nil
+	}
+	return "", err
 }
 
 // resolve follows the links on one absolute path. What lies on a mount that hangs stays as it is written.

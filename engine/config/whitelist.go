@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -31,8 +30,14 @@ func Entries(paths Paths) ([]settings.Entry, error) {
 	return loaded.InForce(time.Now()), err
 }
 
-// Whitelist adds an entry to choices.toml, in place of any there with the same pattern and project.
-// One that config.toml has for good is not added again. The project may be relative to the working folder.
+// Includes reports whether an entry protects all that another does, for at least as long. Their folders must be absolute.
+func Includes(entry, other settings.Entry) bool {
+	lasts := entry.Until.IsZero() || !other.Until.IsZero() && !entry.Until.Before(other.Until)
+	return lasts && (entry.Worktrees || !other.Worktrees) && sameAs(entry)(other)
+}
+
+// Whitelist adds an entry to choices.toml, in place of those there that it includes. It never takes a protection away, and
+// adds nothing if another entry includes this one. The project may be relative to the working folder.
 func Whitelist(paths Paths, entry settings.Entry) (err error) {
 	if entry.Project, err = absolute(paths.Home, entry.Project); err != nil {
 		return err
@@ -40,9 +45,7 @@ func Whitelist(paths Paths, entry settings.Entry) (err error) {
 	entry.Project, _ = intended(entry.Project) // what it cannot mend may be a deleted folder's true name
 	// Settings that do not load are no reason to refuse: protecting something is always safe.
 	known, _ := Entries(paths)
-	if slices.ContainsFunc(known, func(e settings.Entry) bool {
-		return e.File == paths.ConfigFile() && e.Until.IsZero() && (e.Worktrees || !entry.Worktrees) && sameAs(entry)(e)
-	}) {
+	if slices.ContainsFunc(known, func(e settings.Entry) bool { return Includes(e, entry) }) {
 		return nil
 	}
 	added := block{name: whitelistBlock}
@@ -54,11 +57,11 @@ func Whitelist(paths Paths, entry settings.Entry) (err error) {
 	}
 	if !entry.Until.IsZero() {
 		// The file holds whole seconds, and rounding down would end the entry early.
-		until := entry.Until.Add(time.Second - 1).Truncate(time.Second)
-		added.set(field{key: "until", value: until.Format(time.RFC3339)})
+		entry.Until = entry.Until.Add(time.Second - 1).Truncate(time.Second)
+		added.set(field{key: "until", value: entry.Until.Format(time.RFC3339)})
 	}
 	return editChoices(paths, func(doc *document) error {
-		err := doc.dropEntries(paths.Home, sameAs(entry))
+		err := doc.dropEntries(paths.Home, func(e settings.Entry) bool { return Includes(entry, e) })
 		doc.blocks = append(doc.blocks, added)
 		return err
 	})
@@ -106,7 +109,7 @@ func absolute(home, folder string) (string, error) {
 	if folder == "" {
 		return "", nil
 	}
-	full, err := filepath.Abs(expandHome(home, folder))
+	full, err := inFull(expandHome(home, folder))
 	if err != nil {
 		return "", fmt.Errorf("find the folder %s: %w", folder, err)
 	}
