@@ -81,6 +81,9 @@ func (e *Engine) rememberSettings() {
 
 // Whitelist adds an entry to the user's whitelist. A stop that a person asks for then spares it even if the settings are broken.
 func (e *Engine) Whitelist(entry settings.Entry) error {
+	if err := config.CheckApp(e.Paths); err != nil {
+		return err
+	}
 	if err := config.Whitelist(e.Paths, entry); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"agentreaper/engine/config"
 	"agentreaper/engine/files"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/report"
@@ -61,6 +62,9 @@ func (e *Engine) Restore(lost Holds) error {
 
 // SetPause pauses or resumes what is automatic, for every program.
 func (e *Engine) SetPause(pause report.Pause) error {
+	if err := config.CheckApp(e.Paths); err != nil && pause.On {
+		return err
+	}
 	// An old pause that cannot be moved would come back after a resume. It does a new pause no harm.
 	if err := e.store.upgrade(); err != nil && !pause.On {
 		return err
@@ -70,6 +74,9 @@ func (e *Engine) SetPause(pause report.Pause) error {
 
 // setKept spares the trees of these processes until they exit, or ends that.
 func (e *Engine) setKept(boot string, ids []proc.ID, keep bool) error {
+	if err := config.CheckApp(e.Paths); err != nil && keep {
+		return err
+	}
 	return e.store.holds.Update(func(h *Holds) error {
 		h.kept = slices.DeleteFunc(h.kept, func(k keptProcess) bool {
 			return k.boot != boot || slices.Contains(ids, k.ID) || !e.scanner.Alive(k.ID) && !e.progress.Memory.HasTie(k.ID)

@@ -25,7 +25,7 @@ func (s *session) plan(reap string) ([]Item, error) {
 	return []Item{
 		{Path: s.Program(), CopyOf: program},
 		{Path: s.inHome(".local/bin/" + commandName), CopyOf: reap},
-		{Path: s.launcher(), Content: []byte(login.DesktopEntry(s.Program())), Optional: true},
+		{Path: s.launcher(), Content: []byte(login.DesktopEntry(s.Program(), s.Paths)), Optional: true},
 		{Path: s.InShare("icons/hicolor/256x256/apps/" + programName + ".png"), Content: assets.AppIcon(256), Optional: true},
 	}, nil
 }

@@ -1,16 +1,25 @@
 package login
 
-import "strings"
+import (
+	"strings"
+
+	"agentreaper/engine/config"
+)
 
 // DesktopFile is the name of the desktop entry, in the applications menu and in the autostart folder.
 const DesktopFile = "agent-reaper.desktop"
 
-// DesktopEntry is the text of the desktop entry that starts executable.
-func DesktopEntry(executable string) string {
+// DesktopEntry is the text of the desktop entry that starts executable. A desktop may not have the shell's variables,
+// and the app must use the same folders as `reap`.
+func DesktopEntry(executable string, paths config.Paths) string {
 	// An argument is escaped twice: once inside its quotes, and once as a value of the file.
-	quoted := strings.NewReplacer(`\`, `\\\\`, `"`, `\\"`, "`", "\\\\`", `$`, `\\$`, `%`, `%%`).Replace(executable)
-	command := `"` + quoted + `"`
-	if strings.Contains(executable, "%") { // GLib looks for the program before it reads %% as %
+	escaper := strings.NewReplacer("\n", `\n`, `\`, `\\\\`, `"`, `\\"`, "`", "\\\\`", `$`, `\\$`, `%`, `%%`)
+	var words []string
+	for _, word := range append(paths.Variables(), executable) {
+		words = append(words, `"`+escaper.Replace(word)+`"`)
+	}
+	command := strings.Join(words, " ")
+	if len(words) > 1 || strings.Contains(executable, "%") { // GLib looks for the program before it reads %% as %
 		command = "/usr/bin/env " + command
 	}
 	return `[Desktop Entry]

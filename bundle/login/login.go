@@ -159,7 +159,7 @@ func (e Entry) Write() error {
 	case Systemd:
 		content = unit(e.Executable, e.Paths)
 	default:
-		content = DesktopEntry(e.Executable)
+		content = DesktopEntry(e.Executable, e.Paths)
 	}
 	if err := os.MkdirAll(filepath.Dir(e.File()), 0o755); err != nil {
 		return err

@@ -92,7 +92,7 @@ func TestTheDesktopsOwnSwitchIsSeen(t *testing.T) {
 	} {
 		e := scratchEntry(t, Autostart, "home")
 		must(t, e.Write())
-		must(t, os.WriteFile(e.File(), []byte(DesktopEntry(e.Executable)+line), 0o644))
+		must(t, os.WriteFile(e.File(), []byte(DesktopEntry(e.Executable, e.Paths)+line), 0o644))
 		wantEnabled(t, e, on)
 		must(t, e.Set(true))
 		wantEnabled(t, e, true)
@@ -105,7 +105,7 @@ func TestTheDesktopEntrysCommand(t *testing.T) {
 		`/"$a\b/x`:  `Exec="/\\"\\$a\\\\b/x"`,
 		"/100%/x":   `Exec=/usr/bin/env "/100%%/x"`,
 	} {
-		if entry := DesktopEntry(executable); !strings.Contains(entry, "\n"+want+"\n") {
+		if entry := DesktopEntry(executable, config.Paths{Home: "/h", Settings: "/h/.config/agent-reaper", Data: "/h/.local/share/agent-reaper"}); !strings.Contains(entry, "\n"+want+"\n") {
 			t.Errorf("no %s in:\n%s", want, entry)
 		}
 	}
@@ -161,4 +161,11 @@ func FuzzStateReaders(f *testing.F) {
 			t.Errorf("listedAsDisabled misreads %q", text)
 		}
 	})
+}
+
+func TestTheDesktopEntryPassesOnFoldersThatVariablesChose(t *testing.T) {
+	entry := DesktopEntry("/bin/app", config.Paths{Home: "/h", Settings: "/my $conf/agent-reaper", Data: "/data/agent-reaper"})
+	if want := `Exec=/usr/bin/env "XDG_CONFIG_HOME=/my \\$conf" "XDG_DATA_HOME=/data" "/bin/app"`; !strings.Contains(entry, want+"\n") {
+		t.Errorf("no %s in:\n%s", want, entry)
+	}
 }

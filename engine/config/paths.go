@@ -23,19 +23,26 @@ func UserPaths() (Paths, error) {
 	if err != nil {
 		return Paths{}, fmt.Errorf("find the home folder: %w", err)
 	}
-	return Paths{
-		Home:     home,
-		Settings: filepath.Join(baseFolder("XDG_CONFIG_HOME", home, ".config"), folderName),
-		Data:     filepath.Join(baseFolder("XDG_DATA_HOME", home, ".local/share"), folderName),
-	}, nil
+	return pathsIn(home, os.Getenv), nil
 }
 
-// baseFolder ignores the XDG variables on macOS: a Login Item cannot see the shell's, so the app and `reap` would differ.
-func baseFolder(variable, home, usual string) string {
-	if folder := os.Getenv(variable); runtime.GOOS != "darwin" && filepath.IsAbs(folder) {
-		return folder
+// pathsIn ignores the XDG variables on macOS: a Login Item cannot see the shell's, so the app and `reap` would differ.
+func pathsIn(home string, getenv func(string) string) Paths {
+	folder := func(variable, usual string) string {
+		if base := getenv(variable); runtime.GOOS != "darwin" && filepath.IsAbs(base) {
+			return filepath.Join(base, folderName)
+		}
+		return filepath.Join(home, usual, folderName)
 	}
-	return filepath.Join(home, usual)
+	return Paths{Home: home, Settings: folder("XDG_CONFIG_HOME", ".config"), Data: folder("XDG_DATA_HOME", ".local/share")}
+}
+
+// Variables returns the assignments that lead a program to these folders. The usual folders need none.
+func (p Paths) Variables() []string {
+	if p == pathsIn(p.Home, func(string) string { return "" }) {
+		return nil
+	}
+	return []string{"XDG_CONFIG_HOME=" + filepath.Dir(p.Settings), "XDG_DATA_HOME=" + filepath.Dir(p.Data)}
 }
 
 // ConfigFile is the user's own settings, which the program never rewrites.

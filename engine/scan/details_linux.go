@@ -86,6 +86,7 @@ func (*procfs) command(p *proc.Process) error {
 func (*procfs) environment(p *proc.Process, wanted func([]byte) bool) error {
 	return readIn(p.PID, "environ", environmentLimit, func(data []byte) {
 		p.Env, p.EnvHidden = pickVariables(data, wanted)
+		p.StartedIn = startedIn(data)
 	})
 }
 

@@ -19,7 +19,7 @@ func newSource() (source, error) { return macLike{&procfs{}}, nil }
 func (m macLike) environment(p *proc.Process, wanted func([]byte) bool) error {
 	err, exe := m.procfs.environment(p, wanted), Executable(p.PID)
 	if slices.ContainsFunc([]string{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/"}, func(folder string) bool { return strings.HasPrefix(exe, folder) }) {
-		p.Env, p.EnvHidden = nil, true
+		p.Env, p.EnvHidden, p.StartedIn = nil, true, ""
 	}
 	return err
 }

@@ -45,6 +45,7 @@ func (m macOS) connections(processes []*proc.Process) error {
 func (m macOS) environment(p *proc.Process, wanted func([]byte) bool) error {
 	return endedOr(m.reader.Environment(p, func(variables []byte) {
 		p.Env, p.EnvHidden = pickVariables(variables, wanted)
+		p.StartedIn = startedIn(variables)
 	}))
 }
 

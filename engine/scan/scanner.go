@@ -98,7 +98,7 @@ func (s *Scanner) Snapshot(fresh bool) (*proc.Snapshot, error) {
 	for _, p := range table {
 		if old := before[p.ID]; old != nil && !fresh && old.Name == p.Name {
 			p.Exe, p.Args, p.Program = old.Exe, old.Args, old.Program
-			p.Env, p.EnvHidden, p.Launch = old.Env, old.EnvHidden, old.Launch
+			p.Env, p.EnvHidden, p.StartedIn, p.Launch = old.Env, old.EnvHidden, old.StartedIn, old.Launch
 			p.Known |= old.Known & lasting
 			if old.Parent != p.Parent {
 				p.Known, p.Launch = p.Known&^proc.Launcher, proc.Ordinary

@@ -23,7 +23,7 @@ func TestACheapScanSeesThatAParentHasEnded(t *testing.T) {
 	system := new(procfs)
 	scan := func() *row {
 		// The child's turn among the routine readings must not be what shows the change.
-		if (system.scans+1)%refreshEvery == child%refreshEvery {
+		if system.scans > 0 && (system.scans+1)%refreshEvery == child%refreshEvery {
 			system.scans++
 		}
 		if _, err := system.table(false); err != nil {

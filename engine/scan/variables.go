@@ -26,3 +26,13 @@ func pickVariables(data []byte, wanted func(name []byte) bool) (picked map[strin
 	}
 	return picked, hidden
 }
+
+// startedIn returns PWD. It is kept apart from the markers, because having any of those says something of a process.
+func startedIn(data []byte) string {
+	for entry := range bytes.SplitSeq(data, []byte{0}) {
+		if value, found := bytes.CutPrefix(entry, []byte("PWD=")); found && len(value) <= valueLimit {
+			return string(value)
+		}
+	}
+	return ""
+}

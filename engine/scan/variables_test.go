@@ -43,3 +43,11 @@ func FuzzVariables(f *testing.F) {
 		}
 	})
 }
+
+func TestTheFirstFolderIsPWDAlone(t *testing.T) {
+	for data, want := range map[string]string{"OLDPWD=/old\x00PWD=/my shop\x00": "/my shop", "NOTE=PWD=/x\x00": "", "": ""} {
+		if got := startedIn([]byte(data)); got != want {
+			t.Errorf("%q gives %q", data, got)
+		}
+	}
+}

@@ -8,20 +8,30 @@ import (
 	"testing"
 
 	"agentreaper/test/stage"
+	"agentreaper/test/stage/desktop"
 )
 
-func TestChoicesHoldWhateverTheXDGVariablesSay(t *testing.T) {
+func TestAChoiceThatTheRunningAppWouldMissIsRefused(t *testing.T) {
 	if runtime.GOOS != "linux" {
-		t.Skip("only Linux honours them")
+		t.Skip("only Linux honours the XDG variables")
 	}
 	w := parallelWorld(t, "")
-	login := slices.DeleteFunc(slices.Clone(w.Env), func(v string) bool { return strings.HasPrefix(v, "XDG_") && strings.Contains(v, "_HOME=") })
-	w.Env = append(slices.Clone(login), "XDG_CONFIG_HOME="+w.Home+"/conf", "XDG_DATA_HOME="+w.Home+"/data")
-	w.Reap("whitelist", "add", "my-indexer")
-	w.Reap("pause")
-	w.Env = login
-	wantText(t, w.Reap("whitelist"), "my-indexer")
-	wantText(t, w.Reap("status"), "Paused")
+	server := stage.DevServer()
+	w.Orphan(stage.Detached(server))
+	app := desktop.In(t, w)
+	app.Launch()
+	login := w.Env
+	choices := [][]string{{"pause"}, {"whitelist", "add", "my-indexer"}, {"whitelist", "add", "--once", pidOf(server)}}
+	for _, variable := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME"} {
+		w.Env = append(slices.Clone(login), variable+"="+w.Home+"/elsewhere")
+		for _, choice := range choices {
+			wantExit(t, w.Run("reap", choice...), 1, "the running app would not see this choice")
+		}
+	}
+	app.Quit()
+	for _, choice := range choices {
+		w.Reap(choice...)
+	}
 }
 
 func TestAWhitelistEntrySaysWhatItProtects(t *testing.T) {
