@@ -1,6 +1,10 @@
 package catalog
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
 
 // browserKind tells a headless browser from one with a window, and both from their helpers.
 func browserKind(m match, args []string) match {
@@ -41,8 +45,7 @@ func browserProfile(run target, titled bool) (profile string, reattachable bool)
 	}
 	// A driver makes its profile wherever TMPDIR points. Any temporary one will do if the only way in was a pipe.
 	piped := hasDebugPipe(run.args) && !hasFlag(run.args, "--remote-debugging-port")
-	madeByDriver := isDriversName(base(profile)) && endsRandomly(base(profile))
-	return profile, !IsThrowawayProfile(profile) && !madeByDriver && (!piped || TemporaryRoot(profile) == "")
+	return profile, !isNamedByDriver(profile) && (!piped || TemporaryRoot(profile) == "")
 }
 
 // restOfPath is what splitting a title at its spaces cut from the path that begins with start.
@@ -71,36 +74,33 @@ func TemporaryRoot(path string) string {
 	return ""
 }
 
-// IsThrowawayProfile reports whether a browser profile is in a temporary folder, and named as drivers name those
-// that they make for one run.
+// IsThrowawayProfile reports whether a browser profile is in a temporary folder, and named as a known driver names those
+// that it makes for one run.
 func IsThrowawayProfile(path string) bool {
-	path = strings.TrimRight(path, "/")
-	if TemporaryRoot(path) == "" {
-		return false
-	}
-	name := base(path)
-	isMktemp := strings.HasPrefix(name, "tmp.") || strings.HasPrefix(name, "tmp") && len(name) == len("tmp")+8 && !strings.Contains(name, "-")
-	return isDriversName(name) || isMktemp || strings.HasSuffix(parent(path), "/rod/user-data") || endsRandomly(name)
+	return TemporaryRoot(path) != "" && isNamedByDriver(path)
 }
 
-func isDriversName(name string) bool {
-	return anyPart(strings.HasPrefix, strings.TrimPrefix(name, "."),
-		"playwright_", "puppeteer_dev_", "org.chromium.", "com.google.Chrome.", "com.microsoft.Edge.", "scoped_dir", "rust_mozprofile",
-		"agent-browser-chrome-", "lighthouse.", "chromedp-runner", "karma-", "browser-use-user-data-dir-", "ferrum_user_data_dir_", "testcafe",
-	)
+func isNamedByDriver(path string) bool {
+	return driversNames().MatchString(strings.TrimRight(path, "/"))
 }
 
-// endsRandomly recognises most of the six characters that mkdtemp adds: a person rarely puts a capital or a digit
-// in the middle of a word.
-func endsRandomly(name string) bool {
-	const length = 6
-	if len(name) <= length || !strings.ContainsRune("-_.", rune(name[len(name)-length-1])) {
-		return false
-	}
-	ending := name[len(name)-length:]
-	if strings.ContainsAny(ending, "-_. ") {
-		return false
-	}
-	mixesCase := ending[1:] != strings.ToLower(ending[1:]) && ending != strings.ToUpper(ending)
-	return mixesCase || strings.ContainsAny(strings.TrimRight(ending, "0123456789"), "0123456789")
-}
+// driversNames holds each name whole. That a name looks random shows nothing: chrome-GitHub and tmp_profile have the
+// shapes that mkdtemp gives, and a folder from mktemp may be one that its maker goes on using.
+var driversNames = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/(` + strings.Join([]string{
+		`playwright_[a-z]+dev_profile-[[:alnum:]]{1,6}`,
+		`puppeteer_dev_(chrome_|firefox_)?profile-[[:alnum:]]{1,6}`,
+		// Chromium makes these for itself, and so does chromedriver.
+		`\.?(org\.chromium\.Chromium|com\.google\.Chrome|com\.google\.chrome\.for\.testing|com\.microsoft\.Edge)\.(scoped_dir\.)?[[:alnum:]]{6}`,
+		`scoped_dir(\d+_\d+|[[:alnum:]]{6})`,
+		`rust_mozprofile\.?[[:alnum:]]{6,12}`,
+		`agent-browser-chrome-[[:alnum:]-]+`,
+		`lighthouse\.(XXXXXXX\.[[:alnum:]]+|[[:alnum:]]+[A-Z0-9][[:alnum:]]*[A-Z][[:alnum:]]*)`,
+		`chromedp-runner\d{6,}`,
+		`karma-\d{7,8}`,
+		`browser-use-user-data-dir-\w{8}`,
+		`ferrum_user_data_dir_\d{8}-\d+-\w+`,
+		`testcafe/(chrome|firefox)-profile-?\d+[\w-]+`,
+		`rod/user-data/[[:xdigit:]]{16}`,
+	}, "|") + `)$`)
+})

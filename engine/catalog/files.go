@@ -37,7 +37,7 @@ func inBrowserProfile(path string) bool {
 		return true
 	}
 	for folder := parent(path); TemporaryRoot(folder) != ""; folder = parent(folder) {
-		if isDriversName(base(folder)) {
+		if isNamedByDriver(folder) {
 			return true
 		}
 	}
