@@ -19,13 +19,18 @@ const shellGrace = 200 * time.Millisecond
 // member is the progress of one process.
 type member struct {
 	*proc.Process
+	tree    *ending
 	shell   bool
 	askedAt time.Time      // when it was first signalled
 	sent    syscall.Signal // the last TERM or KILL that reached it
 	resumed bool
-	// weighed says that suspendForParent has decided about it.
-	weighed bool
-	ended   bool
+	// suspended says that suspendBelow has stopped it until its turn.
+	suspended bool
+	ended     bool
+	// group is what its process group was like when the stop began.
+	group group
+	// misusesTerm is what mustNotGetTerm has found out about a program other than a shell.
+	misusesTerm *bool
 	// script is what a shell that catches TERM runs, once that has been asked for.
 	script *shellScript
 	// cleansUp says that TERM has the shell run its trap on exit, and nothing else.
@@ -47,13 +52,15 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 			case overdue || e.hasOutlivedGrace(m, now):
 				send(m, syscall.SIGKILL)
 			case !m.askedAt.IsZero():
-			case e.waitsForParent(m, now):
+			case e.waitsForParent(m, now) && !e.isDueEarly(m):
 				e.resumeForParent(m, now)
-				e.suspendForParent(m)
-			case e.feedsNeighbour(m):
-			case !e.runTraps && (m.mustNotGetTerm() || e.mayPassTermOn(m)):
+			case e.feedsReader(m) || e.copiesForWriter(m):
+			case !e.runTraps && (e.mustNotGetTerm(m) || e.mayPassTermOn(m)):
 				send(m, syscall.SIGKILL)
-			case m.shell || !shellsLeft:
+			case !m.shell && shellsLeft:
+			case !e.suspendBelow(m):
+				send(m, syscall.SIGKILL)
+			default:
 				// Code that is computed for eval may have set another trap, and a script below would run on meanwhile.
 				m.cleansUp = m.script != nil && m.script.onlyCleansUp() && !m.script.parts[computed] && len(e.shellsAfter(m)) == 0
 				send(m, syscall.SIGTERM)
@@ -67,9 +74,16 @@ func (e *ending) advance(now time.Time) (signalled bool) {
 	return signalled
 }
 
-// mustNotGetTerm reports whether TERM would have a next step run. timeout passes it on to its whole group at once.
-func (m *member) mustNotGetTerm() bool {
-	return m.Name == "timeout" || m.Name == "gtimeout" || m.hasTrap() && m.script.termRunsNextStep()
+// mustNotGetTerm reports whether TERM could have a next step run, or be passed on to a process that is not being stopped.
+func (e *ending) mustNotGetTerm(m *member) bool {
+	if m.shell {
+		return m.hasTrap() && (m.script.termRunsNextStep() || m.group.shared && (m.script.kills || m.script.incomplete))
+	}
+	if m.misusesTerm == nil {
+		// timeout passes it on to its whole group at once.
+		m.misusesTerm = new(m.Name == "timeout" || m.Name == "gtimeout" || e.hasNextTask(m) || m.group.shared && signalsOwnGroup(m.Process))
+	}
+	return *m.misusesTerm
 }
 
 // hasTrap reports whether m is a shell that catches TERM, and if so reads its script.
@@ -83,9 +97,18 @@ func (m *member) hasTrap() bool {
 	return true
 }
 
-// mayPassTermOn reports whether m's trap, such as `kill 0`, could send TERM to a shell that must not get it.
+// mayPassTermOn reports whether m's trap, such as `kill 0`, could send TERM to a process that must not get it.
 func (e *ending) mayPassTermOn(m *member) bool {
-	return m.hasTrap() && m.script.kills && slices.ContainsFunc(e.shellsAfter(m), (*member).mustNotGetTerm)
+	if !m.hasTrap() || !m.script.kills {
+		return false
+	}
+	for _, other := range e.byPID {
+		inReach := other.Group == m.Group || other.tree == e
+		if inReach && other != m && !other.ended && other.askedAt.IsZero() && e.mustNotGetTerm(other) {
+			return true
+		}
+	}
+	return false
 }
 
 // shellsAfter returns the other shells that have had no signal yet.
@@ -121,12 +144,19 @@ func (e *ending) parentOf(m *member) *member {
 	return parent
 }
 
+// childrenOf returns the living members of m's tree that m started.
+func childrenOf(m *member) []*member {
+	return slices.DeleteFunc(slices.Clone(m.tree.living), func(other *member) bool { return other.Parent != m.PID })
+}
+
 // waitsForParent reports whether it is too early for m's TERM.
 func (e *ending) waitsForParent(m *member, now time.Time) bool {
 	parent := e.parentOf(m)
 	switch {
 	case parent == nil:
 		return false
+	case parent.askedAt.IsZero() && e.goesBeforeWriter(m, parent):
+		return e.waitsForParent(parent, now)
 	case parent.askedAt.IsZero():
 		return true
 	case parent.sent == 0: // it cannot be signalled
@@ -142,34 +172,12 @@ func (e *ending) waitsForParent(m *member, now time.Time) bool {
 	}
 }
 
-// feedsNeighbour reports whether the next program of m's pipeline still runs. That one goes first, or it would take the
-// end of its input for success, as `sleep 1800 | xargs release` does.
-func (e *ending) feedsNeighbour(m *member) bool {
-	output := m.File(1)
-	if e.runTraps || m.shell || output.Kind != proc.Pipe || output.Link != proc.Connected {
-		return false
-	}
-	reader := e.byInput[output.Peer]
-	return reader != nil && reader != m && reader.Parent == m.Parent && !reader.ended && reader.sent != syscall.SIGKILL
-}
-
 // resumeForParent continues a suspended child whose parent is shutting down, and may be waiting for it to do the same.
 func (e *ending) resumeForParent(m *member, now time.Time) {
 	parent := e.parentOf(m)
-	if m.Stopped && !m.resumed && !m.shell && !parent.shell && parent.sent != 0 && now.Sub(parent.askedAt) >= shellGrace {
+	if m.Stopped && !m.resumed && !m.suspended && !m.shell && !parent.shell && parent.sent != 0 && now.Sub(parent.askedAt) >= shellGrace {
 		m.resumed = true
 		_ = Signal(m.ID, syscall.SIGCONT) // if this fails, its own turn comes anyway
-	}
-}
-
-// suspendForParent keeps a shell that must not get TERM from acting on one that its parent passes on, as npm does.
-// KILL follows in the shell's own turn. A parent that is a shell would take the suspension for the end of a step.
-func (e *ending) suspendForParent(m *member) {
-	if m.weighed || !m.shell || e.runTraps || e.parentOf(m).shell {
-		return
-	}
-	if m.weighed = true; m.mustNotGetTerm() {
-		_ = Signal(m.ID, syscall.SIGSTOP) // if this fails, it has ended or cannot be signalled at all
 	}
 }
 

@@ -98,7 +98,7 @@ func TestATrapIsFoundWhereverItWasSet(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			snapshot, tree, done := script(t, "#!/bin/bash\n"+test.text)
 			shell := &member{Process: snapshot.Find(tree[0]), shell: true}
-			if got := shell.mustNotGetTerm(); got != (test.want == syscall.SIGKILL) {
+			if got := new(ending).mustNotGetTerm(shell); got != (test.want == syscall.SIGKILL) {
 				t.Errorf("it must not get TERM: %t", got)
 			}
 			if outcome := stopTree(snapshot, tree, 500*time.Millisecond); exists(done) || len(outcome.Survivors) > 0 {
@@ -118,8 +118,10 @@ func TestAChildThatWaitedForItsParentStillGetsTerm(t *testing.T) {
 }
 
 func TestASlowTrapOnExitIsLeftToFinish(t *testing.T) {
-	// The child is Perl, since another shell in the tree would shorten the time.
-	snapshot, tree, done := script(t, "#!/bin/bash\ntrap 'sleep 0.4; : >$DONE' EXIT\nperl -e 'syswrite STDOUT, $/; sleep 60'\n: >$DONE.next")
+	// The child is Perl, since another shell in the tree would shorten the time. It lets Bash begin to wait, because
+	// Bash puts off a TERM that comes just before that.
+	const child = `perl -e '1 until qx(ps -o stat= -p $ARGV[0]) =~ /[SI]/; syswrite STDOUT, $/; sleep 60' $$`
+	snapshot, tree, done := script(t, "#!/bin/bash\ntrap 'sleep 0.4; : >$DONE' EXIT\n"+child+"\n: >$DONE.next")
 	outcome := stopTree(snapshot, tree, time.Minute)
 	if !exists(done) || exists(done+".next") || outcome.Ended[tree[0]] != syscall.SIGTERM || outcome.Ended[tree[1]] != syscall.SIGTERM {
 		t.Errorf("trap ran: %t; %+v", exists(done), outcome)

@@ -57,15 +57,23 @@ func scriptPath(p *proc.Process, given string) string {
 
 // addFile reports whether the file could be read.
 func (s *shellScript) addFile(file string) bool {
+	text := textOf(file)
+	if text != nil {
+		s.add(string(text))
+	}
+	return text != nil
+}
+
+// textOf returns nil for a file that cannot be read, or only with the user's consent.
+func textOf(file string) []byte {
 	if needsConsent(file) {
-		return false
+		return nil
 	}
 	text, err := scan.WithTimeout(file, readScript)
-	if err != nil || text == nil {
-		return false
+	if err != nil {
+		return nil
 	}
-	s.add(string(text))
-	return true
+	return text
 }
 
 // addSourced goes by the fixed end of a file's name, since its start is mostly the script's own folder or the user's home.

@@ -44,3 +44,8 @@ func catchesTerm(pid int) bool {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return err != nil || info.Proc.P_sigcatch&(1<<(syscall.SIGTERM-1)) != 0
 }
+
+// showsPendingTerm is false because macOS keeps pending signals with each thread, and tells nobody of them.
+const showsPendingTerm = false
+
+func hasPendingTerm(int) bool { return false }

@@ -31,10 +31,18 @@ func Signal(id proc.ID, signal syscall.Signal) error {
 }
 
 // catchesTerm reports whether a process is known to have a handler for TERM.
-func catchesTerm(pid int) bool {
+func catchesTerm(pid int) bool { return hasTermIn(pid, "SigCgt") }
+
+// showsPendingTerm says that hasPendingTerm works here.
+const showsPendingTerm = true
+
+// hasPendingTerm reports whether a suspended process has been sent TERM.
+func hasPendingTerm(pid int) bool { return hasTermIn(pid, "ShdPnd") }
+
+func hasTermIn(pid int, set string) bool {
 	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status") // fails once it has gone
-	_, rest, _ := strings.Cut(string(status), "\nSigCgt:\t")
+	_, rest, _ := strings.Cut(string(status), "\n"+set+":\t")
 	mask, _, _ := strings.Cut(rest, "\n")
-	caught, err := strconv.ParseUint(mask, 16, 64)
-	return err == nil && caught&(1<<(syscall.SIGTERM-1)) != 0
+	signals, err := strconv.ParseUint(mask, 16, 64)
+	return err == nil && signals&(1<<(syscall.SIGTERM-1)) != 0
 }

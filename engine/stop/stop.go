@@ -38,22 +38,22 @@ type Outcome struct {
 // TERM and CONT, and KILL after the grace. Parents go first, and a child waits for a parent that might take its end as
 // the cue for a next step. So a tree can take up to twice the grace.
 func All(snapshot *proc.Snapshot, trees []Tree, grace time.Duration) []Outcome {
-	return run(trees, grace, false, offspring(snapshot, trees))
+	return run(trees, grace, false, groupsOf(snapshot, trees), offspring(snapshot, trees))
 }
 
 // TearDown is All for a guard, whose command is expected to clean up after itself. Shells get the whole grace to run
 // their traps, so their children do not wait, and one grace is all that a tree takes. Between rounds, newcomers is
 // asked for the processes that have joined each tree. It may repeat those that it has named before.
 func TearDown(trees []Tree, grace time.Duration, newcomers func() [][]*proc.Process) []Outcome {
-	return run(trees, grace, true, newcomers)
+	return run(trees, grace, true, nil, newcomers)
 }
 
-func run(trees []Tree, grace time.Duration, runTraps bool, newcomers func() [][]*proc.Process) []Outcome {
+func run(trees []Tree, grace time.Duration, runTraps bool, groups map[int]group, newcomers func() [][]*proc.Process) []Outcome {
 	began, byPID := time.Now(), map[int]*member{}
 	endings := make([]ending, len(trees))
 	for i, tree := range trees {
 		e := &endings[i]
-		*e = ending{grace: grace, runTraps: runTraps, byPID: byPID, byInput: map[uint64]*member{}}
+		*e = ending{grace: grace, runTraps: runTraps, groups: groups, byPID: byPID, byInput: map[uint64][]*member{}}
 		if tree.HoldsData {
 			e.grace = max(grace, DataGrace)
 		}
@@ -107,9 +107,10 @@ type ending struct {
 	limit time.Time
 	// killedAt is when that was done, which on a machine that is short of memory can be long after the limit.
 	killedAt time.Time
+	groups   map[int]group
 	// byPID holds the members of all trees, since a parent may be in another.
 	byPID       map[int]*member
-	byInput     map[uint64]*member // by the pipe on their stdin
+	byInput     map[uint64][]*member // by the pipe on their stdin
 	all, living []*member
 	started     bool
 }
@@ -117,10 +118,10 @@ type ending struct {
 func (e *ending) admit(processes []*proc.Process) {
 	for _, p := range processes {
 		if known := e.byPID[p.PID]; known == nil || known.ID != p.ID {
-			m := &member{Process: p, shell: !e.runTraps && IsShell(p)}
+			m := &member{Process: p, tree: e, group: e.groups[p.Group], shell: !e.runTraps && IsShell(p)}
 			e.byPID[p.PID], e.all, e.living = m, append(e.all, m), append(e.living, m)
 			if input := p.File(0); input.Kind == proc.Pipe && input.Handle != 0 {
-				e.byInput[input.Handle] = m
+				e.byInput[input.Handle] = append(e.byInput[input.Handle], m)
 			}
 		}
 	}
