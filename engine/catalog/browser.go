@@ -45,7 +45,22 @@ func browserProfile(run target, titled bool) (profile string, reattachable bool)
 	}
 	// A driver makes its profile wherever TMPDIR points. Any temporary one will do if the only way in was a pipe.
 	piped := hasDebugPipe(run.args) && !hasFlag(run.args, "--remote-debugging-port")
-	return profile, !isNamedByDriver(profile) && (!piped || TemporaryRoot(profile) == "")
+	return profile, !isNamedByDriver(profile) && (TemporaryRoot(profile) == "" || !piped && !looksRandom(base(profile)))
+}
+
+// looksRandom recognises most names that mktemp and mkdtemp give. A person's name for a folder can look the same, so this
+// is never enough to remove one.
+func looksRandom(name string) bool {
+	const length = 6
+	if len(name) <= length {
+		return false
+	}
+	start, ending := name[:len(name)-length], name[len(name)-length:]
+	mixesCase := ending[1:] != strings.ToLower(ending[1:]) && ending != strings.ToUpper(ending)
+	hasInnerDigit := strings.ContainsAny(strings.TrimRight(ending, "0123456789"), "0123456789")
+	isSuffix := strings.ContainsAny(start[len(start)-1:], "-_.") && !strings.ContainsAny(ending, "-_. ")
+	isPythons := strings.HasPrefix(name, "tmp") && len(name) == len("tmp")+8 && strings.ContainsAny(name, "0123456789")
+	return isSuffix && (mixesCase || hasInnerDigit) || isPythons
 }
 
 // restOfPath is what splitting a title at its spaces cut from the path that begins with start.
@@ -85,11 +100,11 @@ func isNamedByDriver(path string) bool {
 }
 
 // driversNames holds each name whole. That a name looks random shows nothing: chrome-GitHub and tmp_profile have the
-// shapes that mkdtemp gives, and a folder from mktemp may be one that its maker goes on using.
+// shapes that mkdtemp gives.
 var driversNames = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`/(` + strings.Join([]string{
-		`playwright_[a-z]+dev_profile-[[:alnum:]]{1,6}`,
-		`puppeteer_dev_(chrome_|firefox_)?profile-[[:alnum:]]{1,6}`,
+		`playwright_[a-z]+dev_profile-[[:alnum:]]+`,
+		`puppeteer_dev_(chrome_|firefox_)?profile-[[:alnum:]]+`,
 		// Chromium makes these for itself, and so does chromedriver.
 		`\.?(org\.chromium\.Chromium|com\.google\.Chrome|com\.google\.chrome\.for\.testing|com\.microsoft\.Edge)\.(scoped_dir\.)?[[:alnum:]]{6}`,
 		`scoped_dir(\d+_\d+|[[:alnum:]]{6})`,
@@ -101,6 +116,7 @@ var driversNames = sync.OnceValue(func() *regexp.Regexp {
 		`browser-use-user-data-dir-\w{8}`,
 		`ferrum_user_data_dir_\d{8}-\d+-\w+`,
 		`testcafe/(chrome|firefox)-profile-?\d+[\w-]+`,
+		`tmp\.[[:alnum:]]{10}`, // mktemp -d
 		`rod/user-data/[[:xdigit:]]{16}`,
 	}, "|") + `)$`)
 })

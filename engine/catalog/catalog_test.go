@@ -176,9 +176,9 @@ func TestPaths(t *testing.T) {
 			IsThrowawayProfile,
 			"/tmp/puppeteer_dev_chrome_profile-abcdef /private/var/folders/a/b/T/rust_mozprofileAb3xYz /tmp/.org.chromium.Chromium.q7GhT2 " +
 				"/tmp/org.chromium.Chromium.scoped_dir.Zk81aa /tmp/.com.google.Chrome.a81Kd0/ /tmp/playwright_webkitdev_profile-Xk2p9Q " +
-				"/tmp/scoped_dir4120_1795 /tmp/lighthouse.a8K1dQx /tmp/rod/user-data/0123456789abcdef",
+				"/tmp/tmp.Xk2p9Qa81K /tmp/scoped_dir4120_1795 /tmp/lighthouse.a8K1dQx /tmp/rod/user-data/0123456789abcdef",
 			"/tmp /tmp/ /tmp/browse-9333 /tmp/my-Chrome /tmp/chrome-debug1 /tmp/chrome-202601 /tmp/tmp.work/.. /tmp/tmp-profile /home/playwright_profile-a81Kd0 /tmpx/playwright_a " +
-				"/tmp/chrome-GitHub /tmp/tmp_profile /tmp/tmp.work /tmp/chrome-e2etst /tmp/tmp.4zmFAeGUIM /tmp/playwright_login /tmp/karma-profile " +
+				"/tmp/chrome-GitHub /tmp/tmp_profile /tmp/tmp.work /tmp/chrome-e2etst /tmp/mine-a81Kd0 /tmp/playwright_login /tmp/karma-profile " +
 				"/tmp/lighthouse.GitHub /tmp/testcafe-login /tmp/rod/user-data/mine /tmp/puppeteer_dev_chrome_profile-a81Kd0.saved",
 		},
 	} {

@@ -39,7 +39,7 @@ func isOnlyTask(task string, runner, child *member) bool {
 	}
 	var manifest struct {
 		Scripts    map[string]string
-		Workspaces any
+		Workspaces json.RawMessage
 	}
 	if json.Unmarshal(textOf(filepath.Join(runner.Cwd, "package.json")), &manifest) != nil || manifest.Workspaces != nil {
 		return false
