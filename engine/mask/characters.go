@@ -3,8 +3,9 @@ package mask
 import "strings"
 
 const (
-	digits    = "0123456789"
-	hexDigits = digits + "abcdef"
+	smallLetters = "abcdefghijklmnopqrstuvwxyz"
+	digits       = "0123456789"
+	hexDigits    = digits + "abcdef"
 )
 
 // endsWord marks the blanks and the punctuation of shells, JSON and URLs. Paths and base64 are each one word.

@@ -154,6 +154,31 @@ func hasUUID(text string) bool {
 	return false
 }
 
+// isPodName recognises the name that Kubernetes makes from a deployment's, such as api-7d9f8b6c5d-x2x9z.
+func isPodName(word string) bool {
+	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
+	name := strings.TrimRight(word, alphabet)
+	if len(word)-len(name) != 5 || !strings.HasSuffix(name, "-") {
+		return false
+	}
+	name = name[:len(name)-1]
+	if owner := strings.TrimRight(name, alphabet); strings.HasSuffix(owner, "-") && len(name)-len(owner) <= 10 {
+		name = owner
+	}
+	return name == strings.ToLower(name) && isHarmless(name)
+}
+
+// isHostName tells example.com and 10.0.0.1 from a folder, unless that is named like one.
+func isHostName(name string) bool {
+	dot := strings.LastIndexByte(name, '.')
+	if dot <= 0 || name[0] == '.' || name[0] == '-' {
+		return name == "localhost"
+	}
+	ending := name[dot+1:]
+	isAddress := strings.Count(name, ".") == 3 && skip(name, 0, digits+".") == len(name)
+	return isAddress || len(ending) >= 2 && ending != "js" && skip(ending, 0, smallLetters) == len(ending) && name == strings.ToLower(name)
+}
+
 // isPlainName reports whether a word is harmless and spelled like an ordinary file's name.
 func isPlainName(word string) bool {
 	return word != "" && !strings.ContainsAny(word, "+@") && readRun(word, 0).oddities < 2 && (word[1:] == strings.ToLower(word[1:]) || word == strings.ToUpper(word)) && isHarmless(word)

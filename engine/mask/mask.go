@@ -84,10 +84,26 @@ type reader struct {
 	urlEnd   int    // where the latest URL ends
 	pathEnd  int    // where the latest file path ends
 
-	passwordFlag string // the short flag that takes a password in a program named earlier, such as mysql's -p
-	sawGit       bool   // 40 hexadecimal digits are a commit
-	sawContainer bool   // -e NAME passes a variable on, and is not followed by its value
-	sawSecret    bool   // a secret has been named, so a later "value" is its value
+	passwordFlag  string // the short flag that takes a password in a program named earlier, such as mysql's -p
+	sawContainer  bool   // -e NAME passes a variable on, and is not followed by its value
+	sawSecret     bool   // a secret has been named, so a later "value" is its value
+	sawIdentified bool   // SQL's BY is followed by a password
+	allowances
+}
+
+// allowances are what a program lets its own arguments show. They end at any character that could end its command.
+type allowances struct {
+	sawGit        bool // 40 hexadecimal digits are a commit
+	sawCluster    bool // a name may end in the random letters of a pod
+	sawAppServer  bool // module:name is an application
+	sawTaskRunner bool // group:name is a task
+}
+
+// pass goes over text that holds no word to judge.
+func (r *reader) pass(text string) {
+	if r.allowances != (allowances{}) && strings.ContainsAny(text, ";&|)`\n") {
+		r.allowances = allowances{}
+	}
 }
 
 // secretsIn returns what is to be hidden, in order.
@@ -95,6 +111,7 @@ func secretsIn(text string) []span {
 	r := reader{text: text}
 	for at := 0; at < len(text); {
 		if endsWord[text[at]] {
+			r.pass(text[at : at+1])
 			at++
 			continue
 		}
@@ -108,7 +125,8 @@ func secretsIn(text string) []span {
 		r.previous, at = text[at:end], end
 		if placed.to > placed.from {
 			r.add(placed)
-			at = placed.to
+			r.pass(text[placed.from:placed.to])
+			r.previous, at = Hidden, placed.to
 		}
 	}
 	return r.secrets
@@ -125,13 +143,13 @@ func (r *reader) checkLook(at, end int) {
 	word := r.text[at:end]
 	switch {
 	case word == "":
-	case at < r.urlEnd:
+	case at < r.urlEnd || r.isBareURL(at, word):
 		r.checkParts(at, end, "/@#", isHarmless)
 	case isFilePath(word) || r.continuesPath(at, word) || r.previous == "" && word[0] == '/' && strings.Count(word, "/") > 1:
 		// A path that comes first is a program or a folder, wherever it starts from.
 		r.pathEnd = end
 		r.checkParts(at, end, "/", isHarmlessInPath)
-	case isHarmless(word) || r.isIdentifier(at, word):
+	case isHarmless(word) || r.isIdentifier(at, word) || r.sawCluster && isPodName(word):
 	case word[0] == '/' && isPlainName(word[1:until(word, 1, "/")]) && until(word, 1, "/") > 3:
 		r.checkParts(at, end, "/", isHarmless)
 	default:
@@ -147,6 +165,13 @@ func (r *reader) checkParts(at, end int, separators string, harmless func(string
 		}
 		at = to + 1
 	}
+}
+
+// isBareURL recognises what would pass for a file's path, but follows a host or its port.
+func (r *reader) isBareURL(at int, word string) bool {
+	first, _, found := strings.Cut(strings.TrimPrefix(word, "//"), "/")
+	isPort := first != "" && isShortNumber(first) && at > 0 && r.text[at-1] == ':'
+	return found && (isPort || isHostName(first)) && isFilePath(word)
 }
 
 // continuesPath recognises the rest of a path that has a space in it, as in "Application Support/Code".

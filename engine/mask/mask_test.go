@@ -73,10 +73,7 @@ func TestEvenAPlainWordIsHiddenInASecretsPlace(t *testing.T) {
 	}
 }
 
-const (
-	smallLetters = "abcdefghijklmnopqrstuvwxyz"
-	alphanumeric = smallLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits
-)
+const alphanumeric = smallLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits
 
 type inventor struct{ *rand.Rand }
 
@@ -162,6 +159,11 @@ func TestNoPartOfASecretSurvivesClipping(t *testing.T) {
 func TestWhatSurroundsASecretIsKept(t *testing.T) {
 	for line, want := range map[string]string{
 		"srv¦--password¦two words¦--port¦80":           "srv --password *** --port 80",
+		"srv¦--api-key¦545416¦--max-tokens¦4096":       "srv --api-key *** --max-tokens 4096",
+		"env¦STRIPE_KEY=545416¦srv¦--key¦2":            "env STRIPE_KEY=*** srv --key 2",
+		"anvil --mnemonic a few words --port 8545":     "anvil --mnemonic *** --port 8545",
+		"sh¦-c¦gunicorn a:app; srv token:abc":          "sh -c gunicorn a:app; srv token:***",
+		"env MNEMONIC=a few words TOKEN=a srv":         "env MNEMONIC=*** TOKEN=*** srv",
 		"env¦SECRET=two words¦srv":                     "env SECRET=*** srv",
 		"sh¦-c¦TOKEN=abc npm start":                    "sh -c TOKEN=*** npm start",
 		"srv¦postgres://app:pw@db:5432/shop?ssl=true":  "srv postgres://***@db:5432/shop?ssl=true",

@@ -17,6 +17,9 @@ func secrecyOf(name string) secrecy {
 	if len(name) < 2 || strings.HasPrefix(name, "--no-") || name == "PWD" || name == "OLDPWD" {
 		return none
 	}
+	if isPhraseName(name) {
+		return certain
+	}
 	found := none
 	var lowered [32]byte
 	for at := 0; at < len(name); {
@@ -29,7 +32,9 @@ func secrecyOf(name string) secrecy {
 		for _, letter := range []byte(name[max(at, end-len(lowered)):end]) {
 			piece = append(piece, letter|0x20)
 		}
-		if now := secrecyOfWord(string(piece)); now != none {
+		if found != none && isVerbEnding(string(piece)) && endsInWord(strings.TrimRight(name[:at], "-_"), "pass") {
+			found = none
+		} else if now := secrecyOfWord(string(piece)); now != none {
 			found = now
 		} else if found != none && end == len(name) && isAboutSecret(string(piece)) {
 			return none
@@ -43,17 +48,33 @@ func secrecyOf(name string) secrecy {
 
 func secrecyOfWord(word string) secrecy {
 	switch word {
-	case "pass", "pwd", "pw", "pin", "otp", "pat", "bearer", "authorization", "requirepass", "masterauth", "storepass", "keypass", "sshpass":
+	case "bypass", "compass", "surpass", "overpass", "multipass", "renderpass", "subpass", "lowpass", "highpass", "bandpass", "askpass":
+		return none
+	case "pin", "otp", "pat", "bearer", "authorization", "masterauth", "mnemonic":
 		return certain
 	case "key", "keys", "auth", "jwt", "dsn", "creds", "credentials", "secrets", "tokens", "passwords", "cookies", "passin", "passout":
 		return likely
 	}
-	for _, ending := range [...]string{"token", "secret", "password", "passwd", "passphrase", "credential", "cookie", "apikey", "authkey", "accesskey", "secretkey"} {
+	for _, ending := range [...]string{
+		"pass", "pwd", "pw", "token", "secret", "password", "passwd", "passphrase", "credential", "cookie", "apikey", "authkey", "accesskey", "secretkey",
+	} {
 		if strings.HasSuffix(word, ending) {
 			return certain
 		}
 	}
 	return none
+}
+
+// isVerbEnding recognises the word that makes a verb of "pass", as in --passWithNoTests.
+func isVerbEnding(word string) bool { return word == "with" || word == "through" || word == "thru" }
+
+// isPhraseName recognises the name of a wallet's secret, which is a list of plain words.
+func isPhraseName(name string) bool {
+	if endsInWord(name, "phrase") {
+		name = strings.TrimRight(name[:len(name)-len("phrase")], "-_")
+		return endsInWord(name, "seed") || endsInWord(name, "recovery") || endsInWord(name, "secret") || endsInWord(name, "mnemonic")
+	}
+	return endsInWord(name, "mnemonic") || endsInWord(name, "seedphrase")
 }
 
 func isAboutSecret(word string) bool {

@@ -48,10 +48,14 @@ func (r *reader) noteProgram(name string, at int) {
 		r.sawGit = r.previous == "" || r.previous == "-c" || strings.ContainsAny(before[len(before)-1:], ";&|('\n")
 	case "docker", "podman", "nerdctl":
 		r.sawContainer = true
-	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump", "mongo", "mongosh", "mongodump", "sshpass", "cypher-shell", "7z":
-		if r.previous != "--name" { // a container that is called mysql takes -p for its ports
-			r.passwordFlag = "-p"
-		}
+	case "kubectl", "oc", "stern":
+		r.sawCluster = true
+	case "gunicorn", "uvicorn", "hypercorn", "daphne", "granian", "waitress-serve", "flask", "celery":
+		r.sawAppServer = true
+	case "npm", "npm-cli.js", "pnpm", "pnpm.cjs", "yarn", "yarn.js", "bun", "rake", "rails", "artisan", "task", "turbo", "gradle", "gradlew", "composer", "mise":
+		r.sawTaskRunner = true
+	case "identified", "IDENTIFIED", "Identified":
+		r.sawIdentified = true
 	case "login":
 		if r.previous != "" && r.previous[0] != '-' {
 			r.passwordFlag = "-p"
@@ -60,9 +64,38 @@ func (r *reader) noteProgram(name string, at int) {
 		r.passwordFlag = "-a"
 	case "sqlcmd", "mosquitto_sub", "mosquitto_pub", "ipmitool", "zip", "unzip":
 		r.passwordFlag = "-P"
-	case "ldapsearch":
+	case "ldapsearch", "ldapmodify", "ldapadd", "ldapdelete", "ldapmodrdn", "ldapcompare", "ldappasswd", "ldapwhoami", "ldapexop":
 		r.passwordFlag = "-w"
+	default:
+		if takesPasswordAfterP(name) && r.previous != "--name" { // a container that is called mysql takes -p for its ports
+			r.passwordFlag = "-p"
+		}
 	}
+}
+
+func takesPasswordAfterP(program string) bool {
+	switch program {
+	case "mysql", "mysqldump", "mysqladmin", "mysqlsh", "mysqlimport", "mysqlcheck", "mysqlshow", "mysqlpump", "mysqlslap", "mysqlbinlog", "mycli",
+		"mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "mongostat", "mongotop", "mongofiles",
+		"mariadb", "mariadb-dump", "mariadb-admin", "mariadb-import", "mariadb-check", "mariadb-show", "sshpass", "cypher-shell", "7z":
+		return true
+	}
+	return false
+}
+
+// isTarget reports whether name:given is a task to run or an application to serve, and not a field and its value.
+func (r *reader) isTarget(at int, given string) bool {
+	if at == 0 || !isBlank(r.text[at-1]) && !isQuote(r.text[at-1]) || r.previous == "-H" || strings.HasPrefix(r.previous, "--header") {
+		return false
+	}
+	if r.sawAppServer && (endsInWord(strings.TrimSuffix(given, "()"), "app") || given == "application" || given == "api" || given == "server" || given == "main") {
+		return true
+	}
+	switch r.previous {
+	case "run", "run-script", "-s", "--silent", "npm", "pnpm", "yarn", "bun", "rake", "rails", "artisan", "task", "gradle", "gradlew", "./gradlew":
+		return r.sawTaskRunner
+	}
+	return false
 }
 
 // valueOf finds the value that is given to a word, if its name is that of a secret.
@@ -74,12 +107,13 @@ func (r *reader) valueOf(name string, at, end int) span {
 	}
 	isWhole := len(name) == end-at
 	isAssigned := text[next] == '=' || text[next] == ':' && isWhole && !strings.HasPrefix(text[next:], "::")
-	if !isAssigned && (!isWhole || !r.takesNextWord(name, end)) {
+	isSQLPassword := r.sawIdentified && strings.EqualFold(name, "by")
+	if !isAssigned && !isSQLPassword && (!isWhole || !r.takesNextWord(name, at, end)) {
 		return span{}
 	}
 	inQuery := at < r.urlEnd && (text[at-1] == '?' || text[at-1] == '&')
 	certainty := secrecyOf(name)
-	if name == r.passwordFlag || inQuery && isSecretParameter(name) || r.sawSecret && isValueName(name) || name == "BY" && r.previous == "IDENTIFIED" {
+	if name == r.passwordFlag || inQuery && isSecretParameter(name) || r.sawSecret && isValueName(name) || isSQLPassword {
 		certainty = certain
 	}
 	if certainty == none {
@@ -93,15 +127,21 @@ func (r *reader) valueOf(name string, at, end int) span {
 		secret = nextWord(text, end)
 	}
 	given := text[secret.from:secret.to]
-	isLabel := text[next] == ':' && secret.from == next+1 && name == strings.ToLower(name) && !strings.ContainsAny(name, "-_") && certainty == likely
-	if isLabel || certainty == likely && isSetting(given) || !isAssigned && isValueName(given) {
+	isLabel := text[next] == ':' && secret.from == next+1 &&
+		(name == strings.ToLower(name) && !strings.ContainsAny(name, "-_") && certainty == likely || r.isTarget(at, given))
+	// A key may be all digits. A short number after a bare --key is a column, as for sort.
+	isNumericKey := given != "" && isDigit(given[0]) && endsInWord(name, "key") && (len(given) >= 4 || name != "--key")
+	if isLabel || certainty == likely && isSetting(given) && !isNumericKey || !isAssigned && isValueName(given) {
 		return span{}
+	}
+	if given != "" && isPhraseName(name) {
+		secret.to = phraseEnd(text, secret.to)
 	}
 	return secret
 }
 
 // takesNextWord reports whether a word may be a name whose value is the next word. In `gh auth token` none is.
-func (r *reader) takesNextWord(word string, end int) bool {
+func (r *reader) takesNextWord(word string, at, end int) bool {
 	switch {
 	case word[0] == '-' || strings.EqualFold(word, "bearer"):
 		return true
@@ -109,10 +149,12 @@ func (r *reader) takesNextWord(word string, end int) bool {
 		return false
 	case r.previous == "set" || r.previous == "-H" || strings.HasPrefix(r.previous, "--header"):
 		return true
+	case word[0] == '_' && strings.HasSuffix(r.text[:at], "/:"): // npm's //host/:_authToken
+		return true
 	}
 	isQuoted := skip(r.text, end, `\"' ,`) > skip(r.text, end, " ")+1 || strings.HasPrefix(r.text[end:], " '")
 	isName := isUpper(word[0]) && (strings.ContainsAny(word, "-_") || word == "Authorization" || word == "AUTH") || strings.HasPrefix(word, "x-")
-	return isName || isQuoted && (word == "BY" || secrecyOf(word) == certain)
+	return isName || isQuoted && secrecyOf(word) == certain
 }
 
 // assigned finds the value in NAME=value, "name": "value" and Name: value. sign is where the = or : is.

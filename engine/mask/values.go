@@ -86,6 +86,21 @@ func quoted(text string, from int, quote string) span {
 	return span{from, len(text)}
 }
 
+// phraseEnd is the end of the plain words that follow the first of a phrase, whose quotes a process's title has lost.
+func phraseEnd(text string, to int) int {
+	for to+1 < len(text) && isBlank(text[to]) && isLetter(text[to+1]) {
+		if text[to] == boundary[0] && strings.Contains(text[strings.LastIndex(text[:to], boundary)+1:to], " ") {
+			break // the phrase was one argument
+		}
+		end := wordEnd(text, to+1)
+		if strings.HasPrefix(text[end:], "=") {
+			break
+		}
+		to = end
+	}
+	return to
+}
+
 // headerEnd is where an unquoted header, which may hold spaces, gives way to the next flag, line or argument.
 func headerEnd(text string, from int) int {
 	to := until(text, from, "\n"+boundary)
@@ -110,9 +125,10 @@ func userInfo(text, scheme string, from int) span {
 	if at <= 0 {
 		return span{}
 	}
-	// On the web, a user with no password is a token.
+	// On the web, a user with no password is a token, and to Redis and NATS it is the password.
+	isSecretAlone := isWeb || strings.Contains(scheme, "redis") || strings.HasPrefix(scheme, "valkey") || scheme == "nats"
 	user := authority[:at]
-	if name, password, found := strings.Cut(user, ":"); found && isVariable(password) && isHarmless(name) || !found && (!isWeb || isVariable(user)) {
+	if name, password, found := strings.Cut(user, ":"); found && isVariable(password) && isHarmless(name) || !found && (!isSecretAlone || isVariable(user)) {
 		return span{}
 	}
 	return span{from, from + at}
