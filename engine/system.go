@@ -87,10 +87,10 @@ func (f *systemFreezer) Add(snapshot *proc.Snapshot, p *proc.Process) {
 	if f.freezer == nil || p.Stopped || f.terminals.NeedsForeground(p, snapshot.ParentOf(p)) {
 		return
 	}
-	// A guard suspends its own job when its command is suspended, so the thaw has to reach that job too.
+	// A guard suspends itself, or its whole job, when its command is suspended, so the thaw has to reach those too.
 	for guard := snapshot.ParentOf(p); guard != nil && verdict.IsGuard(guard) && !f.added[guard.ID]; guard = snapshot.ParentOf(guard) {
 		for _, other := range snapshot.Own() {
-			if p.Foreground && other.Group == guard.Group && !other.Stopped {
+			if (other == guard || p.Foreground && other.Group == guard.Group) && !other.Stopped {
 				_ = f.freezer.Include(other.ID)
 			}
 		}

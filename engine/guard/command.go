@@ -17,23 +17,36 @@ import (
 // usualPath is searched when there is no PATH.
 const usualPath = "/usr/local/bin:/usr/bin:/bin"
 
+const noGroup = -1
+
 var errNotFound = errors.New("command not found")
 
-// command is the process that the guard started, and the leader of a process group of its own.
+// command is the process that the guard started. It is in a new process group, so that no signal reaches it both
+// directly and through the guard.
 type command struct {
 	proc.ID
+	// founder gave the group its number. It is the command itself or its first companion.
+	founder   proc.ID
+	companion companion
+
 	ended  bool
 	status syscall.WaitStatus
 	// suspending is set from passing on a TSTP until the next CONT.
 	suspending bool
 }
 
-func start(args, environment []string, tty *terminal) (*command, error) {
+func start(args, environment []string, inherited []int, tty *terminal) (*command, error) {
 	path, err := locate(args[0])
 	if err != nil {
 		return nil, err
 	}
-	attributes := &syscall.ProcAttr{Env: environment, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true}}
+	c := new(command)
+	// The command leads a group only if it would have with no guard, because a leader may not start a session. setsid(1)
+	// never does: it would fork and exit, and what it was to run would be stopped as a leftover.
+	if !leadsGroup() || filepath.Base(path) == "setsid" {
+		c.companion.join(0, inherited)
+	}
+	attributes := &syscall.ProcAttr{Env: environment, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true, Pgid: c.companion.pid}}
 	if tty.wanted && tty.heldBy(unix.Getpgrp()) {
 		attributes.Sys.Foreground, attributes.Sys.Ctty = true, tty.fd
 		tty.noteLoan()
@@ -43,13 +56,45 @@ func start(args, environment []string, tty *terminal) (*command, error) {
 		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attributes)
 	}
 	if err != nil {
+		c.companion.kill()
 		return nil, err
 	}
-	c := &command{ID: proc.ID{PID: pid}}
-	if p, err := scan.Lookup(pid); err == nil {
-		c.ID = p.ID
+	c.ID = identify(pid)
+	c.founder = c.ID
+	if c.companion.pid != 0 {
+		c.founder = identify(c.companion.pid)
+	}
+	if !tty.lent {
+		c.companion.kill()
 	}
 	return c, nil
+}
+
+func leadsGroup() bool { return unix.Getpgrp() == os.Getpid() }
+
+func identify(pid int) proc.ID {
+	if p, err := scan.Lookup(pid); err == nil {
+		return p.ID
+	}
+	return proc.ID{PID: pid}
+}
+
+// group is the process group that the command is in now, or noGroup. The one that it began in may have emptied, and its
+// number be a stranger's.
+func (c *command) group() int {
+	if group, err := unix.Getpgid(c.PID); err == nil && !c.ended && group != unix.Getpgrp() {
+		return group
+	}
+	return noGroup
+}
+
+// signalGroup signals the command's group or, if it has none apart from the guard's, the command alone.
+func (c *command) signalGroup(number syscall.Signal) {
+	if group := c.group(); group > 1 {
+		_ = syscall.Kill(-group, number)
+	} else if !c.ended {
+		_ = syscall.Kill(c.PID, number)
+	}
 }
 
 // locate searches PATH as a shell does. exec.LookPath cannot tell a file that may not be run from none at all.
@@ -99,6 +144,8 @@ func (c *command) collect() (found collection) {
 		case pid <= 0:
 			found.childless = errors.Is(err, syscall.ECHILD)
 			return found
+		case pid == c.companion.pid:
+			c.companion.note(status)
 		case gone:
 			found.exits++
 			if isCommand {

@@ -41,7 +41,7 @@ func newFamily(readFunc) (*family, error) {
 	return &family{}, nil
 }
 
-func (f *family) follow(_ context.Context, command proc.ID, _ string) {
+func (f *family) follow(_ context.Context, command, _ proc.ID, _ string) {
 	f.command, f.baseline = command, sync.OnceValue(func() scan.Baseline { return scan.BaselineBefore(command.PID) })
 	time.AfterFunc(warmUpAfter, func() { f.baseline() })
 }

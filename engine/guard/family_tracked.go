@@ -26,8 +26,8 @@ type family struct {
 
 func newFamily(read readFunc) (*family, error) { return &family{read: read}, nil }
 
-func (f *family) follow(ctx context.Context, command proc.ID, witness string) {
-	f.lineage = newLineage(command, witness)
+func (f *family) follow(ctx context.Context, command, founder proc.ID, witness string) {
+	f.lineage = newLineage(command, founder, witness)
 	go func() {
 		ticks, watched := make(chan struct{}, 1), map[proc.ID]context.CancelFunc{}
 		for {

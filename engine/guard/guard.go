@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agentreaper/engine/mask"
 	"agentreaper/engine/proc"
 	"agentreaper/engine/scan"
 )
@@ -67,14 +68,24 @@ type guard struct {
 }
 
 // Run runs the command, and returns the status to exit with. An error means that nothing was started. Run takes over
-// the signals, children and standard streams of the process, which must exit when it returns.
+// the signals, children and standard streams of the process, which must exit when it returns. It does not return if
+// Ctrl-C has ended the command.
 func Run(options Options) (int, error) {
 	options.Init = options.Init || os.Getpid() == 1
 	g := &guard{
 		Options: options, parent: os.Getppid(), notices: &notices{say: options.Say}, reader: sync.OnceValues(newReader),
 		signals: make(chan os.Signal, 64), children: make(chan os.Signal, 1), triggers: make(chan trigger, 1),
 	}
-	defer g.notices.flush()
+	status, err := g.run()
+	g.notices.flush()
+	// A shell ends its script or loop after Ctrl-C only if what it waited for has died of it.
+	if status == statusSignalled+int(syscall.SIGINT) && g.command.status.Signaled() && g.terminal.fd >= 0 {
+		dieOfInterrupt()
+	}
+	return status, err
+}
+
+func (g *guard) run() (int, error) {
 	inherited := inheritedDescriptors()
 	signal.Notify(g.children, syscall.SIGCHLD)
 	g.catchSignals(1, lastStandardSignal)
@@ -98,9 +109,14 @@ func Run(options Options) (int, error) {
 	defer temp.remove(g.notices)
 
 	g.terminal = openTerminal(g.signals)
-	if g.command, err = start(g.Command, temp.environment(), g.terminal); err != nil {
+	if g.terminal.fd >= 0 {
+		// The command asks for the terminal by being stopped, so it must not inherit these as ignored, as they are in
+		// the $(...) of an interactive shell.
+		signal.Notify(g.signals, syscall.SIGTTIN, syscall.SIGTTOU)
+	}
+	if g.command, err = start(g.Command, temp.environment(), inherited, g.terminal); err != nil {
 		g.terminal.restore(0, false)
-		g.notices.add(fmt.Sprintf("cannot run %s: %v", g.Command[0], err))
+		g.notices.add(fmt.Sprintf("cannot run %s: %v", mask.Text(g.Command[0]), err))
 		return startStatus(err), nil
 	}
 	// These are caught only now, so that the command has inherited them as they were.
@@ -110,7 +126,7 @@ func Run(options Options) (int, error) {
 	surviveReservedSignals()
 	g.ownFiles, _ = scan.OwnFiles() // without them, a leftover that holds one is taken for a filter, and stopped later
 	closeInherited(inherited)
-	g.family.follow(ctx, g.command.ID, temp.witness)
+	g.family.follow(ctx, g.command.ID, g.command.founder, temp.witness)
 	g.watchLimits()
 	if g.Init {
 		_ = os.Chdir("/") // or the folder could not be unmounted once the command has left it
@@ -118,12 +134,14 @@ func Run(options Options) (int, error) {
 	time.AfterFunc(warmUpAfter, func() { _, _ = g.reader() })
 
 	cause := g.wait()
+	g.command.companion.dismiss()
+	g.shareKey()
 	signal.Ignore(syscall.SIGTTOU) // or saying anything from the background could stop the teardown
 	if cause.limit {
-		g.notices.add(cause.what + ": stopping " + g.Command[0])
+		g.notices.add(cause.what + ": stopping " + mask.Text(g.Command[0]))
 	}
 	g.tearDown(cause)
-	g.terminal.restore(g.command.PID, g.command.status.Signaled())
+	g.terminal.restore(g.command.founder.PID, g.command.status.Signaled())
 	if cause.limit {
 		return statusLimit, nil
 	}
@@ -154,6 +172,9 @@ func (g *guard) wait() trigger {
 			if g.command.ended {
 				return cmp.Or(cause, commandExited)
 			}
+			if g.shareKey() {
+				interruptedAt = time.Now()
+			}
 			if found.stoppedBy != 0 {
 				g.commandStopped(found.stoppedBy)
 			}
@@ -162,7 +183,7 @@ func (g *guard) wait() trigger {
 			switch {
 			case g.mayBeFromKeyboard(number):
 				interruptedAt = time.Now()
-				g.signalGroup(number)
+				g.command.signalGroup(number)
 				if due != nil {
 					due = time.After(g.Grace)
 				}

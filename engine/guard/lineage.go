@@ -25,8 +25,10 @@ type lineage struct {
 // secondChance is how soon a scan must follow for a missed number to count. PIDs cannot come round in that time.
 const secondChance = 2 * time.Second
 
-func newLineage(command proc.ID, witness string) *lineage {
-	return &lineage{command: command, witness: witness, known: map[proc.ID]bool{command: true}, founders: map[int]proc.ID{command.PID: command}}
+// newLineage begins with the command, and the founder of the group that it was started in.
+func newLineage(command, founder proc.ID, witness string) *lineage {
+	founders := map[int]proc.ID{command.PID: command, founder.PID: founder}
+	return &lineage{command: command, witness: witness, known: map[proc.ID]bool{command: true}, founders: founders}
 }
 
 // strangers are those that only the marker in their environment could show to be descendants.

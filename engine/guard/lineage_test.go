@@ -37,7 +37,7 @@ func TestLineageRecognisesDescendantsWithoutAdoptingThem(t *testing.T) {
 		"not a group that had emptied":    {[]table{{command}, {}, {}, {born(21, 901, 1, 20, 20)}}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLineage(command.ID, "ours")
+			l := newLineage(command.ID, command.ID, "ours")
 			var got []int
 			for _, rows := range c.scans {
 				got = nil
@@ -52,8 +52,16 @@ func TestLineageRecognisesDescendantsWithoutAdoptingThem(t *testing.T) {
 	}
 }
 
+func TestAnOrphanIsKnownByAGroupThatTheCommandDidNotFound(t *testing.T) {
+	l := newLineage(proc.ID{PID: 20, Start: 100}, proc.ID{PID: 19, Start: 99}, "ours")
+	if got := l.update(proc.NewSnapshot(proc.Moment{}, 0, 10, []*proc.Process{born(21, 101, 1, 19, 5)})); len(got) != 1 {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestAGroupThatWasMissedLongAgoIsAStrangers(t *testing.T) {
-	l := newLineage(proc.ID{PID: 20, Start: 100}, "ours")
+	command := proc.ID{PID: 20, Start: 100}
+	l := newLineage(command, command, "ours")
 	l.update(proc.NewSnapshot(proc.Moment{}, 0, 10, nil))
 	if got := l.update(proc.NewSnapshot(proc.Moment{Awake: time.Minute}, 0, 10, []*proc.Process{born(21, 901, 1, 20, 20)})); got != nil {
 		t.Errorf("got %v", got)
@@ -64,7 +72,7 @@ func TestOnlyUnknownNewbornsAreAskedForTheMarker(t *testing.T) {
 	command, stranger, foreign := born(20, 100, 10, 20, 5), born(30, 110, 1, 30, 30), born(31, 111, 1, 31, 31)
 	foreign.UID = 7
 	snapshot := proc.NewSnapshot(proc.Moment{}, 0, 10, []*proc.Process{born(10, 90, 5, 10, 5), command, stranger, foreign})
-	if got := newLineage(command.ID, "ours").strangers(snapshot); len(got) != 1 || got[0] != stranger {
+	if got := newLineage(command.ID, command.ID, "ours").strangers(snapshot); len(got) != 1 || got[0] != stranger {
 		t.Errorf("got %v", got)
 	}
 }

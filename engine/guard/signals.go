@@ -52,10 +52,10 @@ func (g *guard) forward(number syscall.Signal) {
 	switch number {
 	case syscall.SIGTTIN, syscall.SIGTTOU:
 		switch {
-		case g.terminal.fd < 0, g.Init && (!hasJobControl() || !g.terminal.heldBy(g.command.PID) && !g.terminal.heldBy(unix.Getpgrp())):
+		case g.terminal.fd < 0, g.Init && (!hasJobControl() || !g.commandHasTerminal() && !g.terminal.heldBy(unix.Getpgrp())):
 			// Servers such as gunicorn take these as commands.
 			_ = syscall.Kill(g.command.PID, number)
-		case g.terminal.heldBy(g.command.PID):
+		case g.commandHasTerminal():
 			// Another member of the guard's job, such as a pager, has been stopped for want of the terminal.
 			g.terminal.takeBack()
 			_ = syscall.Kill(0, syscall.SIGCONT)
@@ -65,28 +65,83 @@ func (g *guard) forward(number syscall.Signal) {
 		g.resume()
 	case syscall.SIGTSTP:
 		g.command.suspending = true
-		g.signalGroup(number)
+		if p, err := scan.Lookup(g.command.PID); err == nil && p.Stopped {
+			g.commandStopped(number) // no wait will report it again
+		} else {
+			g.command.signalGroup(number)
+		}
 	case syscall.SIGWINCH:
-		g.signalGroup(number)
+		g.command.signalGroup(number)
 	default:
 		_ = syscall.Kill(g.command.PID, number)
 	}
 }
 
-func (g *guard) signalGroup(number syscall.Signal) { _ = syscall.Kill(-g.command.PID, number) }
-
-func (g *guard) resume() {
-	if g.terminal.wanted && g.terminal.heldBy(unix.Getpgrp()) {
-		g.terminal.lend(g.command.PID)
-	}
-	g.command.suspending = false
-	g.signalGroup(syscall.SIGCONT)
+func (g *guard) commandHasTerminal() bool {
+	return g.terminal.heldBy(g.command.founder.PID) || g.terminal.heldBy(g.command.group())
 }
 
-// commandStopped makes the job look to the shell as it would with no guard in between. A command that was stopped by
-// anything but the terminal or the guard leaves the guard running, and watching.
+// shareKey gives the guard's own job a Ctrl-C or Ctrl-\ that only the command's group has had, as the terminal would
+// have with no guard in between. It reports whether there was one.
+func (g *guard) shareKey() bool {
+	key := g.command.companion.heard
+	g.command.companion.heard = 0
+	if key == 0 || !g.terminal.lent {
+		return false
+	}
+	borrower := g.command.group()
+	if !g.terminal.heldBy(borrower) {
+		borrower = g.command.founder.PID
+		g.command.signalGroup(key) // it has left the group that heard the key
+	}
+	// The terminal goes back first, or the guard could later take it from the shell of a script that the key has ended.
+	// The command gets it again when it next tries to use it.
+	g.terminal.restore(borrower, g.command.status.Signaled())
+	_ = syscall.Kill(0, key)
+	g.discard(key)
+	return true
+}
+
+// discard takes a signal that the guard has sent to its own group out of its channel. Ignoring it for a moment would
+// not do, as Go then never gives it its default action back.
+func (g *guard) discard(own os.Signal) {
+	for limit := time.After(patience); ; {
+		select {
+		case caught := <-g.signals:
+			if caught == own {
+				return
+			}
+			defer func() { go func() { g.signals <- caught }() }()
+		case <-limit:
+			return
+		}
+	}
+}
+
+// dieOfInterrupt returns only where INT cannot end the guard.
+func dieOfInterrupt() {
+	if os.Getpid() != 1 && !signal.Ignored(syscall.SIGINT) {
+		signal.Reset(syscall.SIGINT)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+		time.Sleep(patience) // another thread may be the one that gets it
+	}
+}
+
+func (g *guard) resume() {
+	if group := g.command.group(); group != noGroup && g.terminal.wanted && g.terminal.heldBy(unix.Getpgrp()) {
+		if !leadsGroup() {
+			g.command.companion.join(group, nil)
+		}
+		g.terminal.lend(group)
+	}
+	g.command.suspending = false
+	g.command.signalGroup(syscall.SIGCONT)
+}
+
+// commandStopped makes the job look to the shell as it would with no guard in between. Where no shell is waiting
+// to hear of it, the guard goes on running, and watching.
 func (g *guard) commandStopped(by syscall.Signal) {
-	needsTerminal, hadTerminal := by == syscall.SIGTTIN || by == syscall.SIGTTOU, g.terminal.heldBy(g.command.PID)
+	needsTerminal, hadTerminal := by == syscall.SIGTTIN || by == syscall.SIGTTOU, g.commandHasTerminal()
 	switch {
 	case needsTerminal && (hadTerminal || g.terminal.heldBy(unix.Getpgrp())):
 		g.terminal.wanted = true
@@ -101,10 +156,16 @@ func (g *guard) commandStopped(by syscall.Signal) {
 		// used because Go cannot give a caught TSTP its default action back.
 		g.terminal.takeBack()
 		_ = syscall.Kill(0, syscall.SIGSTOP)
-	case g.command.suspending:
+	case g.command.suspending, isShellsJob() && (by == syscall.SIGTSTP && g.terminal.fd >= 0 || g.terminal.heldBy(unix.Getpgrp())):
 		g.terminal.takeBack()
 		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
 	}
+}
+
+// isShellsJob reports whether the guard's parent is outside its group, as a shell with job control is and a script is not.
+func isShellsJob() bool {
+	group, err := unix.Getpgid(os.Getppid())
+	return err == nil && group != unix.Getpgrp()
 }
 
 // hasJobControl reports whether the guard's group was started from another in the same session, as a shell's jobs are.

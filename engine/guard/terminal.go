@@ -45,24 +45,24 @@ func (t *terminal) noteLoan() {
 
 func (t *terminal) lend(group int) {
 	t.noteLoan()
-	t.setForeground(group)
+	t.lent = t.setForeground(group) == nil // it is refused to a command that has started a session
 }
 
 func (t *terminal) takeBack() {
 	if t.lent {
 		t.lent = false
-		t.setForeground(unix.Getpgrp())
+		_ = t.setForeground(unix.Getpgrp()) // fails only once the terminal has been closed
 	}
 }
 
-func (t *terminal) setForeground(group int) {
+func (t *terminal) setForeground(group int) error {
 	// From the background this is allowed only while TTOU is ignored.
 	signal.Ignore(syscall.SIGTTOU)
-	_ = unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, group) // fails only once the terminal has been closed
-	signal.Notify(t.caught, syscall.SIGTTOU)
+	defer signal.Notify(t.caught, syscall.SIGTTOU)
+	return unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, group)
 }
 
-// restore takes the terminal back for good, unless a living group other than the command's has it: when a script that
+// restore takes the terminal back, unless a living group other than the command's has it: when a script that
 // started the guard is killed, its shell has moved on. A shell resets the modes after a command that a signal has
 // killed, but it sees the guard exit in good order, so the guard has to.
 func (t *terminal) restore(commandGroup int, resetModes bool) {

@@ -69,7 +69,7 @@ func (w world) talker() (command, guard int) {
 func TestCtrlCCtrlZAndFgReachTheCommand(t *testing.T) {
 	for name, line := range map[string]string{
 		"alone":         "reap guard -- sh talk",
-		"in a script":   "sh -c 'reap guard -- sh talk; exit $?'",
+		"in a script":   "sh -c 'trap : INT; reap guard -- sh talk; exit $?'",
 		"into a pipe":   "set -o pipefail; reap guard -- sh talk | cat",
 		"nested guards": "reap guard -- reap guard -- sh talk",
 	} {
@@ -170,4 +170,100 @@ func TestIntStillEndsAGuardUnderAFullScreenAgent(t *testing.T) {
 	s.awaitOutput("ready")
 	w.Signal(s.Actor, syscall.SIGINT)
 	s.expectExit(terminated)
+}
+
+// idle is a command that says when it has begun, and then ends by any signal.
+const idle = `sh -c 'echo up$?; exec sleep 600'`
+
+func TestCtrlCEndsTheScriptOrLoopThatRanTheGuard(t *testing.T) {
+	for name, c := range map[string]struct{ line, script string }{
+		"bash":             {"bash script", "reap guard -- " + idle},
+		"sh":               {"sh script", "reap guard -- " + idle},
+		"with no input":    {"bash script", "reap guard -- " + idle + " </dev/null"},
+		"nested guards":    {"bash script", "reap guard -- reap guard -- " + idle},
+		"a loop at prompt": {"for n in 1; do reap guard -- " + idle + "; echo > next; done", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.WriteFile("{project}/script", c.script+"\necho > next")
+			s := w.shell()
+			s.enter(c.line+"\n", "up0")
+			s.enter("\x03", "prompt>")
+			s.enter("echo status $?\n", "status 130")
+			if w.read("next") != "" {
+				t.Error("the next step ran")
+			}
+		})
+	}
+}
+
+func TestEachCtrlCReachesTheCommandAndItsScriptOnce(t *testing.T) {
+	w := newWorld(t)
+	w.WriteFile("{project}/count", `$| = 1; $SIG{INT} = sub { $n++; print "$ARGV[0] $n.\n" };
+if (@ARGV > 1) { fork or exec @ARGV[1..$#ARGV]; wait } else { print "listening.\n"; print "heard $_" while ($_ = <STDIN>) ne "bye\n" }
+print "$ARGV[0] had $n.\n"`)
+	s := w.shell()
+	s.enter("perl count script reap guard -- perl count command\n", "listening.")
+	for _, n := range []string{"1", "2", "3"} {
+		s.enter("\x03", "script "+n+".")
+		s.awaitOutput("command " + n + ".")
+		s.enter("one\n", "heard one")
+	}
+	s.enter("bye\n", "script had 3.")
+	s.awaitOutput("command had 3.")
+}
+
+func TestAnIntForTheCommandAloneDoesNotReachItsScript(t *testing.T) {
+	w := newWorld(t)
+	w.WriteFile("{project}/script", `trap 'echo interrupted' INT; reap guard -- sh -c 'kill -INT $$'; echo "status $?."`)
+	s := w.shell()
+	s.enter("bash script\n", "status 130.")
+	if strings.Contains(s.output.String(), "interrupted") {
+		t.Error("the script was interrupted")
+	}
+}
+
+func TestACommandSubstitutionCanReadTheTerminal(t *testing.T) {
+	w := newWorld(t)
+	s := w.shell()
+	s.enter(`x=$(reap guard -- sh -c 'echo up$? >&2; head -1'); echo "got $x."`+"\n", "up0")
+	s.enter("one\n", "got one.")
+	s.enter("echo status $?\n", "status 0")
+}
+
+func TestSetsidRunsItsCommandToTheEnd(t *testing.T) {
+	if _, err := exec.LookPath("setsid"); err != nil {
+		t.Skip("this system has no setsid")
+	}
+	w := newWorld(t)
+	s := w.shell()
+	s.enter("reap guard -- setsid sh -c 'exit 7'; echo status $?\n", "status 7")
+	s.enter("reap guard -- setsid "+idle+"\n", "up0")
+	s.enter("\x03", "prompt>")
+	s.enter("echo status $?\n", "status 130")
+}
+
+func TestACommandThatSuspendsItselfSuspendsItsJob(t *testing.T) {
+	for _, name := range []string{"TSTP", "STOP"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			s := w.shell()
+			s.enter("reap guard -- sh -c 'kill -"+name+" $$; echo on$?' </dev/null\n", "Stopped")
+			s.enter("fg\n", "on0")
+		})
+	}
+}
+
+func TestCtrlZSuspendsAJobWhoseCommandIsStoppedAlready(t *testing.T) {
+	w := newWorld(t)
+	s := w.shell()
+	s.enter("reap guard -- sh -c 'echo $$ $PPID > pids; echo up$?; kill -STOP $$; echo on$?' </dev/null &\n", "up0")
+	command, _ := w.talker()
+	w.awaitStopped(command, true)
+	s.enter("fg\n", "kill -STOP")
+	w.Until("the job to be suspended", func() bool {
+		_, err := s.keyboard.WriteString("\x1a")
+		return err == nil && strings.Contains(s.output.String(), "Stopped")
+	})
+	s.enter("fg\n", "on0")
 }

@@ -3,11 +3,13 @@ package guard_test
 import (
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"agentreaper/engine/scan"
 	"agentreaper/test/stage"
 )
 
@@ -21,13 +23,48 @@ func TestStreamsArgumentsAndStatusPassThrough(t *testing.T) {
 	w.expectResult(w.Finish(w.script("kill -USR1 $$")), 128+int(syscall.SIGUSR1), "")
 }
 
-func TestTheCommandLeadsItsOwnGroup(t *testing.T) {
-	w := newWorld(t)
-	root := stage.Program("stack")
-	w.guardTree(root)
-	if group, err := syscall.Getpgid(root.PID); group != root.PID {
-		t.Errorf("%v is in group %d: %v", root, group, err)
+func TestTheCommandLeadsItsGroupOnlyIfItWouldHaveWithNoGuard(t *testing.T) {
+	for _, leads := range []bool{true, false} {
+		t.Run(strconv.FormatBool(leads), func(t *testing.T) {
+			w := newWorld(t)
+			root := stage.Program("stack")
+			cmd := w.Command("reap", append([]string{"guard", "--"}, w.Line(root)...)...)
+			cmd.SysProcAttr.Setpgid = leads
+			guard := w.launch(cmd)
+			w.Await(root)
+			group, err := syscall.Getpgid(root.PID)
+			guards, guardsErr := syscall.Getpgid(guard.PID)
+			w.must(err, guardsErr)
+			if group == guards || (group == root.PID) != leads {
+				t.Errorf("%v is in group %d, and the guard in %d", root, group, guards)
+			}
+		})
 	}
+}
+
+func TestTheCommandMayStartASession(t *testing.T) {
+	w := newWorld(t)
+	script := `use POSIX; setsid() > 0 or die $!; $| = 1; $SIG{WINCH} = sub { exit 7 }; print "ready"; sleep 1 while 1`
+	guard := w.launch(w.Command("reap", "guard", "--", "perl", "-e", script))
+	guard.awaitOutput("ready")
+	w.Signal(guard.Actor, syscall.SIGWINCH)
+	guard.expectExit(7)
+}
+
+func TestAnOrphanWithNoMarkerIsCaughtByItsGroup(t *testing.T) {
+	w := newWorld(t)
+	result := w.Finish(w.script("env -i sleep 600 >/dev/null 2>&1 & echo $!"))
+	pid, err := strconv.Atoi(strings.TrimSpace(result.Stdout))
+	w.must(err)
+	if p, err := scan.Lookup(pid); err == nil && !p.Zombie {
+		t.Errorf("%d survived", pid)
+	}
+}
+
+func TestTheCommandsNameIsMaskedInMessages(t *testing.T) {
+	w := newWorld(t)
+	w.expectResult(w.Run("reap", "guard", "--", "TOKEN=swordfish", "srv"), 127, "cannot run TOKEN=***: ")
+	w.expectResult(w.Run("reap", "guard", "--", "srv --password swordfish"), 127, "cannot run srv --password ***: ")
 }
 
 func TestABadCommandExitsAsInAShell(t *testing.T) {

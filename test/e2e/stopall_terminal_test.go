@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"agentreaper/engine/scan"
+	"agentreaper/engine/stop"
 	"agentreaper/test/stage"
 )
 
@@ -62,6 +64,23 @@ func TestStopAllLeavesNoGuardSuspended(t *testing.T) {
 	w.Await(claude)
 	w.Reap("stop-all", "--yes")
 	k.press("", "the script went on")
+}
+
+func TestStopAllLeavesNoGuardSuspendedWhoseAgentHasNoInput(t *testing.T) {
+	w := parallelWorld(t, "")
+	claude := stage.Claude().With(deafToTerm)
+	k := typed(t, w, "reap guard -- "+strings.Join(w.Line(claude), " ")+" </dev/null")
+	w.Await(claude)
+	guard, err := scan.Lookup(claude.PID)
+	if err == nil {
+		guard, err = scan.Lookup(guard.Parent)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Reap("stop-all", "--yes")
+	w.Until("the guard to exit", func() bool { return !stop.Alive(guard.ID) })
+	k.press("echo back$?\n", "back1")
 }
 
 func TestStopAllCoversTheDetachedJobsOfAGuardedAgent(t *testing.T) {
