@@ -75,7 +75,7 @@ func (c *companion) dismiss() {
 	}
 }
 
-// kill ends a companion that has had nothing to listen for, without waiting for it to load.
+// kill ends a companion that has nothing to listen for, without waiting for it to load.
 func (c *companion) kill() {
 	if c.pid != 0 {
 		_ = syscall.Kill(c.pid, syscall.SIGKILL)

@@ -183,7 +183,7 @@ func (g *guard) wait() trigger {
 			switch {
 			case g.mayBeFromKeyboard(number):
 				interruptedAt = time.Now()
-				g.command.signalGroup(number)
+				g.passKey(number)
 				if due != nil {
 					due = time.After(g.Grace)
 				}

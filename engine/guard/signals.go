@@ -38,7 +38,8 @@ func (g *guard) catchSignals(first, last syscall.Signal) {
 // mayBeFromKeyboard reports whether a signal could be Ctrl-C or Ctrl-\, meant for the command. Go does not tell who
 // sent one. If the key has ended the guard's parent, the shell has the terminal back already.
 func (g *guard) mayBeFromKeyboard(number syscall.Signal) bool {
-	listening := g.terminal.heldBy(unix.Getpgrp()) && stop.KeysSendSignals(g.terminal.fd)
+	listening := g.terminal.heldBy(unix.Getpgrp()) && stop.KeysSendSignals(g.terminal.fd) ||
+		time.Since(g.terminal.lentAt) < patience // the key may have been pressed just before the command got the terminal
 	return (number == syscall.SIGINT || number == syscall.SIGQUIT) && (listening || g.isOrphanOnTerminal())
 }
 
@@ -100,6 +101,14 @@ func (g *guard) shareKey() bool {
 	_ = syscall.Kill(0, key)
 	g.discard(key)
 	return true
+}
+
+// passKey gives the command a Ctrl-C or Ctrl-\ that only the guard's job has had. If the command has got the terminal
+// since, its companion must not take this for a second key.
+func (g *guard) passKey(key syscall.Signal) {
+	g.terminal.restore(g.command.group(), false)
+	g.command.companion.kill()
+	g.command.signalGroup(key)
 }
 
 // discard takes a signal that the guard has sent to its own group out of its channel. Ignoring it for a moment would

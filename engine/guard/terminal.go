@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -18,6 +19,8 @@ type terminal struct {
 	// it, and the command gets it only on trying to.
 	wanted bool
 	lent   bool
+	// lentAt is when the terminal last went from the guard's job to a command that was already running.
+	lentAt time.Time
 	modes  *term.State // as they were before the first loan
 	// caught is where TTOU is delivered between changes of the foreground.
 	caught chan<- os.Signal
@@ -45,6 +48,7 @@ func (t *terminal) noteLoan() {
 
 func (t *terminal) lend(group int) {
 	t.noteLoan()
+	t.lentAt = time.Now()
 	t.lent = t.setForeground(group) == nil // it is refused to a command that has started a session
 }
 

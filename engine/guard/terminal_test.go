@@ -199,7 +199,7 @@ func TestCtrlCEndsTheScriptOrLoopThatRanTheGuard(t *testing.T) {
 
 func TestEachCtrlCReachesTheCommandAndItsScriptOnce(t *testing.T) {
 	w := newWorld(t)
-	w.WriteFile("{project}/count", `$| = 1; $SIG{INT} = sub { $n++; print "$ARGV[0] $n.\n" };
+	w.WriteFile("{project}/count", `use POSIX; $| = 1; sigaction(SIGINT, POSIX::SigAction->new(sub { $n++; syswrite STDOUT, "$ARGV[0] $n.\n" }));
 if (@ARGV > 1) { fork or exec @ARGV[1..$#ARGV]; wait } else { print "listening.\n"; print "heard $_" while ($_ = <STDIN>) ne "bye\n" }
 print "$ARGV[0] had $n.\n"`)
 	s := w.shell()
