@@ -31,7 +31,7 @@ type command struct {
 
 	ended  bool
 	status syscall.WaitStatus
-	// suspending is set from passing on a TSTP until the next CONT.
+	// suspending is set from passing on a TSTP, or suspending the guard, until the next CONT.
 	suspending bool
 }
 

@@ -113,13 +113,17 @@ func (g *guard) run() (int, error) {
 		// The command asks for the terminal by being stopped, so it must not inherit these as ignored, as they are in
 		// the $(...) of an interactive shell.
 		signal.Notify(g.signals, syscall.SIGTTIN, syscall.SIGTTOU)
+		if leadsGroup() {
+			// A shell's job does not ignore this, and an early Ctrl-Z would suspend the guard without the command.
+			signal.Notify(g.signals, syscall.SIGTSTP)
+		}
 	}
 	if g.command, err = start(g.Command, temp.environment(), inherited, g.terminal); err != nil {
 		g.terminal.restore(0, false)
 		g.notices.add(fmt.Sprintf("cannot run %s: %v", mask.Text(g.Command[0]), err))
 		return startStatus(err), nil
 	}
-	// These are caught only now, so that the command has inherited them as they were.
+	// Otherwise these are caught only now, so that the command has inherited them as they were.
 	signal.Notify(g.signals, jobSignals...)
 	// Catching the rest takes as long as a brief command runs.
 	go g.catchSignals(lastStandardSignal+1, lastSignal)

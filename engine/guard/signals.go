@@ -65,8 +65,10 @@ func (g *guard) forward(number syscall.Signal) {
 	case syscall.SIGCONT:
 		g.resume()
 	case syscall.SIGTSTP:
+		// A TSTP that was queued while the guard suspended itself must not suspend it again after fg.
+		repeated := g.command.suspending
 		g.command.suspending = true
-		if p, err := scan.Lookup(g.command.PID); err == nil && p.Stopped {
+		if p, err := scan.Lookup(g.command.PID); err == nil && p.Stopped && !repeated {
 			g.commandStopped(number) // no wait will report it again
 		} else {
 			g.command.signalGroup(number)
@@ -90,6 +92,11 @@ func (g *guard) shareKey() bool {
 	if key == 0 || !g.terminal.lent {
 		return false
 	}
+	// A companion is born in the guard's job, so a key at that moment reaches both it and the guard.
+	if time.Since(g.terminal.lentAt) < patience && g.take(key, 5*signalDelay) {
+		g.passKey(key)
+		return true
+	}
 	borrower := g.command.group()
 	if !g.terminal.heldBy(borrower) {
 		borrower = g.command.founder.PID
@@ -99,7 +106,7 @@ func (g *guard) shareKey() bool {
 	// The command gets it again when it next tries to use it.
 	g.terminal.restore(borrower, g.command.status.Signaled())
 	_ = syscall.Kill(0, key)
-	g.discard(key)
+	g.take(key, patience) // ignoring it for a moment would not do, as Go then never gives it its default action back
 	return true
 }
 
@@ -111,18 +118,17 @@ func (g *guard) passKey(key syscall.Signal) {
 	g.command.signalGroup(key)
 }
 
-// discard takes a signal that the guard has sent to its own group out of its channel. Ignoring it for a moment would
-// not do, as Go then never gives it its default action back.
-func (g *guard) discard(own os.Signal) {
-	for limit := time.After(patience); ; {
+// take waits for one signal, and reports whether it came in time. Any others go back into the channel.
+func (g *guard) take(wanted os.Signal, within time.Duration) bool {
+	for limit := time.After(within); ; {
 		select {
 		case caught := <-g.signals:
-			if caught == own {
-				return
+			if caught == wanted {
+				return true
 			}
 			defer func() { go func() { g.signals <- caught }() }()
 		case <-limit:
-			return
+			return false
 		}
 	}
 }
@@ -164,9 +170,11 @@ func (g *guard) commandStopped(by syscall.Signal) {
 		// The terminal would have stopped the whole job, along with any script that waits for the guard. STOP is
 		// used because Go cannot give a caught TSTP its default action back.
 		g.terminal.takeBack()
+		g.command.suspending = true
 		_ = syscall.Kill(0, syscall.SIGSTOP)
 	case g.command.suspending, isShellsJob() && (by == syscall.SIGTSTP && g.terminal.fd >= 0 || g.terminal.heldBy(unix.Getpgrp())):
 		g.terminal.takeBack()
+		g.command.suspending = true
 		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"agentreaper/engine/scan"
 )
 
 // session is a program on a terminal of its own.
@@ -258,12 +260,15 @@ func TestCtrlZSuspendsAJobWhoseCommandIsStoppedAlready(t *testing.T) {
 	w := newWorld(t)
 	s := w.shell()
 	s.enter("reap guard -- sh -c 'echo $$ $PPID > pids; echo up$?; kill -STOP $$; echo on$?' </dev/null &\n", "up0")
-	command, _ := w.talker()
+	command, guard := w.talker()
 	w.awaitStopped(command, true)
 	s.enter("fg\n", "kill -STOP")
-	w.Until("the job to be suspended", func() bool {
-		_, err := s.keyboard.WriteString("\x1a")
-		return err == nil && strings.Contains(s.output.String(), "Stopped")
+	w.Until("the job to have the terminal, or to be suspended", func() bool {
+		p, err := scan.Lookup(guard)
+		return err == nil && (p.Foreground || p.Stopped)
 	})
+	_, err := s.keyboard.WriteString("\x1a")
+	w.must(err)
+	s.awaitOutput("Stopped")
 	s.enter("fg\n", "on0")
 }
