@@ -201,5 +201,5 @@ func TestTheKeysOfJobsPortsAndWhatWasReaped(t *testing.T) {
 		t.Error("more than the job was stopped")
 	}
 	x.press("Tab", `(?s)\[Reaped\].*> +\d+ s ago +vite.*s start again`)
-	x.press("s", `(?s)\$ echo started again\nstarted again\nexit 0`)
+	x.press("s", `(?s)\$ echo started again\n.*are not restored.*\nstarted again\nexit 0`)
 }
