@@ -26,7 +26,7 @@ func (id ID) Compare(other ID) int {
 type Device uint64
 
 // Fact is a set of the details that cost a system call or more per process, and so are read only on demand.
-type Fact uint8
+type Fact uint16
 
 // The details of a process.
 const (
@@ -38,6 +38,7 @@ const (
 	Descriptors                  // Files and Window
 	Work                         // Counters
 	OwnRecord                    // Record
+	Stdio                        // Channels
 )
 
 // Launch is what the system says about how a process came to be.
@@ -95,8 +96,10 @@ type Process struct {
 
 	Launch Launch
 	Files  []Descriptor
-	Window Window
-	Record *agents.Record // nil if it is no agent, or keeps none
+	// Channels are the pipes and sockets on its stdio, for the price of three descriptors. Only Kind and Handle are sure.
+	Channels []Descriptor
+	Window   Window
+	Record   *agents.Record // nil if it is no agent, or keeps none
 }
 
 // Knows reports whether all of facts were read.

@@ -26,6 +26,25 @@ func listDescriptors(pid int) ([]proc.Descriptor, error) {
 	return files, err
 }
 
+// stdio takes every socket for a Unix one, since telling them apart costs a listing of all the machine's.
+func (*procfs) stdio(p *proc.Process) error {
+	folder, err := openIn(p.PID, "fd")
+	if err != nil {
+		return err
+	}
+	defer unix.Close(folder)
+	for fd := range unix.Stderr + 1 {
+		file, err := describe(folder, fd)
+		if isUnplacedSocket(&file) {
+			file.Kind = proc.Unix
+		}
+		if err == nil && file.IsChannel() {
+			p.Channels = append(p.Channels, file)
+		}
+	}
+	return nil
+}
+
 func appendDescriptor(files []proc.Descriptor, folder, fd int) []proc.Descriptor {
 	switch file, err := describe(folder, fd); {
 	case errors.Is(err, ErrGone): // closed since it was listed

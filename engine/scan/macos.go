@@ -22,6 +22,7 @@ func (m macOS) windowOwners() (map[int]bool, error)       { return m.reader.Wind
 func (macOS) departedFor() time.Duration                  { return xnu.TimeWaitLasts }
 func (m macOS) launcher(p *proc.Process) error            { return endedOr(m.reader.Launcher(p)) }
 func (m macOS) descriptors(p *proc.Process) error         { return endedOr(m.reader.Descriptors(p)) }
+func (m macOS) stdio(p *proc.Process) error               { return endedOr(m.reader.Stdio(p)) }
 
 func (m macOS) lookup(pid int) (*proc.Process, error) {
 	p, err := m.reader.Lookup(pid)

@@ -88,6 +88,13 @@ var macLeaks = []macScene{
 }
 
 var macDoubts = []macScene{
+	{"a server that collects the output of a detached job", "offered", func(r *macRig) macProcess {
+		agent := r.claude()
+		server := r.server(agent, xnutest.Home+"/bin/tickets")
+		shell := r.wired(server, "/bin/sh", "-c", "train &")
+		shell.Start(xnutest.Home + "/bin/train").Setsid()
+		return ending(server, shell, agent)
+	}},
 	{"an idle dev server, swept too seldom to see every client", "offered", func(r *macRig) macProcess {
 		r.interval = 45 * time.Second
 		agent := r.claude()

@@ -196,6 +196,8 @@ func (s *Scanner) readOne(p *proc.Process, fact proc.Fact) error {
 		return s.system.launcher(p)
 	case proc.Descriptors:
 		return s.system.descriptors(p)
+	case proc.Stdio:
+		return s.system.stdio(p)
 	case proc.Work:
 		return s.system.work(p)
 	default:

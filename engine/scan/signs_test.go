@@ -114,3 +114,27 @@ func TestDetailsOfAnOldSnapshotFailRatherThanCrash(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 }
+
+func TestARealJobsStdioLeadsToWhoCollectsIt(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	pair := must(syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0))
+	for near, far := range map[*os.File]*os.File{reader: writer, os.NewFile(uintptr(pair[0]), "near"): os.NewFile(uintptr(pair[1]), "far")} {
+		job := exec.Command("/bin/sleep", "60")
+		job.Stdout = far
+		if err := job.Start(); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _, _, _ = job.Process.Kill(), job.Wait(), far.Close() })
+
+		held := descriptorOf(t, near)
+		scanner, snapshot, _ := readSelf(t, proc.Usage)
+		p := snapshot.ByPID(job.Process.Pid)
+		scanner.ReadAll(snapshot, proc.Stdio, []*proc.Process{p})
+		if len(p.Channels) != 1 || p.Channels[0].Kind != held.Kind || p.Channels[0].Handle != held.Peer {
+			t.Errorf("%+v is not the far end of %+v", p.Channels, held)
+		}
+	}
+}

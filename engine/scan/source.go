@@ -41,6 +41,8 @@ type source interface {
 	launcher(p *proc.Process) error
 	// descriptors fills in Files, but may leave the state of sockets to connections.
 	descriptors(p *proc.Process) error
+	// stdio fills in Channels.
+	stdio(p *proc.Process) error
 	// connections completes the sockets of processes whose descriptors were just read, from the system's own tables.
 	connections(processes []*proc.Process) error
 	// departedFor is how long connections goes on counting a TCP client that has left.

@@ -107,7 +107,7 @@ func (j *judge) pipedJob(t *tree) *proc.Process {
 				continue
 			}
 			// An older process is no job of this one, which has only inherited the pipe from the parent that they share.
-			if job := j.jobsByPipe()[end{kind: file.Kind, handle: file.Handle}]; job != nil && !t.has(job) && p.Compare(job.ID) < 0 {
+			if job := j.jobsByPipe()[end{kind: file.Kind, handle: file.Peer}]; job != nil && !t.has(job) && p.Compare(job.ID) < 0 {
 				return job
 			}
 		}
@@ -117,7 +117,7 @@ func (j *judge) pipedJob(t *tree) *proc.Process {
 
 func mayLeadToJob(file proc.Descriptor) bool {
 	unnamed := file.Path == "" && file.PeerPath == ""
-	return file.FD > 2 && file.IsChannel() && unnamed && file.Handle != 0 && (file.Link == proc.Connected || file.Link == proc.LinkUnknown)
+	return file.FD > 2 && file.IsChannel() && unnamed && file.Peer != 0 && (file.Link == proc.Connected || file.Link == proc.LinkUnknown)
 }
 
 // holdsBothEnds spares the search for the pipes of a tree's own children, and those that a runtime wakes itself with.
@@ -135,7 +135,7 @@ func (t *tree) holdsBothEnds(file proc.Descriptor) bool {
 	return t.channels[end{kind: file.Kind, handle: file.Peer}]
 }
 
-// jobsByPipe lists the detached jobs by the far ends of their stdio. A job is younger than the tree that started it.
+// jobsByPipe lists the detached jobs by the pipes and sockets on their stdio. A job is younger than the tree that started it.
 func (j *judge) jobsByPipe() map[end]*proc.Process {
 	if j.pipedJobs != nil {
 		return j.pipedJobs
@@ -151,14 +151,12 @@ func (j *judge) jobsByPipe() map[end]*proc.Process {
 		}
 		afterSuspect = afterSuspect || t.suspect
 	}
-	j.need(proc.Descriptors, jobs...)
+	j.need(proc.Stdio, jobs...)
 	j.fetch()
 	j.pipedJobs = map[end]*proc.Process{}
 	for _, job := range jobs {
-		for _, file := range stdio(job) {
-			if file.IsChannel() && file.Link == proc.Connected {
-				j.pipedJobs[end{kind: file.Kind, handle: file.Peer}] = job
-			}
+		for _, file := range job.Channels {
+			j.pipedJobs[end{kind: file.Kind, handle: file.Handle}] = job
 		}
 	}
 	return j.pipedJobs

@@ -51,6 +51,9 @@ func TestATreeThatCollectsADetachedJobsOutputWaitsForTheJob(t *testing.T) {
 				if f := findingWith(ruling.Findings, collector); f.InReapAll || !strings.Contains(f.Reason, "train.py") {
 					t.Errorf("in Reap Now for all: %t. %s", f.InReapAll, f.Reason)
 				}
+				if w.asked[job.PID]&proc.Descriptors != 0 {
+					t.Error("all of the job's descriptors were read, where its stdio would do")
+				}
 				w.end(job)
 				if got := outcome(w.settle(), collector); !strings.HasPrefix(got, "reaped") {
 					t.Errorf("after the job has ended: %s", got)

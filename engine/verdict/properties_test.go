@@ -92,7 +92,7 @@ func TestAnUnknownFactNeverAddsAKill(t *testing.T) {
 		before := w.kills()
 		kills += len(before)
 		for range 3 {
-			w.unreadable[anyProcess(t, w).PID] |= proc.Fact(1 << rapid.IntRange(0, 7).Draw(t, "fact"))
+			w.unreadable[anyProcess(t, w).PID] |= proc.Fact(1 << rapid.IntRange(0, 8).Draw(t, "fact"))
 			expectNoNewKill(t, w, before, w.kills())
 		}
 	})

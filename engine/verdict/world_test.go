@@ -191,6 +191,9 @@ func reveal(p, truth *proc.Process, facts proc.Fact) {
 	if facts&proc.Descriptors != 0 {
 		p.Files, p.Window = truth.Files, truth.Window
 	}
+	if facts&proc.Stdio != 0 {
+		p.Channels = slices.DeleteFunc(slices.Clone(truth.Files), func(file proc.Descriptor) bool { return file.FD > 2 || !file.IsChannel() })
+	}
 	if facts&proc.Work != 0 {
 		p.Counters = truth.Counters
 	}

@@ -58,6 +58,21 @@ func (r *Reader) Descriptors(p *proc.Process) error {
 	return nil
 }
 
+// Stdio fills in Channels. It asks nothing about files, so it raises no consent prompt.
+func (r *Reader) Stdio(p *proc.Process) error {
+	list, err := r.listDescriptors(p.PID)
+	for ; len(list) >= entrySize; list = list[entrySize:] {
+		fd, kind := list.i32(0), list.u32(entryType)
+		if fd > syscall.Stderr || kind == typeNode {
+			continue
+		}
+		if file, _ := r.describe(p, fd, kind); file.IsChannel() {
+			p.Channels = append(p.Channels, file)
+		}
+	}
+	return err
+}
+
 // Sockets returns those of a process's TCP and Unix sockets that can be read. It asks nothing about files, since one on a
 // mount that hangs would hang the call.
 func (r *Reader) Sockets(pid int) (sockets []proc.Descriptor) {
