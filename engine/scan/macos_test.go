@@ -283,3 +283,24 @@ func TestAQuietSweepCostsTheSameOnAnyMac(t *testing.T) {
 		t.Errorf("%v on a small Mac, %v on a large one", small, large)
 	}
 }
+
+func TestALeaksStrayPipeIsNotFollowedAtEverySweep(t *testing.T) {
+	quiet := func(apps int) map[string]int {
+		r := newMacRig(t)
+		agent := r.claude()
+		server := r.server(agent, macNode, macPackages+"mcp-server-memory")
+		server.Files[9], r.Job("/usr/local/bin/editor").Files[9] = r.Pipe()
+		agent.Exit()
+		r.Now = r.Now.Add(time.Minute)
+		for range apps {
+			r.Job("/usr/local/bin/helperd")
+		}
+		r.sweep()
+		r.Calls()
+		r.sweep()
+		return r.Calls()
+	}
+	if small, large := quiet(2), quiet(250); !maps.Equal(small, large) {
+		t.Errorf("%v on a small Mac, %v on a large one", small, large)
+	}
+}

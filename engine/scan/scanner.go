@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// lasting are the details that change only when a process calls exec or rewrites its title.
-	lasting = proc.Command | proc.Environment | proc.Launcher
+	// lasting are the details that change only when a process calls exec, rewrites its title or redirects its stdio.
+	lasting = proc.Command | proc.Environment | proc.Launcher | proc.Stdio
 	// settlingTime is how old a process must be before those are trusted to last.
 	settlingTime = 5 * time.Second
 )
@@ -97,7 +97,7 @@ func (s *Scanner) Snapshot(fresh bool) (*proc.Snapshot, error) {
 	s.settled = make(map[proc.ID]*proc.Process, len(before))
 	for _, p := range table {
 		if old := before[p.ID]; old != nil && !fresh && old.Name == p.Name {
-			p.Exe, p.Args, p.Program = old.Exe, old.Args, old.Program
+			p.Exe, p.Args, p.Program, p.Channels = old.Exe, old.Args, old.Program, old.Channels
 			p.Env, p.EnvHidden, p.StartedIn, p.Launch = old.Env, old.EnvHidden, old.StartedIn, old.Launch
 			p.Known |= old.Known & lasting
 			if old.Parent != p.Parent {

@@ -103,7 +103,7 @@ func stdio(p *proc.Process) [3]proc.Descriptor {
 func (j *judge) pipedJob(t *tree) *proc.Process {
 	for _, p := range t.members {
 		for _, file := range p.Files {
-			if !mayLeadToJob(file) || t.holdsBothEnds(file) {
+			if !mayLeadToJob(file) || j.pipedJobs == nil && t.holdsBothEnds(file) {
 				continue
 			}
 			// An older process is no job of this one, which has only inherited the pipe from the parent that they share.
