@@ -96,7 +96,7 @@ type Process struct {
 
 	Launch Launch
 	Files  []Descriptor
-	// Channels are the pipes and sockets on its stdio, for the price of three descriptors. Only Kind and Handle are sure.
+	// Channels are the pipes and sockets on its stdio, for the price of three descriptors. Their links may be unknown.
 	Channels []Descriptor
 	Window   Window
 	Record   *agents.Record // nil if it is no agent, or keeps none

@@ -103,11 +103,13 @@ func stdio(p *proc.Process) [3]proc.Descriptor {
 func (j *judge) pipedJob(t *tree) *proc.Process {
 	for _, p := range t.members {
 		for _, file := range p.Files {
-			if !mayLeadToJob(file) || j.pipedJobs == nil && t.holdsBothEnds(file) {
+			far := end{kind: file.Kind, handle: file.Peer}
+			knownToHaveNoJob := j.pipedJobs != nil && j.pipedJobs[far] == nil
+			if !mayLeadToJob(file) || knownToHaveNoJob || t.holdsBothEnds(file) {
 				continue
 			}
 			// An older process is no job of this one, which has only inherited the pipe from the parent that they share.
-			if job := j.jobsByPipe()[end{kind: file.Kind, handle: file.Peer}]; job != nil && !t.has(job) && p.Compare(job.ID) < 0 {
+			if job := j.jobsByPipe()[far]; job != nil && !t.has(job) && p.Compare(job.ID) < 0 {
 				return job
 			}
 		}
@@ -140,26 +142,42 @@ func (j *judge) jobsByPipe() map[end]*proc.Process {
 	if j.pipedJobs != nil {
 		return j.pipedJobs
 	}
-	var jobs []*proc.Process
+	var jobs []*tree
 	afterSuspect := false
 	for _, t := range j.forest {
 		// Helpers, such as a browser's crash handler, are of no use without the program that they write to.
 		main := t.main().Program
 		isHelper := main.Channel || main.Kind == catalog.Worker && !main.MayBeJob || ofKind(catalog.App, catalog.Init, catalog.BrowserHelper)(t.root())
 		if afterSuspect && t.detached && !isHelper {
-			jobs = append(jobs, t.tops...)
+			jobs = append(jobs, t)
+			j.need(proc.Stdio, t.tops...)
 		}
 		afterSuspect = afterSuspect || t.suspect
 	}
-	j.need(proc.Stdio, jobs...)
+	j.fetch()
+	for _, t := range jobs {
+		j.need(proc.Stdio, t.mayHoldFirstStdio()...)
+	}
 	j.fetch()
 	j.pipedJobs = map[end]*proc.Process{}
-	for _, job := range jobs {
-		for _, file := range job.Channels {
-			j.pipedJobs[end{kind: file.Kind, handle: file.Handle}] = job
+	for _, t := range jobs {
+		for _, p := range t.mayHoldFirstStdio() {
+			for _, file := range p.Channels {
+				j.pipedJobs[end{kind: file.Kind, handle: file.Handle}] = t.root()
+			}
 		}
 	}
 	return j.pipedJobs
+}
+
+// mayHoldFirstStdio returns the members that may still have the stdio that the job began with. After `exec > >(tee log)`
+// only a child has it. The members of what shows no sign of that, such as a desktop app, are too many to read.
+func (t *tree) mayHoldFirstStdio() []*proc.Process {
+	writesToPipe := func(file proc.Descriptor) bool { return file.Kind == proc.Pipe && file.Writes }
+	if t.suspect || slices.ContainsFunc(t.root().Channels, writesToPipe) {
+		return t.members
+	}
+	return t.tops
 }
 
 func isNamedPipe(_ *proc.Process, file proc.Descriptor) bool {

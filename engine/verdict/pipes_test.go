@@ -63,6 +63,17 @@ func TestATreeThatCollectsADetachedJobsOutputWaitsForTheJob(t *testing.T) {
 	}
 }
 
+func TestAJobThatWritesThroughItsOwnFilterKeepsTheCollector(t *testing.T) {
+	writer, reader := endsOfA(proc.Pipe)
+	toFilter := proc.Descriptor{Kind: proc.Pipe, Link: proc.Connected, Handle: 21, Peer: 20, Writes: true}
+	fromJob := proc.Descriptor{Kind: proc.Pipe, Link: proc.Connected, Handle: 20, Peer: 21}
+	w := newWorld()
+	collector := leakedServer(w)
+	holding(reader)(collector)
+	w.start(w.orphan("python train.py", withStdio(null, toFilter)), "tee train.log", withStdio(fromJob, writer))
+	expect(t, w.settle(), collector, "offered suspected")
+}
+
 func TestAPipeToNoJobOfItsOwnDoesNotKeepAServer(t *testing.T) {
 	writer, reader := endsOfA(proc.Pipe)
 	w := newWorld()
