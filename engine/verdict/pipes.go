@@ -105,7 +105,7 @@ func (j *judge) pipedJob(t *tree) *proc.Process {
 		for _, file := range p.Files {
 			far := end{kind: file.Kind, handle: file.Peer}
 			knownToHaveNoJob := j.pipedJobs != nil && j.pipedJobs[far] == nil
-			if !mayLeadToJob(file) || knownToHaveNoJob || t.holdsBothEnds(file) {
+			if !mayLeadToJob(file) || knownToHaveNoJob || t.keepsToItself(far) {
 				continue
 			}
 			// An older process is no job of this one, which has only inherited the pipe from the parent that they share.
@@ -122,19 +122,21 @@ func mayLeadToJob(file proc.Descriptor) bool {
 	return file.FD > 2 && file.IsChannel() && unnamed && file.Peer != 0 && (file.Link == proc.Connected || file.Link == proc.LinkUnknown)
 }
 
-// holdsBothEnds spares the search for the pipes of a tree's own children, and those that a runtime wakes itself with.
-func (t *tree) holdsBothEnds(file proc.Descriptor) bool {
+// keepsToItself spares the search for the pipes that a runtime wakes itself with, and those of the tree's browser. The stdio
+// of any other child, such as a shell, may have been passed on to a job.
+func (t *tree) keepsToItself(far end) bool {
 	if t.channels == nil {
 		t.channels = map[end]bool{}
+		ofBrowser := t.browserParts()
 		for _, p := range t.members {
 			for _, held := range p.Files {
-				if held.IsChannel() {
+				if held.IsChannel() && (held.FD > 2 || ofBrowser[p.PID]) {
 					t.channels[end{kind: held.Kind, handle: held.Handle}] = true
 				}
 			}
 		}
 	}
-	return t.channels[end{kind: file.Kind, handle: file.Peer}]
+	return t.channels[far]
 }
 
 // jobsByPipe lists the detached jobs by the pipes and sockets on their stdio. A job is younger than the tree that started it.
@@ -150,19 +152,19 @@ func (j *judge) jobsByPipe() map[end]*proc.Process {
 		isHelper := main.Channel || main.Kind == catalog.Worker && !main.MayBeJob || ofKind(catalog.App, catalog.Init, catalog.BrowserHelper)(t.root())
 		if afterSuspect && t.detached && !isHelper {
 			jobs = append(jobs, t)
-			j.need(proc.Stdio, t.tops...)
+			j.needChannels(t.tops)
 		}
 		afterSuspect = afterSuspect || t.suspect
 	}
 	j.fetch()
 	for _, t := range jobs {
-		j.need(proc.Stdio, t.mayHoldFirstStdio()...)
+		j.needChannels(t.mayHoldFirstStdio())
 	}
 	j.fetch()
 	j.pipedJobs = map[end]*proc.Process{}
 	for _, t := range jobs {
 		for _, p := range t.mayHoldFirstStdio() {
-			for _, file := range p.Channels {
+			for _, file := range channelsOf(p) {
 				j.pipedJobs[end{kind: file.Kind, handle: file.Handle}] = t.root()
 			}
 		}
@@ -170,11 +172,27 @@ func (j *judge) jobsByPipe() map[end]*proc.Process {
 	return j.pipedJobs
 }
 
+func (j *judge) needChannels(processes []*proc.Process) {
+	for _, p := range processes {
+		if !p.Knows(proc.Descriptors) {
+			j.need(proc.Stdio, p)
+		}
+	}
+}
+
+func channelsOf(p *proc.Process) []proc.Descriptor {
+	if !p.Knows(proc.Descriptors) {
+		return p.Channels
+	}
+	files := stdio(p)
+	return slices.DeleteFunc(files[:], func(file proc.Descriptor) bool { return !file.IsChannel() })
+}
+
 // mayHoldFirstStdio returns the members that may still have the stdio that the job began with. After `exec > >(tee log)`
 // only a child has it. The members of what shows no sign of that, such as a desktop app, are too many to read.
 func (t *tree) mayHoldFirstStdio() []*proc.Process {
 	writesToPipe := func(file proc.Descriptor) bool { return file.Kind == proc.Pipe && file.Writes }
-	if t.suspect || slices.ContainsFunc(t.root().Channels, writesToPipe) {
+	if t.suspect || slices.ContainsFunc(channelsOf(t.root()), writesToPipe) {
 		return t.members
 	}
 	return t.tops

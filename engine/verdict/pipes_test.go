@@ -74,6 +74,22 @@ func TestAJobThatWritesThroughItsOwnFilterKeepsTheCollector(t *testing.T) {
 	expect(t, w.settle(), collector, "offered suspected")
 }
 
+func TestAJobThatAServersLivingShellLeftKeepsItOutOfReapNowForAll(t *testing.T) {
+	writer, reader := endsOfA(proc.Unix)
+	w := newWorld()
+	collector := leakedServer(w)
+	holding(reader)(collector)
+	w.start(collector, "bash", withStdio(null, writer))
+	job := w.orphan("python train.py", withStdio(null, writer))
+	if f := findingWith(w.settle().Findings, collector); f.InReapAll || !strings.Contains(f.Reason, "train.py") {
+		t.Errorf("in Reap Now for all: %t. %s", f.InReapAll, f.Reason)
+	}
+	w.end(job)
+	if f := findingWith(w.settle().Findings, collector); !f.InReapAll {
+		t.Errorf("after the job has ended: %s", f.Reason)
+	}
+}
+
 func TestAPipeToNoJobOfItsOwnDoesNotKeepAServer(t *testing.T) {
 	writer, reader := endsOfA(proc.Pipe)
 	w := newWorld()
