@@ -19,6 +19,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -74,9 +75,20 @@ func skipIfShort(t T) {
 	}
 }
 
+// catchIgnoredSignals keeps a run under nohup, or in a script's background, from changing how the product behaves. An
+// ignored signal stays ignored in every child, while one that is caught here goes back to its default there.
+var catchIgnoredSignals = sync.OnceFunc(func() {
+	for _, number := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(number) {
+			signal.Notify(make(chan os.Signal, 1), number)
+		}
+	}
+})
+
 func newWorld(t T, insteadOfRoot int) *World {
 	t.Helper()
 	skipIfShort(t)
+	catchIgnoredSignals()
 	w := &World{t: t, UID: os.Geteuid()}
 	if w.UID == 0 {
 		w.UID = insteadOfRoot
