@@ -109,8 +109,11 @@ func TestApprovingAllLeavesAJobThatOnlyRenamesFiles(t *testing.T) {
 	task := stage.ToolShell("./rotate", renamer)
 	w.Kill(underKilled(stage.Claude)(w, task)...)
 	outlastQuarantine(w)
-	awaitKillReady(w, task)
-	wantText(t, w.Reap("run", "--approve"), "Left running, as what may still be wanted: 2 processes")
+	// The first rename after the disk is flushed counts as a write. That protects the job for a while, so one approval
+	// may find no offer.
+	w.SweepUntil("an approval to pass over the job", func() bool {
+		return strings.Contains(w.Reap("run", "--approve"), "Left running, as what may still be wanted: 2 processes") || !renamer.Alive()
+	})
 	wantAlive(t, renamer)
 }
 
