@@ -15,11 +15,11 @@ import (
 )
 
 func TestAPauseAndAKeepOutliveTheDatabase(t *testing.T) {
-	for name, lose := range map[string]func(*scene){
-		"overwritten":    func(s *scene) { s.edit("PRAGMA wal_checkpoint(TRUNCATE)"); s.damage(damages["overwritten"]) },
-		"emptied":        func(s *scene) { s.must(os.Truncate(s.database(), 0)) },
-		"deleted":        func(s *scene) { s.must(os.Remove(s.database())) },
-		"folder deleted": func(s *scene) { s.must(os.Rename(s.Paths().Data, s.Paths().Data+".trash")) },
+	for name, lose := range map[string]func(*app){
+		"overwritten":    func(a *app) { a.damageDatabase(damages["overwritten"]) },
+		"emptied":        func(a *app) { a.s.must(os.Truncate(a.s.database(), 0)) },
+		"deleted":        func(a *app) { a.s.must(os.Remove(a.s.database())) },
+		"folder deleted": func(a *app) { a.s.must(os.Rename(a.s.Paths().Data, a.s.Paths().Data+".trash")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(s *scene) {
@@ -29,7 +29,7 @@ func TestAPauseAndAKeepOutliveTheDatabase(t *testing.T) {
 				s.Orphan(kept, other)
 				s.Reap("whitelist", "add", strconv.Itoa(kept.PID))
 				app := s.launch()
-				lose(s)
+				lose(app)
 				app.awaitSweep()
 				app.await("the leak as due", func(status control.Status) bool { return status.Counts.KillReady > 0 && status.Pause.On })
 				app.awaitSweep()

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentreaper/app/control"
+	"agentreaper/engine/stop"
 	"agentreaper/test/stage"
 )
 
@@ -177,6 +178,27 @@ func (s *scene) damage(how func([]byte) []byte) []byte {
 	return damaged
 }
 
+// damageDatabase holds the app still meanwhile. Otherwise it could keep sound pages in the log, or find the file empty
+// in the middle of the write, and so never meet the damage.
+func (a *app) damageDatabase(how func([]byte) []byte) {
+	s := a.s
+	s.t.Helper()
+	s.Until("the app to be between transactions", func() bool {
+		s.must(stop.Signal(a.ID, syscall.SIGSTOP))
+		defer func() { s.must(stop.Signal(a.ID, syscall.SIGCONT)) }()
+		db, err := sql.Open("sqlite", "file:"+s.database())
+		s.must(err)
+		var busy, frames, moved int
+		err = db.QueryRow("PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved)
+		s.must(db.Close())
+		if err != nil || busy != 0 {
+			return false
+		}
+		s.damage(how)
+		return true
+	})
+}
+
 func TestADamagedDatabase(t *testing.T) {
 	for name, how := range damages {
 		t.Run(name, func(t *testing.T) {
@@ -209,8 +231,7 @@ func TestADatabaseIsDamagedUnderTheApp(t *testing.T) {
 	play(t, func(s *scene) {
 		app := s.launch()
 		app.reapOne()
-		s.edit("PRAGMA wal_checkpoint(TRUNCATE)")
-		s.damage(damages["bad pages"])
+		app.damageDatabase(damages["bad pages"])
 		s.wantRecordedOnce(app.reapOne())
 		if aside := s.setAside(); len(aside) != 1 {
 			t.Errorf("%q were set aside", aside)
