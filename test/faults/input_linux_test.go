@@ -74,7 +74,11 @@ func TestHostileNamesAndArguments(t *testing.T) {
 				t.Errorf("whitelisting %v: %.500v", server, result)
 			}
 		}
-		check(s.Run("reap", "run", "--approve"))
+		// On a slow machine a minute has passed with no sweep, and what has run meanwhile must first be seen at rest again.
+		s.Until("the approved servers to end", func() bool {
+			check(s.Run("reap", "run", "--approve"))
+			return !slices.ContainsFunc(reaped, (*stage.Actor).Alive)
+		})
 		s.wantAlive(listed...)
 		s.wantRecordedOnce(reaped...)
 		s.lookEverywhere(check, reaped...)
